@@ -1,0 +1,1 @@
+"""Gantry builds a plan in tested commits and proves that merges lose nothing."""

@@ -1,0 +1,1 @@
+"""Run an agent or a gate: presets, limits and the sandbox."""

@@ -1,0 +1,21 @@
+"""What the subcommands share."""
+
+from pathlib import Path
+
+import click
+
+from bot.git.repo import Repo
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+repo_option = click.option(
+    "--repo",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    callback=lambda _context, _option, folder: Repo.discover(folder),
+    help="The repository; the current folder by default.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -1,0 +1,1 @@
+"""Typed git operations: the only code that runs git."""

@@ -1,0 +1,58 @@
+"""Name, read and write commits, and move refs."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.git.repo import Repo
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    email: str
+
+
+GANTRY = Identity("Gantry", "gantry@localhost")
+
+
+def resolve(repo: Repo, revision: str, kind: str = "commit") -> str | None:
+    """The full id of the commit (or tree) that `revision` names, if it names one."""
+    peeled = f"{revision}^{{{kind}}}"
+    found = repo.run("rev-parse", "--verify", "--quiet", "--end-of-options", peeled, ok=(0, 1))
+    return found.stdout.decode().strip() or None
+
+
+def tree_of(repo: Repo, commit: str) -> str:
+    return repo.text("rev-parse", "--verify", "--end-of-options", f"{commit}^{{tree}}")
+
+
+def is_ancestor(repo: Repo, ancestor: str, descendant: str) -> bool:
+    asked = ("merge-base", "--is-ancestor", "--end-of-options", ancestor, descendant)
+    return repo.run(*asked, ok=(0, 1)).returncode == 0
+
+
+def read_file(repo: Repo, commit: str, path: str) -> bytes | None:
+    """A file's content in a commit or tree, or None where there is no such file."""
+    found = repo.run("cat-file", "blob", "--end-of-options", f"{commit}:{path}", ok=(0, 128))
+    return None if found.returncode else found.stdout
+
+
+def write_commit(
+    repo: Repo, tree: str, parents: Sequence[str], message: str, author: Identity = GANTRY
+) -> str:
+    """Store a commit without moving any ref."""
+    signed = repo.with_env(
+        GIT_AUTHOR_NAME=author.name,
+        GIT_AUTHOR_EMAIL=author.email,
+        GIT_COMMITTER_NAME=author.name,
+        GIT_COMMITTER_EMAIL=author.email,
+    )
+    lineage = [word for parent in parents for word in ("-p", parent)]
+    return signed.text("commit-tree", "--no-gpg-sign", tree, *lineage, stdin=os.fsencode(message))
+
+
+def update_ref(repo: Repo, ref: str, commit: str, expected: str | None = None) -> None:
+    """Point `ref` at `commit`. Fails unless it stands at `expected`; "" means it must be new."""
+    guard = () if expected is None else (expected,)
+    repo.run("update-ref", "--no-deref", "--", ref, commit, *guard)

@@ -1,0 +1,118 @@
+"""Start git in a way that no user's, repository's or agent's settings can steer."""
+
+import os
+import subprocess
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+# Everything else stays behind: Gantry's secrets, and GIT_DIR and its kin when called from a hook.
+_INHERITED = (
+    *("PATH", "TMPDIR", "GIT_EXEC_PATH", "GIT_SSL_CAINFO", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *("http_proxy", "https_proxy", "no_proxy", "HTTPS_PROXY", "NO_PROXY"),
+)
+_PINNED_ENVIRONMENT = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_PINNED_CONFIG = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+
+
+class GitError(Exception):
+    """Git refused or failed. The message is fit to show to a person."""
+
+
+@dataclass(frozen=True)
+class Repo:
+    """A git directory and, unless it is bare, its working tree."""
+
+    git_dir: Path
+    work_tree: Path | None = None
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def discover(cls, folder: Path) -> Self:
+        """The repository that `folder` lies in, found with the user's own `safe.directory`."""
+        local = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+        found = subprocess.run(
+            ["git", "-C", folder, "rev-parse", "--absolute-git-dir", "--show-toplevel"],
+            capture_output=True,
+            env={name: value for name, value in os.environ.items() if name not in local},
+        )
+        # A bare repository answers the first question and fails on the second.
+        paths = [Path(os.fsdecode(line)) for line in found.stdout.splitlines()]
+        if not paths:
+            cause = found.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+            raise GitError(f"{folder} is not a git repository ({cause})")
+        return cls(paths[0], paths[1] if len(paths) > 1 else None)
+
+    @property
+    def common_dir(self) -> Path:
+        """Where objects and refs live: the main git directory, also for a linked worktree."""
+        pointer = self.git_dir / "commondir"
+        if not pointer.exists():
+            return self.git_dir
+        return (self.git_dir / os.fsdecode(pointer.read_bytes().rstrip(b"\n"))).resolve()
+
+    def with_env(self, **variables: str) -> Self:
+        return replace(self, env={**self.env, **variables})
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        ok: Container[int] = (0,),
+        timeout: float | None = None,
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run one git command to its end. An exit status outside `ok` raises GitError."""
+        try:
+            done = subprocess.run(
+                self._command(args),
+                input=stdin,
+                capture_output=True,
+                cwd=self.work_tree or self.git_dir,
+                env=self._environment(),
+                timeout=timeout,
+            )
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {args[0]} took more than {timeout:g} seconds") from None
+        if done.returncode not in ok:
+            raise GitError(f"git {args[0]}: {done.stderr.decode(errors='replace').strip()}")
+        return done
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        """A command's output without its last newline. `os.fsencode` gives the bytes back."""
+        return os.fsdecode(self.run(*args, stdin=stdin).stdout).removesuffix("\n")
+
+    def spawn(self, *args: str) -> subprocess.Popen[bytes]:
+        """Start a command that answers over pipes, such as `cat-file --batch`."""
+        return subprocess.Popen(
+            self._command(args),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=self.work_tree or self.git_dir,
+            env=self._environment(),
+        )
+
+    def _command(self, args: tuple[str, ...]) -> list[str]:
+        # Naming both folders means that a `.git` swapped inside the tree leads nowhere.
+        place = f"--work-tree={self.work_tree}" if self.work_tree else "--bare"
+        settings = [word for setting in _PINNED_CONFIG for word in ("-c", setting)]
+        return ["git", f"--git-dir={self.git_dir}", place, *settings, *args]
+
+    def _environment(self) -> dict[str, str]:
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        return {**inherited, **_PINNED_ENVIRONMENT, **self.env}

@@ -1,0 +1,1 @@
+"""GitHub's side: authentication, API calls, payloads and comment commands."""

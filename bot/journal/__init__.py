@@ -1,0 +1,1 @@
+"""A run's events, their store, and their replay into its state."""

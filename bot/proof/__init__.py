@@ -1,0 +1,1 @@
+"""Classify a merge's hunks and put back the ones it dropped."""

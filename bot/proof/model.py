@@ -1,0 +1,87 @@
+"""What the proof says about a merge. Plain values: reports import these without importing git."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Side = Literal["main", "branch"]
+Verdict = Literal["dropped", "contested", "markers", "foreign", "generated"]
+
+SIDES: tuple[Side, ...] = ("main", "branch")
+FAILURES: frozenset[Verdict] = frozenset({"dropped", "contested", "markers"})
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A repository's own say, as gitignore-style patterns."""
+
+    generated: tuple[str, ...] = ()  # Reported apart and never patched.
+    ignore: tuple[str, ...] = ()  # Left out.
+
+
+@dataclass(frozen=True)
+class CommitSummary:
+    commit: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One hunk that the result lacks, or lines in it that neither side wrote."""
+
+    key: str  # Made from the change's content alone, so it holds across later commits.
+    side: Side | None  # Whose change it is; None for `markers` and `foreign`.
+    verdict: Verdict
+    path: str
+    line: int  # In the result, from 1.
+    patch: str  # The change itself, as a unified diff.
+    reason: str = ""  # One sentence on why it got this verdict.
+    commits: tuple[str, ...] = ()  # The commits that made the change.
+    other_patch: str = ""  # What the other side did in the same place.
+    other_commits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Counts:
+    present: int = 0
+    dropped: int = 0
+    contested: int = 0
+
+
+@dataclass(frozen=True)
+class Proof:
+    counts: Mapping[Side, Counts] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def failures(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.verdict in FAILURES)
+
+
+@dataclass(frozen=True)
+class Restoration:
+    """A tree with dropped hunks put back."""
+
+    tree: str
+    restored: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class MergeAudit:
+    """The proof of one merge commit."""
+
+    commit: str
+    subject: str
+    branch: str  # The two parents' ids.
+    main: str
+    proof: Proof
+    folded: tuple[CommitSummary, ...] = ()
+    repair: str | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A merge that could not be judged. It never reads as proved."""
+
+    commit: str
+    reason: str

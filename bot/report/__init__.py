@@ -1,0 +1,1 @@
+"""State into Markdown, terminal text and JSON, with no I/O."""

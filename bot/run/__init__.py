@@ -1,0 +1,1 @@
+"""The engine: plans, drivers, stages, recovery and the finish."""

@@ -1,0 +1,1 @@
+"""Keep interrupted work, and tell what became of it."""

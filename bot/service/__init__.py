@@ -1,0 +1,1 @@
+"""The GitHub App: a webhook receiver and its workers."""

@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+from tests.support.repos import GIT_ENVIRONMENT, Checkout
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(tmp_path_factory, monkeypatch):
+    """No test sees the developer's settings, keys or git configuration."""
+    for name in list(os.environ):
+        if name.startswith(("GANTRY_", "GITHUB_", "GIT_", "ANTHROPIC_", "OPENAI_", "CLAUDE")):
+            monkeypatch.delenv(name)
+    for name, value in GIT_ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("GANTRY_HOME", str(tmp_path_factory.mktemp("gantry-home")))
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """An empty repository on the branch `main`."""
+    return Checkout.init(tmp_path / "checkout")
