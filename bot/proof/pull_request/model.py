@@ -1,0 +1,71 @@
+"""What the audit of a pull request says. Plain values, like the proof's own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bot.proof.model import FAILURES, Finding, MergeAudit, Skipped, Verdict
+
+Kind = Literal["merge", "revert", "rebase"]
+Status = Literal["accepted", "settled", "mended", "undone", "landed"]
+
+# Only a lost change can be meant. A conflict marker is always a failure.
+LOSSES: frozenset[Verdict] = frozenset({"dropped", "contested"})
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """Why a finding no longer stands."""
+
+    key: str
+    status: Status  # A person accepts; a run's adjudicator settles; history does the rest.
+    reason: str = ""
+    by: str | None = None
+    commit: str | None = None  # The commit whose trailer says so.
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A merge, or a revert or rebase judged as if it were one, and what became of its findings."""
+
+    audit: MergeAudit
+    cleared: Mapping[str, Clearance] = field(default_factory=dict)  # By key.
+    kind: Kind = "merge"
+
+    @property
+    def standing(self) -> list[Finding]:
+        return [one for one in self.audit.proof.findings if one.key not in self.cleared]
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [one for one in self.standing if one.verdict in FAILURES]
+
+    @property
+    def clearances(self) -> list[tuple[Finding, Clearance]]:
+        findings = self.audit.proof.findings
+        return [(one, self.cleared[one.key]) for one in findings if one.key in self.cleared]
+
+
+@dataclass(frozen=True)
+class Push:
+    """A pull request's head moved."""
+
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class PullRequestAudit:
+    """Standing findings give their lines in the head, and each key stands at most once."""
+
+    base: str
+    head: str
+    commits: int
+    judged: tuple[Judged, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    waived: tuple[tuple[Skipped, Clearance], ...] = ()  # Not checked, and accepted as such.
+    distrusted: tuple[Clearance, ...] = ()  # Trailers on standing findings that did not count.
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [finding for judged in self.judged for finding in judged.failures]

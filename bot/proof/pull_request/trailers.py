@@ -1,0 +1,51 @@
+"""Read the trailers that accept or settle a finding."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from bot.git.commits import is_ancestor
+from bot.git.lineage import LogEntry, walk
+from bot.git.repo import Repo
+from bot.proof.model import MergeAudit
+from bot.proof.pull_request.model import LOSSES, Clearance, Status
+
+# On any line, not only in git's last paragraph: people type it as the whole message of an empty
+# commit, and a squash buries it in the middle.
+_TRAILER = re.compile(
+    r"^Gantry-(Accept|Settled):[ \t]*([0-9a-f]{12})\b:?(.*(?:\n[ \t]+\S.*)*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def clearances_in(entry: LogEntry) -> Iterator[Clearance]:
+    for word, key, reason in _TRAILER.findall(entry.message):
+        status: Status = "accepted" if word.lower() == "accept" else "settled"
+        yield Clearance(key.lower(), status, " ".join(reason.split()), entry.author, entry.commit)
+
+
+class Trailers:
+    """The trailers of a whole history, read once and only if some merge lost something."""
+
+    def __init__(self, repo: Repo, tips: Sequence[str]) -> None:
+        self._repo = repo
+        self._tips = tips
+
+    def clearing(self, audit: MergeAudit) -> dict[str, Clearance]:
+        """By key, what the merge's own message or a later commit says of its losses."""
+        return {
+            finding.key: clearance
+            for finding in audit.proof.findings
+            if finding.verdict in LOSSES
+            for clearance in self._by_key.get(finding.key, ())
+            if clearance.commit and is_ancestor(self._repo, audit.commit, clearance.commit)
+        }
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Clearance]]:
+        found = defaultdict(list)
+        for entry in walk(self._repo, self._tips, mentioning="Gantry-"):
+            for clearance in clearances_in(entry):
+                found[clearance.key].append(clearance)
+        return found

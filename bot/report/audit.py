@@ -1,0 +1,116 @@
+"""Audits for a terminal: a one-line verdict over coloured diffs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from click import style
+
+from bot.proof.model import FAILURES, Finding, Skipped, Verdict
+from bot.proof.pull_request.model import Clearance, Judged
+from bot.report.audit_words import Names, counted, headline, other_side, tally
+from bot.report.text import printable
+
+_DIFF_LINES = 40
+_COMMITS_NAMED = 3
+_VERDICT_COLOURS: dict[Verdict, str] = {
+    "markers": "red",
+    "dropped": "red",
+    "contested": "yellow",
+    "generated": "blue",
+    "foreign": "blue",
+}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What people call the things that a finding refers to."""
+
+    names: Names
+    subjects: Mapping[str, str]  # By commit.
+
+
+def merge_lines(judged: Judged, labels: Labels) -> Iterator[str]:
+    audit = judged.audit
+    proved = "nothing open" if judged.cleared else "nothing lost"
+    yield f"{verdict(judged.failures, proved)}  {commit_label(audit.commit, audit.subject)}"
+    for finding in worst_first(judged.standing):
+        yield from finding_lines(finding, labels)
+    for finding, clearance in judged.clearances:
+        yield cleared_line(finding, clearance)
+    if audit.repair:
+        yield from repair_lines(audit.repair, "the merge")
+
+
+def skipped_line(skipped: Skipped) -> str:
+    mark = style("! not checked", fg="yellow", bold=True)
+    return f"{mark}  {skipped.commit[:12]}  {printable(skipped.reason)}"
+
+
+def sweep_line(examined: int, failing: int, skipped: int) -> str:
+    if not examined and not skipped:
+        return "No merges to examine."
+    outcome = f"{failing:,} with findings" if failing else "nothing lost"
+    if not skipped:
+        return style(f"{counted(examined, 'merge')} examined: {outcome}.", bold=True)
+    summary = f"{counted(examined, 'merge')} examined: {failing:,} with findings."
+    return style(f"{summary} {skipped:,} skipped and not proved.", bold=True)
+
+
+def verdict(standing: Sequence[Finding], otherwise: str) -> str:
+    if any(finding.verdict in ("dropped", "markers") for finding in standing):
+        return style(f"✗ {tally(standing)}", fg="red", bold=True)
+    if any(finding.verdict in FAILURES for finding in standing):
+        return style(f"? {tally(standing)}", fg="yellow", bold=True)
+    return style(f"✓ {otherwise}", fg="green", bold=True)
+
+
+def commit_label(commit: str, subject: str) -> str:
+    return f"{style(commit[:12], fg='yellow')} {printable(subject)}".rstrip()
+
+
+def worst_first(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: list(_VERDICT_COLOURS).index(finding.verdict))
+
+
+def finding_lines(finding: Finding, labels: Labels) -> Iterator[str]:
+    names = {side: printable(name) for side, name in labels.names.items()}
+    mark = style(finding.verdict, fg=_VERDICT_COLOURS[finding.verdict], bold=True)
+    yield ""
+    yield f"  {mark}  {style(_place(finding), bold=True)}  {style(finding.key, dim=True)}"
+    reason = printable(finding.reason) if finding.side else ""
+    yield f"  {headline(finding, names)} {reason}".rstrip()
+    yield from _change_lines(finding.commits, finding.patch, labels)
+    if finding.side and finding.other_patch:
+        yield f"  In the same place, from {names[other_side(finding.side)]}:"
+        yield from _change_lines(finding.other_commits, finding.other_patch, labels)
+
+
+def cleared_line(finding: Finding, clearance: Clearance) -> str:
+    why = printable(": ".join(filter(None, (clearance.by, clearance.reason))))
+    return style(
+        f"  {clearance.status}  {_place(finding)}  {finding.key}  {why}".rstrip(), dim=True
+    )
+
+
+def repair_lines(repair: str, parent: str) -> Iterator[str]:
+    yield ""
+    yield f"  Repair, on top of {parent} and untested: {style(repair, bold=True)}"
+    yield f"  To take it: git cherry-pick {repair[:12]}"
+
+
+def _place(finding: Finding) -> str:
+    return f"{printable(finding.path)}:{finding.line}"
+
+
+def _change_lines(commits: Sequence[str], patch: str, labels: Labels) -> Iterator[str]:
+    for commit in commits[:_COMMITS_NAMED]:
+        yield f"    {commit_label(commit, labels.subjects.get(commit, ''))}"
+    if len(commits) > _COMMITS_NAMED:
+        yield f"    and {counted(len(commits) - _COMMITS_NAMED, 'more commit')}"
+    lines = patch.removesuffix("\n").split("\n") if patch else []
+    for line in lines[:_DIFF_LINES]:
+        yield f"    {style(printable(line), fg=_DIFF_COLOURS.get(line[:1]))}"
+    if len(lines) > _DIFF_LINES:
+        more = counted(len(lines) - _DIFF_LINES, "more line")
+        yield style(f"    … {more}; --json has them all", dim=True)

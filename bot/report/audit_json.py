@@ -1,0 +1,54 @@
+"""Audits as JSON. Every field here is public."""
+
+from dataclasses import asdict
+
+from bot.proof.model import SIDES, Counts, Finding, Skipped
+from bot.proof.pull_request.model import Clearance, Judged
+
+Json = dict[str, object]
+
+
+def merge_json(judged: Judged) -> Json:
+    audit = judged.audit
+    return {
+        "commit": audit.commit,
+        "kind": judged.kind,
+        "subject": audit.subject,
+        "parents": {"main": audit.main, "branch": audit.branch},
+        "folded": [{"commit": one.commit, "subject": one.subject} for one in audit.folded],
+        "counts": {side: asdict(audit.proof.counts.get(side, Counts())) for side in SIDES},
+        "findings": [_finding(finding) for finding in judged.standing],
+        "cleared": [
+            {**_finding(finding), "clearance": _clearance(clearance)}
+            for finding, clearance in judged.clearances
+        ],
+        "repair": audit.repair,
+    }
+
+
+def skipped_json(skipped: Skipped) -> Json:
+    return {"commit": skipped.commit, "reason": skipped.reason}
+
+
+def _finding(finding: Finding) -> Json:
+    return {
+        "key": finding.key,
+        "side": finding.side,
+        "verdict": finding.verdict,
+        "path": finding.path,
+        "line": finding.line,
+        "reason": finding.reason,
+        "commits": finding.commits,
+        "patch": finding.patch,
+        "other_commits": finding.other_commits,
+        "other_patch": finding.other_patch,
+    }
+
+
+def _clearance(clearance: Clearance) -> Json:
+    return {
+        "status": clearance.status,
+        "reason": clearance.reason,
+        "by": clearance.by,
+        "commit": clearance.commit,
+    }

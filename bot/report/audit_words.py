@@ -1,0 +1,59 @@
+"""The words that the terminal and the check both use for findings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from bot.proof.model import Finding, Side, Verdict
+
+Names = Mapping[Side, str]
+
+_MERGE_SUBJECT = re.compile(
+    r"Merge (?:pull request #\d+ from (?P<pulled>\S+)"
+    r"|(?:(?:remote-tracking |remote )?branch|tag) ['\"](?P<quoted>[^'\"\s]+)['\"](?: of \S+)?"
+    r"|(?P<bare>\S+)(?= into ))"
+    r"(?: into ['\"]?(?P<target>[^'\"\s]+))?"
+)
+_TALLIED: dict[Verdict, tuple[str, str]] = {
+    "markers": ("conflict marker", "conflict markers"),
+    "dropped": ("change dropped", "changes dropped"),
+    "contested": ("change contested", "changes contested"),
+}
+
+
+def names_in_subject(subject: str) -> tuple[str | None, str | None]:
+    """The names of a merge's first and second parents, where git or GitHub wrote its subject."""
+    found = _MERGE_SUBJECT.match(subject)
+    if not found:
+        return None, None
+    return found["target"], found["pulled"] or found["quoted"] or found["bare"]
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    """Such as "2 changes dropped, 1 change contested"; empty where nothing fails."""
+    counts = Counter(finding.verdict for finding in findings)
+    return ", ".join(
+        counted(counts[verdict], *words) for verdict, words in _TALLIED.items() if counts[verdict]
+    )
+
+
+def headline(finding: Finding, names: Names) -> str:
+    """What a finding means, given names that are already escaped for where it will stand."""
+    if finding.side is None:
+        if finding.verdict == "markers":
+            return "A conflict marker was committed."
+        return "Neither side wrote these lines."
+    owner = names[finding.side]
+    if finding.verdict == "contested":
+        return f"Is this change from {owner} still needed?"
+    if finding.verdict == "generated":
+        return f"This generated file lacks a change from {owner}."
+    return f"This change from {owner} is missing."
+
+
+def other_side(side: Side) -> Side:
+    return "branch" if side == "main" else "main"
