@@ -1,0 +1,163 @@
+"""Where a run's branches live: a server, reached through a cached clone, or a local repository."""
+
+import base64
+import fcntl
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+from bot.git.commits import is_ancestor, resolve, update_ref
+from bot.git.repo import GitError, Repo
+
+_TRANSFER_SECONDS = 1800
+
+Refusal = Literal["moved", "protected", "signatures", "linear_history", "workflows", "refused"]
+
+# The particular causes come first: a server names the general rule beside each of them.
+_REFUSALS: dict[Refusal, str] = {
+    "workflows": r"without `workflows?` (permission|scope)",
+    "signatures": r"verified signatures|must be signed",
+    "linear_history": r"must not contain merge commits|linear history",
+    "protected": r"GH006|GH013|protected branch",
+    "moved": r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref",
+    "refused": r"\[remote rejected\]",
+}
+
+
+class Unreachable(GitError):
+    """The server gave no usable answer. Trying again later may work."""
+
+
+class PushRefused(GitError):
+    def __init__(self, cause: Refusal, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+
+class Origin(Protocol):
+    @property
+    def store(self) -> Repo:
+        """Holds the objects of every tip that was asked for, and saved work."""
+
+    def tip(self, branch: str) -> str | None:
+        """Where the branch stands now; None if there is no such branch."""
+
+    def push(self, source: Repo, commit: str, branch: str, expected: str | None) -> None:
+        """Move the branch forward from `expected`, or raise PushRefused."""
+
+
+_patiently = retry(
+    retry=retry_if_exception_type(Unreachable),
+    stop=stop_after_attempt(6),
+    wait=wait_exponential(0.25),
+    reraise=True,
+)
+
+
+@dataclass(frozen=True)
+class Remote:
+    """A server's repository. `token` is asked before every transfer, so it can be renewed."""
+
+    url: str
+    cache: Path
+    token: Callable[[], str]
+
+    @property
+    def store(self) -> Repo:
+        return Repo(self.cache)
+
+    def tip(self, branch: str) -> str | None:
+        return self.fetch(f"refs/heads/{branch}")
+
+    @_patiently
+    def fetch(self, ref: str) -> str | None:
+        """Bring a full ref name or a commit id into the cache; None if the server lacks it."""
+        # Named by a digest, so that a branch `a/b` can follow a deleted branch `a`.
+        local = f"refs/gantry/fetched/{hashlib.sha256(os.fsencode(ref)).hexdigest()}"
+        self.cache.mkdir(parents=True, exist_ok=True)
+        with (self.cache / "gantry.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self.store.run("init", "--quiet", "--bare", "--template=")
+            for stale in (self.cache / "refs/gantry/fetched").glob("*.lock"):
+                stale.unlink()
+            fetch = ("fetch", "--no-write-fetch-head", "--no-recurse-submodules")
+            status, said = self._transfer(self.store, *fetch, "--", self.url, f"+{ref}:{local}")
+            if status == 0:
+                return resolve(self.store, local)
+        if re.search("couldn't find remote ref|not our ref|unadvertised object", said):
+            return None
+        raise Unreachable(said)
+
+    @_patiently
+    def push(self, source: Repo, commit: str, branch: str, expected: str | None) -> None:
+        _require_fast_forward(source, expected, commit)
+        # Only ever a fast-forward: the lease keeps a deleted or rewound branch from coming back.
+        ref = f"refs/heads/{branch}"
+        push = ("push", "--porcelain", f"--force-with-lease={ref}:{expected or ''}")
+        status, said = self._transfer(source, *push, "--", self.url, f"{commit}:{ref}")
+        if status == 0:
+            return
+        for cause, pattern in _REFUSALS.items():
+            if re.search(pattern, said, re.IGNORECASE):
+                raise PushRefused(cause, said)
+        raise Unreachable(said)
+
+    def _transfer(self, repo: Repo, *args: str) -> tuple[int, str]:
+        # In the environment, the token stays out of URLs, error messages and the process list.
+        basic = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
+        authorised = repo.with_env(
+            GIT_CONFIG_COUNT="1",
+            GIT_CONFIG_KEY_0=f"http.{self.url}.extraHeader",
+            GIT_CONFIG_VALUE_0=f"Authorization: Basic {basic}",
+            GIT_ALLOW_PROTOCOL="https:http",
+            GIT_HTTP_LOW_SPEED_LIMIT="1",
+            GIT_HTTP_LOW_SPEED_TIME="120",
+        )
+        done = authorised.run(*args, ok=(0, 1, 128), timeout=_TRANSFER_SECONDS)
+        return done.returncode, (done.stderr + done.stdout).decode(errors="replace").strip()
+
+
+@dataclass(frozen=True)
+class Local:
+    """A repository on this machine. It gains objects and one branch; its checkout is left alone."""
+
+    store: Repo
+
+    def tip(self, branch: str) -> str | None:
+        return resolve(self.store, f"refs/heads/{branch}") or resolve(
+            self.store, f"refs/remotes/{branch}"
+        )
+
+    def push(self, source: Repo, commit: str, branch: str, expected: str | None) -> None:
+        _require_fast_forward(source, expected, commit)
+        if self.is_checked_out(branch):
+            advice = "Moving it would disturb that checkout, so switch to another branch first."
+            raise PushRefused("refused", f"{branch} is checked out. {advice}")
+        copy_objects(source, self.store, commit, expected)
+        try:
+            update_ref(self.store, f"refs/heads/{branch}", commit, expected or "")
+        except GitError as error:
+            moved = self.tip(branch) != expected
+            raise PushRefused("moved" if moved else "refused", str(error)) from error
+
+    def is_checked_out(self, branch: str) -> bool:
+        listing = self.store.run("worktree", "list", "--porcelain", "-z").stdout
+        return os.fsencode(f"branch refs/heads/{branch}") in listing.split(b"\0")
+
+
+def copy_objects(source: Repo, target: Repo, commit: str, known: str | None) -> None:
+    """Give `target` the objects of `commit` that `source` holds itself and doesn't borrow."""
+    wanted = f"{commit}\n^{known}\n" if known else f"{commit}\n"
+    pack = ("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0")
+    target.run("unpack-objects", "-q", stdin=source.run(*pack, stdin=wanted.encode()).stdout)
+
+
+def _require_fast_forward(repo: Repo, old: str | None, new: str) -> None:
+    if old and not is_ancestor(repo, old, new):
+        raise GitError(f"{new} does not descend from {old}, and Gantry never force-pushes")

@@ -1,0 +1,269 @@
+"""Everything that can happen to a run. Events are stored: add to them, and rename nothing."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from bot.journal.values import (
+    Chunk,
+    Ending,
+    FoldSource,
+    HaltReason,
+    Hunk,
+    NoticeKind,
+    Options,
+    Reconciliation,
+    RunRequest,
+    StageName,
+    Usage,
+    Value,
+)
+from bot.proof.model import Counts, Side
+
+# Asked for from outside, by anyone.
+
+
+class RunRequested(Value):
+    type: Literal["run_requested"] = "run_requested"
+    request: RunRequest
+
+
+class ResumeRequested(Value):
+    type: Literal["resume_requested"] = "resume_requested"
+    by: str = ""
+    hint: str = ""
+    options: Options = Options()
+    base: str | None = None  # The new base of a retargeted pull request.
+    skip: str | None = None  # The key of a chunk to pass over.
+
+
+class CancelRequested(Value):
+    type: Literal["cancel_requested"] = "cancel_requested"
+    by: str = ""
+    reason: str = ""
+
+
+# The run's course, written by its one owner.
+
+
+class RunStarted(Value):
+    """An owner took the run up, for the first time or again."""
+
+    type: Literal["run_started"] = "run_started"
+    worktree: str
+
+
+class BranchFollowed(Value):
+    """The run goes on from the branch as it stands, with the chunks that its history holds."""
+
+    type: Literal["branch_followed"] = "branch_followed"
+    cause: Literal["start", "pushed_to", "rewritten", "disk_lost"]
+    commit: str
+    exists: bool = True  # False for a new branch, which starts at its base.
+    built: dict[str, str] = {}  # Commits by chunk key.
+    merges: tuple[str, ...] = ()  # Those of the run's merges that the branch still has.
+
+
+class HealthChecked(Value):
+    type: Literal["health_checked"] = "health_checked"
+    passed: bool
+
+
+class PlanMade(Value):
+    """Replaces the chunks that have not been started."""
+
+    type: Literal["plan_made"] = "plan_made"
+    chunks: tuple[Chunk, ...]
+    units: tuple[str, ...] = ()
+
+
+class RunHalted(Value):
+    type: Literal["run_halted"] = "run_halted"
+    reason: HaltReason
+    message: str
+    log: str = ""
+
+
+class RunCancelled(Value):
+    type: Literal["run_cancelled"] = "run_cancelled"
+
+
+class RunFinished(Value):
+    type: Literal["run_finished"] = "run_finished"
+
+
+class Noticed(Value):
+    """Something that a reviewer should know, though it stopped nothing."""
+
+    type: Literal["noticed"] = "noticed"
+    kind: NoticeKind
+    message: str
+    chunk: str | None = None
+    paths: tuple[str, ...] = ()
+
+
+# Stages and chunks.
+
+
+class StageStarted(Value):
+    type: Literal["stage_started"] = "stage_started"
+    number: int
+    stage: StageName
+    chunk: str | None = None
+    unit: str | None = None
+    tree: str | None = None  # What a gate was handed.
+
+
+class StageEnded(Value):
+    type: Literal["stage_ended"] = "stage_ended"
+    number: int
+    ending: Ending
+    seconds: float
+    message: str = ""
+    usage: Usage = Usage()
+
+
+class GatePassed(Value):
+    type: Literal["gate_passed"] = "gate_passed"
+    tree: str
+    gate: str  # A digest of the commands, so that a changed gate runs again.
+
+
+class UnitFinished(Value):
+    type: Literal["unit_finished"] = "unit_finished"
+    unit: str
+    artifact: str | None  # The name of the blob with its patch; None if it changed nothing.
+
+
+class ChunkVerified(Value):
+    """From here on the chunk is finished: only its commit is still to be written."""
+
+    type: Literal["chunk_verified"] = "chunk_verified"
+    chunk: str
+    tree: str
+    replan: tuple[Chunk, ...] | None = None  # The review's new plan for the rest.
+
+
+class ChunkCommitted(Value):
+    type: Literal["chunk_committed"] = "chunk_committed"
+    chunk: str
+    commit: str
+
+
+class ChunkAlreadyDone(Value):
+    type: Literal["chunk_already_done"] = "chunk_already_done"
+    chunk: str
+    reason: str
+
+
+class Pushed(Value):
+    type: Literal["pushed"] = "pushed"
+    commit: str
+
+
+# Recovery.
+
+
+class SalvageSaved(Value):
+    type: Literal["salvage_saved"] = "salvage_saved"
+    manifest: str
+    snapshot: str
+    reason: str
+    paths: tuple[str, ...]
+    chunk: str | None = None
+
+
+class WorktreeReset(Value):
+    type: Literal["worktree_reset"] = "worktree_reset"
+    commit: str
+
+
+class StageInterrupted(Value):
+    type: Literal["stage_interrupted"] = "stage_interrupted"
+    number: int
+    stage: StageName
+
+
+# The finish.
+
+
+class FoldStarted(Value):
+    type: Literal["fold_started"] = "fold_started"
+    source: FoldSource
+    theirs: str
+
+
+class MergeCommitted(Value):
+    type: Literal["merge_committed"] = "merge_committed"
+    commit: str
+    conflicts: tuple[str, ...] = ()
+    counts: dict[Side, Counts] = {}
+
+
+class FoldRepaired(Value):
+    """A commit on top of the merge, with the hunks that it dealt with."""
+
+    type: Literal["fold_repaired"] = "fold_repaired"
+    step: Literal["restore", "adjudicate", "fix"]
+    commit: str
+    hunks: tuple[Hunk, ...] = ()
+
+
+class MergeReconciled(Reconciliation):
+    type: Literal["merge_reconciled"] = "merge_reconciled"
+
+
+Request = RunRequested | ResumeRequested | CancelRequested
+Event = (
+    Request
+    | RunStarted
+    | BranchFollowed
+    | HealthChecked
+    | PlanMade
+    | RunHalted
+    | RunCancelled
+    | RunFinished
+    | Noticed
+    | StageStarted
+    | StageEnded
+    | GatePassed
+    | UnitFinished
+    | ChunkVerified
+    | ChunkCommitted
+    | ChunkAlreadyDone
+    | Pushed
+    | SalvageSaved
+    | WorktreeReset
+    | StageInterrupted
+    | FoldStarted
+    | MergeCommitted
+    | FoldRepaired
+    | MergeReconciled
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An event in its place in a run's journal."""
+
+    seq: int
+    at: datetime
+    event: Event
+
+
+# The standard library's JSON escapes the surrogates in paths that aren't UTF-8; pydantic's raises.
+def dump_event(event: Event) -> str:
+    return json.dumps(event.model_dump())
+
+
+def load_event(stored: str) -> Event:
+    return _adapter().validate_python(json.loads(stored))
+
+
+@cache
+def _adapter() -> TypeAdapter[Event]:
+    return TypeAdapter(Annotated[Event, Field(discriminator="type")])

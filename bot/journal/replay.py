@@ -1,0 +1,213 @@
+"""Turn a run's events into its state. Pure: the same entries always give the same state."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import assert_never, get_args
+
+from bot.journal import events as ev
+from bot.journal.state import ChunkState, Fold, Recovery, RunState, StageState, Status
+from bot.journal.values import AgentStage, Chunk, Options
+
+
+def replay(run_id: str, entries: Iterable[ev.Entry]) -> RunState:
+    first, *rest = entries
+    assert isinstance(first.event, ev.RunRequested)
+    request = first.event.request
+    state = RunState(run_id, request, first.at, first.at, request.base, request.options)
+    _plan(state, request.chunks)
+    state.planned = bool(request.chunks) or request.driver == "fold"
+    for entry in rest:
+        apply(state, entry)
+    return state
+
+
+def next_status(status: Status, event: ev.Event) -> Status:
+    """A run's status after one more event. The store indexes runs by it."""
+    match event:
+        case ev.RunStarted():
+            return "running"
+        case ev.RunHalted():
+            return "halted"
+        case ev.RunFinished():
+            return "done"
+        case ev.RunCancelled():
+            return "cancelled"
+        case ev.CancelRequested() if status == "halted":
+            return "cancelled"  # Nothing is running, and the halt saved the work.
+        case ev.ResumeRequested() if status in ("halted", "cancelled"):
+            return "queued"
+    return status
+
+
+def apply(state: RunState, entry: ev.Entry) -> None:
+    event = entry.event
+    # The gap before a request or a new owner's first event may be time spent dead.
+    if state.status == "running" and not isinstance(event, ev.Request | ev.RunStarted):
+        state.seconds += (entry.at - state.updated).total_seconds()
+    state.seq, state.updated = entry.seq, entry.at
+    state.status = next_status(state.status, event)
+
+    match event:
+        case ev.RunRequested() | ev.RunFinished():
+            pass
+        case ev.ResumeRequested():
+            _resume(state, event)
+        case ev.CancelRequested():
+            state.cancel = event
+        case ev.RunStarted():
+            state.worktree = event.worktree
+        case ev.BranchFollowed():
+            _follow(state, event, entry.at)
+        case ev.HealthChecked():
+            state.healthy = True
+        case ev.PlanMade():
+            _plan(state, event.chunks)
+            state.planned, state.units = True, event.units
+        case ev.RunHalted() | ev.RunCancelled():
+            _stop(state, event)
+        case ev.Noticed():
+            if event not in state.notices:  # A step that is redone notices the same again.
+                state.notices.append(event)
+        case ev.StageStarted():
+            _start_stage(state, event, entry.at)
+        case ev.StageEnded():
+            _end_stage(state, event)
+        case ev.GatePassed():
+            state.green.add((event.tree, event.gate))
+        case ev.UnitFinished():
+            state.finished_units[event.unit] = event.artifact
+        case ev.ChunkVerified():
+            state.verified = event
+        case ev.ChunkCommitted():
+            _commit_chunk(state, event)
+        case ev.ChunkAlreadyDone():
+            _finish_chunk(state, event.chunk).note = event.reason
+        case ev.Pushed():
+            state.pushed = event.commit
+        case ev.SalvageSaved():
+            state.salvage[event.manifest] = event
+            if event.reason == "interrupted":
+                _recovery(state, entry.at).saved.append(event)
+        case ev.WorktreeReset():
+            _recovery(state, entry.at).reset_to = event.commit
+        case ev.StageInterrupted():
+            state.stages[event.number].ending = "interrupted"
+            _recovery(state, entry.at).interrupted.append(event.stage)
+        case ev.FoldStarted():
+            assert state.head
+            state.fold = Fold(event.source, state.head, event.theirs)
+        case ev.MergeCommitted() | ev.FoldRepaired():
+            _advance_fold(state, event)
+        case ev.MergeReconciled():
+            state.reconciliations.append(event)
+            state.fold = None
+            if event.source == "branch":
+                state.pushed = event.theirs
+        case _:
+            assert_never(event)
+
+
+def _plan(state: RunState, chunks: Iterable[Chunk]) -> None:
+    state.chunks = {key: c for key, c in state.chunks.items() if c.status != "pending"}
+    for chunk in chunks:
+        state.chunks.setdefault(chunk.key, ChunkState(chunk))
+    _match_chunks_to_branch(state)
+
+
+def _match_chunks_to_branch(state: RunState) -> None:
+    for key, chunk in state.chunks.items():
+        if key in state.built:
+            if chunk.status == "pending" and not chunk.agent_calls:
+                chunk.note = "Already on the branch"
+            chunk.status, chunk.commit = "done", state.built[key]
+        elif chunk.commit:
+            chunk.status, chunk.commit, chunk.note = "pending", None, ""
+
+
+def _follow(state: RunState, event: ev.BranchFollowed, at: datetime) -> None:
+    state.head, state.pushed = event.commit, event.commit if event.exists else None
+    state.built, state.fold, state.verified = dict(event.built), None, None
+    _match_chunks_to_branch(state)
+    if event.cause in ("rewritten", "disk_lost"):
+        # A fold that is not in the branch's history says nothing about it.
+        state.reconciliations = [r for r in state.reconciliations if r.merge in event.merges]
+    if event.cause == "disk_lost":
+        _recovery(state, at).disk_lost = True
+
+
+def _resume(state: RunState, event: ev.ResumeRequested) -> None:
+    old, new = state.options, event.options
+    state.options = Options(
+        agent=new.agent or old.agent,
+        sandbox=new.sandbox or old.sandbox,
+        config={**old.config, **new.config},
+    )
+    state.base, state.hint, state.cancel = event.base or state.base, event.hint or state.hint, None
+    for chunk in state.chunks.values():
+        if chunk.status == "failed":
+            chunk.status = "pending"
+    if event.skip:
+        skipped = _finish_chunk(state, event.skip)
+        skipped.status, skipped.note = "skipped", f"Skipped by {event.by}" if event.by else ""
+        state.hint = event.hint
+
+
+def _stop(state: RunState, event: ev.RunHalted | ev.RunCancelled) -> None:
+    state.halt = event if isinstance(event, ev.RunHalted) else None
+    state.recovery = None
+    if state.fold:  # By the time of a resume, either side may have been mended.
+        state.head, state.fold = state.fold.ours, None
+    if (chunk := state.next_chunk) and chunk.status == "running":
+        chunk.status = "failed" if state.halt else "pending"
+
+
+def _start_stage(state: RunState, event: ev.StageStarted, at: datetime) -> None:
+    state.stages[event.number] = StageState(event.number, event.stage, at, event.chunk, event.unit)
+    state.recovery = state.halt = None
+    is_agent = event.stage in get_args(AgentStage)
+    state.agent_calls += is_agent
+    if event.chunk:
+        state.chunk_stage = event.stage
+        state.chunks[event.chunk].status = "running"
+        state.chunks[event.chunk].agent_calls += is_agent
+
+
+def _end_stage(state: RunState, event: ev.StageEnded) -> None:
+    stage = state.stages[event.number]
+    stage.ending, stage.seconds = event.ending, event.seconds
+    stage.message, stage.usage = event.message, event.usage
+    state.usage += event.usage
+    if stage.chunk:
+        state.chunks[stage.chunk].usage += event.usage
+
+
+def _commit_chunk(state: RunState, event: ev.ChunkCommitted) -> None:
+    replan = state.verified.replan if state.verified else None
+    _finish_chunk(state, event.chunk).commit = event.commit
+    state.head = state.built[event.chunk] = event.commit
+    if replan is not None:
+        _plan(state, replan)
+
+
+def _finish_chunk(state: RunState, key: str) -> ChunkState:
+    state.verified, state.chunk_stage, state.hint = None, None, ""
+    state.chunks[key].status = "done"
+    return state.chunks[key]
+
+
+def _advance_fold(state: RunState, event: ev.MergeCommitted | ev.FoldRepaired) -> None:
+    fold = state.fold
+    assert fold
+    state.head = event.commit
+    if isinstance(event, ev.MergeCommitted):
+        fold.merge, fold.conflicts, fold.counts = event.commit, event.conflicts, event.counts
+    else:
+        handled = fold.restored if event.step == "restore" else fold.adjudicated
+        handled.update((hunk.key, hunk) for hunk in event.hunks)
+
+
+def _recovery(state: RunState, at: datetime) -> Recovery:
+    if state.recovery is None:
+        state.recovery = Recovery(at)
+        state.recoveries.append(state.recovery)
+    return state.recovery

@@ -1,0 +1,137 @@
+"""What is known about a run. Only `bot.journal.replay` changes it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from bot.journal.events import (
+    CancelRequested,
+    ChunkVerified,
+    Noticed,
+    RunHalted,
+    SalvageSaved,
+)
+from bot.journal.values import (
+    Chunk,
+    Ending,
+    FoldSource,
+    Hunk,
+    Options,
+    Reconciliation,
+    RunRequest,
+    StageName,
+    Usage,
+)
+from bot.proof.model import Counts, Side
+
+# The journal can't know of a crash: a front end that finds no live owner says `interrupted`.
+Status = Literal["queued", "running", "interrupted", "done", "halted", "cancelled"]
+ChunkStatus = Literal["pending", "running", "done", "skipped", "failed"]
+
+ACTIVE: frozenset[Status] = frozenset({"queued", "running", "interrupted"})
+
+
+@dataclass
+class ChunkState:
+    chunk: Chunk
+    status: ChunkStatus = "pending"
+    commit: str | None = None
+    note: str = ""  # Why it is done without a commit of this run's, or who skipped it.
+    agent_calls: int = 0
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass
+class StageState:
+    number: int
+    name: StageName
+    started: datetime
+    chunk: str | None = None
+    unit: str | None = None
+    ending: Ending | Literal["interrupted"] | None = None  # None while it is open.
+    seconds: float = 0
+    message: str = ""
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass
+class Recovery:
+    """What one resume found and did."""
+
+    at: datetime
+    interrupted: list[StageName] = field(default_factory=list)
+    saved: list[SalvageSaved] = field(default_factory=list)
+    reset_to: str | None = None
+    disk_lost: bool = False
+
+
+@dataclass
+class Fold:
+    """A merge in progress. None of it is pushed until it is reconciled."""
+
+    source: FoldSource
+    ours: str
+    theirs: str
+    merge: str | None = None
+    conflicts: tuple[str, ...] = ()
+    counts: dict[Side, Counts] = field(default_factory=dict)
+    restored: dict[str, Hunk] = field(default_factory=dict)
+    adjudicated: dict[str, Hunk] = field(default_factory=dict)
+
+
+@dataclass
+class RunState:
+    id: str
+    request: RunRequest
+    created: datetime
+    updated: datetime
+    base: str
+    options: Options
+    seq: int = 1
+    status: Status = "queued"
+    worktree: str | None = None
+
+    head: str | None = None  # The last commit that Gantry made or accepted.
+    pushed: str | None = None  # Where the branch was last seen.
+    built: dict[str, str] = field(default_factory=dict)  # The branch's commits by chunk key.
+    healthy: bool = False
+    green: set[tuple[str, str]] = field(default_factory=set)  # Trees, with the gate they passed.
+
+    planned: bool = False
+    chunks: dict[str, ChunkState] = field(default_factory=dict)  # By key, in order.
+    verified: ChunkVerified | None = None  # Green, and not yet committed.
+    units: tuple[str, ...] = ()
+    finished_units: dict[str, str | None] = field(default_factory=dict)  # Their artifacts.
+    fold: Fold | None = None
+    reconciliations: list[Reconciliation] = field(default_factory=list)
+
+    stages: dict[int, StageState] = field(default_factory=dict)
+    chunk_stage: StageName | None = None  # How far the unfinished chunk has come.
+    recoveries: list[Recovery] = field(default_factory=list)
+    recovery: Recovery | None = None  # The one under way.
+    salvage: dict[str, SalvageSaved] = field(default_factory=dict)  # By manifest id.
+    notices: list[Noticed] = field(default_factory=list)
+
+    usage: Usage = field(default_factory=Usage)
+    agent_calls: int = 0
+    seconds: float = 0  # Spent running; waits in the queue and halts don't count.
+
+    hint: str = ""
+    cancel: CancelRequested | None = None
+    halt: RunHalted | None = None  # Kept through a resume, until work goes on.
+
+    @property
+    def next_chunk(self) -> ChunkState | None:
+        """The first chunk that is neither done nor skipped."""
+        unfinished = (c for c in self.chunks.values() if c.status not in ("done", "skipped"))
+        return next(unfinished, None)
+
+    @property
+    def open_stages(self) -> list[StageState]:
+        return [stage for stage in self.stages.values() if stage.ending is None]
+
+    @property
+    def unresolved(self) -> list[Hunk]:
+        """Hunks that a person must look at, though the run is done."""
+        hunks = (hunk for fold in self.reconciliations for hunk in fold.hunks)
+        return [hunk for hunk in hunks if hunk.outcome == "unresolved"]

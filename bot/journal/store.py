@@ -1,0 +1,152 @@
+"""The append-only store of every run's events."""
+
+import secrets
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from bot.journal.events import Entry, Event, RunRequested, dump_event, load_event
+from bot.journal.replay import next_status, replay
+from bot.journal.state import ACTIVE, RunState
+from bot.journal.tables import blobs, events, runs
+from bot.journal.values import RunRequest
+
+
+class UnknownRun(LookupError):
+    pass
+
+
+class SubjectBusy(Exception):
+    """Another run of the same pull request or branch is active."""
+
+
+class Superseded(Exception):
+    """A later owner has claimed the run. This one must stop, and write and push nothing."""
+
+
+class Journal:
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine = engine
+
+    def create(self, request: RunRequest, run_id: str | None = None) -> str:
+        """Queue a run. Doing so again with the same `run_id` changes nothing."""
+        run_id = run_id or secrets.token_hex(6)
+        now = time.time()
+        row = {"id": run_id, "repository": request.repository, "subject": request.subject}
+        row |= {"active_subject": request.subject, "status": "queued"}
+        body = dump_event(RunRequested(request=request))
+        try:
+            with self.engine.begin() as db:
+                db.execute(runs.insert().values(**row, epoch=0, seq=1, created=now, updated=now))
+                db.execute(events.insert().values(run=run_id, seq=1, at=now, body=body))
+        except sa.exc.IntegrityError:
+            if not self.entries(run_id):
+                raise SubjectBusy(request.subject) from None
+        return run_id
+
+    def claim(self, run_id: str) -> int:
+        """Become the run's only owner. The epoch that this returns goes with every write."""
+        claim = runs.update().where(runs.c.id == run_id).values(epoch=runs.c.epoch + 1)
+        with self.engine.begin() as db:
+            epoch: int | None = db.scalar(claim.returning(runs.c.epoch))
+        if epoch is None:
+            raise UnknownRun(run_id)
+        return epoch
+
+    def append(
+        self,
+        run_id: str,
+        event: Event,
+        epoch: int | None = None,
+        check: Callable[[RunState], None] | None = None,
+    ) -> Entry:
+        """Add an event: an owner's with its epoch, a request from outside with none.
+
+        `check` sees the run's state while nobody else can write, and raises to refuse.
+        """
+        now = time.time()
+        try:
+            with self.engine.begin() as db:
+                run = db.execute(_TAKE_NEXT_SEQ, {"run": run_id, "now": now}).one_or_none()
+                if run is None:
+                    raise UnknownRun(run_id)
+                if epoch not in (None, run.epoch):
+                    raise Superseded(run_id)
+                if check:
+                    check(replay(run_id, _entries(db, run_id, 0)))
+                row = {"run": run_id, "seq": run.seq, "at": now, "body": dump_event(event)}
+                db.execute(_INSERT_EVENT, row)
+                if (status := next_status(run.status, event)) != run.status:
+                    subject = runs.c.subject if status in ACTIVE else None
+                    change = runs.update().values(status=status, active_subject=subject)
+                    db.execute(change.where(runs.c.id == run_id))
+        except sa.exc.IntegrityError:
+            raise SubjectBusy(run_id) from None
+        return Entry(run.seq, datetime.fromtimestamp(now, UTC), event)
+
+    def position(self, run_id: str, epoch: int) -> int:
+        """The number of the run's last event, if `epoch` still owns it."""
+        owned = sa.select(runs.c.seq).where(runs.c.id == run_id, runs.c.epoch == epoch)
+        with self.engine.connect() as db:
+            seq: int | None = db.scalar(owned)
+        if seq is None:
+            raise Superseded(run_id)
+        return seq
+
+    def entries(self, run_id: str, after: int = 0) -> list[Entry]:
+        with self.engine.connect() as db:
+            return _entries(db, run_id, after)
+
+    def state(self, run_id: str) -> RunState:
+        if entries := self.entries(run_id):
+            return replay(run_id, entries)
+        raise UnknownRun(run_id)
+
+    def latest(self, *, subject: str | None = None, repository: str | None = None) -> str | None:
+        """The newest run of a subject or of a repository."""
+        mine = runs.c.subject == subject if subject else runs.c.repository == repository
+        newest = sa.select(runs.c.id).where(mine).order_by(runs.c.created.desc()).limit(1)
+        with self.engine.connect() as db:
+            return db.scalar(newest)
+
+    def active(self, subject_prefix: str = "") -> list[str]:
+        """Runs that are queued or running, longest waiting first."""
+        found = sa.select(runs.c.id).where(
+            runs.c.status.in_(sorted(ACTIVE)),
+            runs.c.subject.startswith(subject_prefix, autoescape=True),
+        )
+        with self.engine.connect() as db:
+            return list(db.scalars(found.order_by(runs.c.updated)))
+
+    def put_blob(self, run_id: str, name: str, content: bytes, epoch: int | None = None) -> None:
+        lock = runs.update().where(runs.c.id == run_id).values(epoch=runs.c.epoch)
+        with self.engine.begin() as db:
+            if epoch not in (db.scalar(lock.returning(runs.c.epoch)), None):
+                raise Superseded(run_id)
+            db.execute(blobs.delete().where(blobs.c.run == run_id, blobs.c.name == name))
+            db.execute(blobs.insert().values(run=run_id, name=name, content=content))
+
+    def blob(self, run_id: str, name: str) -> bytes | None:
+        found = sa.select(blobs.c.content).where(blobs.c.run == run_id, blobs.c.name == name)
+        with self.engine.connect() as db:
+            return db.scalar(found)
+
+
+# Updating the run's row first takes its lock, so that its writers go one at a time.
+_TAKE_NEXT_SEQ = (
+    runs.update()
+    .where(runs.c.id == sa.bindparam("run"))
+    .values(seq=runs.c.seq + 1, updated=sa.bindparam("now"))
+    .returning(runs.c.seq, runs.c.epoch, runs.c.status)
+)
+_INSERT_EVENT = events.insert()
+
+
+def _entries(db: sa.Connection, run_id: str, after: int) -> list[Entry]:
+    later = events.select().where(events.c.run == run_id, events.c.seq > after)
+    return [
+        Entry(row.seq, datetime.fromtimestamp(row.at, UTC), load_event(row.body))
+        for row in db.execute(later.order_by(events.c.seq))
+    ]

@@ -1,0 +1,59 @@
+"""The journal's tables. Every change here needs a migration in `migrations/versions`."""
+
+from sqlalchemy import (
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+# An index over the events, and the row whose lock orders their writers. Times are Unix seconds.
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", String(64), primary_key=True),
+    Column("repository", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("active_subject", Text, unique=True),  # Null once the run has stopped.
+    Column("status", String(16), nullable=False),
+    Column("epoch", Integer, nullable=False),  # Counts owners; only the last may write.
+    Column("seq", Integer, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("updated", Double, nullable=False),
+    Index(None, "repository", "created"),
+    Index(None, "subject", "created"),
+    Index(None, "status", "updated"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("run", ForeignKey("runs.id"), primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("at", Double, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+# What every machine must be able to get: logs, saved work and the artifacts of `map`.
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("run", ForeignKey("runs.id"), primary_key=True),
+    Column("name", String(200), primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)

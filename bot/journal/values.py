@@ -1,0 +1,134 @@
+"""The values that events carry. They are stored: add fields with defaults, and remove none."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from bot.proof.model import CommitSummary, Counts, Side
+
+AgentStage = Literal["plan", "execute", "fix", "review", "resolve", "adjudicate"]
+StageName = Literal[AgentStage, "setup", "format", "gate", "quick_gate"]
+Ending = Literal["ok", "failed", "timeout", "stopped", "bad_key", "unavailable"]
+
+# What is merged in: the base branch, or commits that someone pushed during the run.
+FoldSource = Literal["main", "branch"]
+
+HaltReason = Literal[
+    "config",
+    "unsupported",
+    "sandbox",
+    "setup",
+    "red_start",
+    "plan",
+    "chunk",
+    "finish",
+    "budget",
+    "bad_key",
+    "agent_unavailable",
+    "base_deleted",
+    "branch_deleted",
+    "branch_rewritten",
+    "retargeted",
+    "push_protected",
+    "push_signatures",
+    "push_linear_history",
+    "push_workflows",
+    "push_refused",
+    "error",
+]
+
+NoticeKind = Literal[
+    "red_start",
+    "flaky_gate",
+    "edited_by_command",
+    "ignored_files",
+    "tests_deleted",
+    "skips_added",
+    "sent_back",
+    "agent_committed",
+    "main_moved",
+]
+
+HunkOutcome = Literal[
+    "restored",  # Put back mechanically, and proved present.
+    "reapplied",  # Put back by an agent, and proved present.
+    "adapted",  # The agent says that it re-applied the intent; the proof can't see it.
+    "superseded",  # The agent says that the other side's rewrite replaced it.
+    "unresolved",
+    "foreign",
+    "generated",
+]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Chunk(Value):
+    key: str  # Made from the chunk's text; the value of its commit's Gantry-Chunk trailer.
+    title: str
+    brief: str = ""
+    link: str | None = None  # Where it was asked for, such as a review thread.
+
+
+class Options(Value):
+    """What the person who started or resumed a run chose, over the repository's config."""
+
+    agent: str | None = None
+    sandbox: str | None = None
+    config: dict[str, JsonValue] = {}
+
+
+class RunRequest(Value):
+    repository: str  # "owner/name", or the path of a local repository.
+    subject: str  # A pull request or a branch. At most one run of a subject is active.
+    base: str
+    branch: str
+    driver: Literal["build", "map", "fold"] = "build"
+    chunks: tuple[Chunk, ...] = ()
+    goal: str = ""  # What to plan where there are no chunks; for `map`, the instruction.
+    glob: str = ""
+    options: Options = Options()
+    by: str = ""
+    context: dict[str, JsonValue] = {}  # The front end's own; the engine never reads it.
+
+
+class Usage(Value):
+    usd: float | None = None  # None where the agent doesn't say.
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        known = [usd for usd in (self.usd, other.usd) if usd is not None]
+        return Usage(
+            usd=sum(known) if known else None,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+        )
+
+
+class Hunk(Value):
+    """A finding of the merge proof, and what became of it."""
+
+    key: str
+    side: Side | None
+    outcome: HunkOutcome
+    path: str
+    line: int
+    patch: str
+    reason: str = ""  # The agent's, if it judged the hunk; otherwise the proof's.
+    commits: tuple[str, ...] = ()
+    other_patch: str = ""
+    other_commits: tuple[str, ...] = ()
+
+
+class Reconciliation(Value):
+    """The outcome of one fold."""
+
+    source: FoldSource
+    theirs: str  # The commit that was folded in.
+    merge: str | None = None  # None where the branch already had it.
+    folded: tuple[CommitSummary, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    counts: dict[Side, Counts] = {}  # As the resolution stood, before any repair.
+    hunks: tuple[Hunk, ...] = ()
