@@ -1,0 +1,233 @@
+"""The operator's file: what a repository may use, and may not choose for itself."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+
+from bot.agents.preset import Agent, Preset, Section, Text, VariableName
+from bot.agents.secrets import SHORTEST
+
+# No gate gets these, whichever agent is in use. An agent that is a bare command gets them all.
+_COMMON_KEYS = (
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
+    *("OPENAI_API_KEY", "CODEX_API_KEY", "AZURE_OPENAI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"),
+    *("GEMINI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "MISTRAL_API_KEY"),
+)
+_COMMON_ENDPOINTS = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE")
+
+
+class OperatorError(Exception):
+    """The operator's file or choice of agent can't be used. The message names the cause."""
+
+
+class Ceiling(Section):
+    """The most that any run may spend, whatever its repository asks for."""
+
+    usd: PositiveFloat | None = None
+    minutes: PositiveFloat | None = None
+    attempts: PositiveInt | None = None
+
+
+class Limits(Section):
+    """For each command, with all its descendants."""
+
+    memory_mb: PositiveInt = 8192
+    output_mb: PositiveInt = 2048
+    tmp_mb: PositiveInt = 4096
+    services_seconds: PositiveInt = 30
+
+
+class Outage(Section):
+    """How a rate limit or an outage is waited out."""
+
+    first_wait_seconds: PositiveFloat = 15
+    give_up_minutes: NonNegativeFloat = 60
+
+
+def _fetch_secret(source: object) -> str:
+    match source:
+        case {"env": str(name), **others} if not others:
+            if name not in os.environ:
+                raise ValueError(f"the environment variable {name} is not set")
+            value = os.environ[name]
+        case {"file": str(path), **others} if not others:
+            try:
+                value = Path(path).expanduser().read_text("utf-8-sig").rstrip("\n")
+            except OSError as error:
+                raise ValueError(f"{path} can't be read ({error.strerror})") from None
+        case str():
+            value = source
+        case _:
+            raise ValueError("write the value, {env: NAME} or {file: PATH}")
+    if len(value.strip()) < SHORTEST or "\0" in value:
+        raise ValueError(f"a secret must be text of {SHORTEST} characters or more to be redacted")
+    return value
+
+
+def _toolchain(path: Path) -> Path:
+    path = path.expanduser()
+    if not path.is_absolute():
+        raise ValueError(f"{path} is not an absolute path")
+    if not path.exists():
+        raise ValueError(f"{path} does not exist")
+    return path
+
+
+class Grants(Section):
+    """What the commands and agents of one repository find in their environment."""
+
+    variables: dict[VariableName, Text] = Field(default={})
+    secrets: dict[VariableName, Annotated[SecretStr, BeforeValidator(_fetch_secret)]] = Field(
+        default={}
+    )
+
+
+class Operator(Section):
+    agents: dict[str, Preset] = Field(default={}, validate_default=True)
+    budget: Ceiling = Ceiling()
+    limits: Limits = Limits()
+    outage: Outage = Outage()
+    toolchains: tuple[Annotated[Path, AfterValidator(_toolchain)], ...] = ()
+    repositories: dict[str, Grants] = Field(default={})
+    _path: Path | None = PrivateAttr(None)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """The file at `path`, or the defaults where there is none."""
+        try:
+            operator = cls.model_validate(_parse(path.read_bytes()) or {})
+        except FileNotFoundError:
+            operator = cls()
+        except OSError as error:
+            raise OperatorError(f"{path} can't be read ({error.strerror}).") from None
+        except yaml.YAMLError as error:
+            raise OperatorError(f"{path} is not valid YAML: {_yaml_fault(error)}.") from None
+        except ValidationError as error:
+            raise OperatorError(f"{path}: {_field_faults(error)}.") from None
+        operator._path = path.absolute()
+        return operator
+
+    @field_validator("agents", mode="before")
+    @classmethod
+    def _add_built_in(cls, written: object) -> object:
+        if not isinstance(written, Mapping):
+            return written
+        presets = _parse(files(__package__).joinpath("presets.yml").read_bytes())
+        for name, entry in written.items():
+            presets[name] = _extended(name, entry, presets)
+        return presets
+
+    def agent(self, choice: str, *, allow_command: bool) -> Agent:
+        """The preset of that name or, where the operator is the one choosing, a shell command."""
+        if preset := self.agents.get(choice.strip()):
+            return Agent(name=choice.strip(), **dict(preset))
+        if allow_command and choice.strip():
+            return Agent(name="command", command=choice, inherit=_COMMON_KEYS + _COMMON_ENDPOINTS)
+        known = ", ".join(self.agents)
+        raise OperatorError(f"There is no agent named {choice!r}. Choose one of: {known}.")
+
+    @property
+    def private_paths(self) -> list[Path]:
+        """Gantry's home and the file itself, which may be a link to somewhere else."""
+        return [self._path.parent, self._path] if self._path else []
+
+    @property
+    def key_names(self) -> set[str]:
+        return {*_COMMON_KEYS, *(key for preset in self.agents.values() for key in preset.keys)}
+
+    @property
+    def secret_values(self) -> list[str]:
+        granted = [
+            secret for entry in self.repositories.values() for secret in entry.secrets.values()
+        ]
+        keys = [os.environ.get(name, "") for name in self.key_names]
+        return [*keys, *(secret.get_secret_value() for secret in granted)]
+
+    def variables_for(self, repository: str) -> dict[str, str]:
+        """The variables and secrets of every entry that matches; later entries win."""
+        found: dict[str, str] = {}
+        for pattern, grants in self.repositories.items():
+            if fnmatchcase(repository.lower(), pattern.lower()):
+                found |= grants.variables
+                found |= {name: value.get_secret_value() for name, value in grants.secrets.items()}
+        return found
+
+    def search_path(self, rest: str) -> str:
+        """A PATH with the toolchains ahead of `rest`."""
+        folders = [path / "bin" if (path / "bin").is_dir() else path for path in self.toolchains]
+        return os.pathsep.join([*(str(folder) for folder in folders if folder.is_dir()), rest])
+
+    def locate(self, program: str) -> Path | None:
+        found = shutil.which(program, path=self.search_path(os.environ.get("PATH", os.defpath)))
+        return Path(found).resolve() if found else None
+
+
+def _parse(content: bytes) -> Any:
+    # Every scalar stays text until its field's type is known, so `3.10` and `no` arrive as typed.
+    return yaml.load(content, _Loader)
+
+
+class _Loader(yaml.BaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        seen = set()
+        for key, value in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value} is repeated", key.start_mark)
+            seen.add(key.value)
+            if isinstance(value, yaml.ScalarNode) and not value.style and value.value in _NOTHING:
+                del mapping[key.value]
+        return mapping
+
+
+_NOTHING = ("", "~", "null")
+
+
+def _extended(name: str, entry: object, presets: Mapping[str, Any]) -> object:
+    """An entry laid over the preset that it extends, or over the one whose name it takes."""
+    if isinstance(entry, str):
+        entry = {"command": entry}
+    if not isinstance(entry, dict):
+        return entry
+    own = dict(entry)
+    parent = own.pop("extends", name)
+    base = presets.get(str(parent), {})
+    if not isinstance(base, dict) or (parent != name and not base):
+        raise ValueError(f"{name} extends {parent}, which is not a preset defined before it")
+    if all(isinstance(side.get("variables"), dict) for side in (base, own)):
+        own["variables"] = base["variables"] | own["variables"]
+    return base | own
+
+
+def _yaml_fault(error: yaml.YAMLError) -> str:
+    # The library's own message quotes the line, which may hold a secret.
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"line {error.problem_mark.line + 1}: {error.problem}"
+    return "it is not UTF-8 text"
+
+
+def _field_faults(error: ValidationError) -> str:
+    plain = {"extra_forbidden": "unknown key", "model_type": "expected keys with values"}
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
+        + plain.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+        for fault in error.errors()
+    )

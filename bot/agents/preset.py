@@ -1,0 +1,53 @@
+"""What Gantry knows about an agent: how to start it and how to read what it prints."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, StringConstraints
+
+Stage = Literal["plan", "execute", "fix", "review", "resolve", "adjudicate"]
+VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class Price(Section):
+    """US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cached_input: NonNegativeFloat | None = None
+
+
+class Rule(Section):
+    """What one kind of JSON line means. Fields are named by dotted paths, such as `usage.cost`."""
+
+    when: dict[str, re.Pattern[str]]
+    ending: Literal["ok", "failed", "bad_key", "unavailable"] | None = None
+    text: str | None = None
+    usd: str | None = None
+    input_tokens: tuple[str, ...] = ()
+    cached_tokens: tuple[str, ...] = ()  # The part of the input that the cached price covers.
+    output_tokens: tuple[str, ...] = ()
+
+
+class Preset(Section):
+    command: Annotated[Text, StringConstraints(min_length=1)]
+    program: str | None = None  # Found on PATH, and shown in the sandbox.
+    keys: tuple[VariableName, ...] = ()  # Variables that hold a model key; one must be set.
+    inherit: tuple[VariableName, ...] = ()
+    variables: dict[VariableName, Text] = {}
+    model: Text | None = None
+    models: dict[Stage, Text] = {}
+    prices: dict[str, Price] = {}
+    output: tuple[Rule, ...] = ()
+
+
+class Agent(Preset):
+    name: str
+
+    def model_for(self, stage: str) -> str | None:
+        return next((model for name, model in self.models.items() if name == stage), self.model)

@@ -1,0 +1,90 @@
+"""Read an agent's result from the JSON lines that it prints, by its preset's rules."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from bot.agents.outcome import AgentEnding
+from bot.agents.preset import Price, Rule
+
+_LONGEST_LINE = 4 << 20
+_JSON_LINE = re.compile(rb"^\{.*", re.MULTILINE)
+
+
+class Transcript:
+    """Every rule that matches a line applies: amounts add up; the last ending and text stand."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.ending: AgentEnding | None = None
+        self.text = ""
+        self.input_tokens = 0
+        self.output_tokens = 0
+        self._cached_tokens = 0
+        self._usd: float | None = None
+        self._rules = rules
+        self._partial = bytearray()
+
+    def add(self, data: bytes) -> None:
+        lines, newline, rest = data.rpartition(b"\n")
+        if newline:
+            self._partial += lines
+            self.finish()
+        self._partial += rest
+        if len(self._partial) > _LONGEST_LINE:
+            self._partial[:] = b"-"  # What follows on this line must not pass for a line's start.
+
+    def finish(self) -> None:
+        """Read what has gathered, though no newline may have followed it."""
+        lines = _JSON_LINE.findall(self._partial) if b"{" in self._partial else []
+        self._partial.clear()
+        for line in lines:
+            try:
+                event = json.loads(line)
+            except (ValueError, RecursionError):
+                continue
+            for rule in self._rules:
+                if all(wanted.fullmatch(_text(event, path)) for path, wanted in rule.when.items()):
+                    self._apply(rule, event)
+
+    def cost(self, price: Price | None) -> float | None:
+        """What the program reported or, failing that, what its tokens come to."""
+        if self._usd is not None or price is None:
+            return self._usd
+        cached = min(self._cached_tokens, self.input_tokens)
+        return (
+            (self.input_tokens - cached) * price.input
+            + cached * (price.input if price.cached_input is None else price.cached_input)
+            + self.output_tokens * price.output
+        ) / 1e6
+
+    def _apply(self, rule: Rule, event: object) -> None:
+        self.ending = rule.ending or self.ending
+        if rule.text and _field(event, rule.text) is not None:
+            self.text = _text(event, rule.text)
+        if rule.usd and (usd := _amount(event, rule.usd)) is not None:
+            self._usd = (self._usd or 0) + usd
+        self.input_tokens += _count(event, rule.input_tokens)
+        self._cached_tokens += _count(event, rule.cached_tokens)
+        self.output_tokens += _count(event, rule.output_tokens)
+
+
+def _field(event: Any, path: str) -> object:
+    for name in path.split("."):
+        event = event.get(name) if isinstance(event, dict) else None
+    return event
+
+
+def _text(event: object, path: str) -> str:
+    value = _field(event, path)
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _amount(event: object, path: str) -> float | None:
+    value = _field(event, path)
+    return value if isinstance(value, int | float) and 0 <= value < 1e15 else None
+
+
+def _count(event: object, paths: Sequence[str]) -> int:
+    return sum(math.ceil(_amount(event, path) or 0) for path in paths)
