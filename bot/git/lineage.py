@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from bot.git.repo import Repo
 
-_FIELDS = "--format=%H%x00%T%x00%P%x00%an%x00%s%x00%B"
+_FIELDS = "--format=%H%x00%P%x00%an%x00%s%x00%B"
 
 
 @dataclass(frozen=True)
 class LogEntry:
     commit: str
-    tree: str
     parents: tuple[str, ...]
     author: str
     subject: str
@@ -32,6 +31,12 @@ def look_up(repo: Repo, commits: Collection[str]) -> dict[str, LogEntry]:
 def merges_in(repo: Repo, revisions: Sequence[str]) -> list[str]:
     """The merge commits that `revisions` select, newest first."""
     return repo.text("rev-list", "--merges", "--stdin", stdin=_lines(revisions)).split()
+
+
+def common_ancestor(repo: Repo, one: str, other: str) -> str | None:
+    """The best merge base, if the two commits have any."""
+    found = repo.run("merge-base", "--end-of-options", one, other, ok=(0, 1))
+    return found.stdout.decode().strip() or None
 
 
 def shallow_ends(repo: Repo, revisions: Sequence[str]) -> list[str]:
@@ -65,8 +70,8 @@ def _log(repo: Repo, revisions: Sequence[str], *options: str) -> list[LogEntry]:
     output = repo.run("log", *plain, *options, "--stdin", stdin=_lines(revisions)).stdout
     fields = iter(os.fsdecode(output).split("\0")[:-1])
     return [
-        LogEntry(commit, tree, tuple(parents.split()), author, subject, message)
-        for commit, tree, parents, author, subject, message in zip(*[fields] * 6, strict=True)
+        LogEntry(commit, tuple(parents.split()), author, subject, message)
+        for commit, parents, author, subject, message in zip(*[fields] * 5, strict=True)
     ]
 
 

@@ -1,13 +1,13 @@
 """Audits for a terminal: a one-line verdict over coloured diffs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from click import style
 
 from bot.proof.model import FAILURES, Finding, Skipped, Verdict
-from bot.proof.pull_request.model import Clearance, Judged
-from bot.report.audit_words import Names, counted, headline, other_side, tally
+from bot.proof.pull_request.model import Clearance, Judged, PullRequestAudit
+from bot.report.audit_words import Names, counted, examined, headline, names_for, other_side, tally
 from bot.report.text import printable
 
 _DIFF_LINES = 40
@@ -33,13 +33,33 @@ class Labels:
 def merge_lines(judged: Judged, labels: Labels) -> Iterator[str]:
     audit = judged.audit
     proved = "nothing open" if judged.cleared else "nothing lost"
-    yield f"{verdict(judged.failures, proved)}  {commit_label(audit.commit, audit.subject)}"
+    yield f"{_verdict(judged.failures, proved)}  {_commit_label(audit.commit, audit.subject)}"
     for finding in worst_first(judged.standing):
-        yield from finding_lines(finding, labels)
+        yield from _finding_lines(finding, labels)
     for finding, clearance in judged.clearances:
-        yield cleared_line(finding, clearance)
+        yield _cleared_line(finding, clearance)
     if audit.repair:
-        yield from repair_lines(audit.repair, "the merge")
+        yield from _repair_lines(audit.repair, "the merge")
+
+
+def pull_request_lines(
+    audit: PullRequestAudit, labels: Labels, repair: str | None
+) -> Iterator[str]:
+    if audit.skipped and not audit.failures:
+        outcome = style("! not proved", fg="yellow", bold=True)
+    else:
+        cleared = audit.waived or any(judged.cleared for judged in audit.judged)
+        outcome = _verdict(audit.failures, "nothing open" if cleared else "nothing lost")
+    yield f"{outcome}  {examined(audit)}"
+    for judged in audit.judged:
+        if judged.audit.proof.findings:
+            yield ""
+            yield from merge_lines(judged, replace(labels, names=names_for(judged, labels.names)))
+    yield from map(skipped_line, audit.skipped)
+    for skipped, clearance in audit.waived:
+        yield f"{skipped_line(skipped)}  Accepted by {_who_and_why(clearance)}"
+    if repair:
+        yield from _repair_lines(repair, "the head")
 
 
 def skipped_line(skipped: Skipped) -> str:
@@ -47,17 +67,17 @@ def skipped_line(skipped: Skipped) -> str:
     return f"{mark}  {skipped.commit[:12]}  {printable(skipped.reason)}"
 
 
-def sweep_line(examined: int, failing: int, skipped: int) -> str:
-    if not examined and not skipped:
+def sweep_line(merges: int, failing: int, skipped: int) -> str:
+    if not merges and not skipped:
         return "No merges to examine."
     outcome = f"{failing:,} with findings" if failing else "nothing lost"
     if not skipped:
-        return style(f"{counted(examined, 'merge')} examined: {outcome}.", bold=True)
-    summary = f"{counted(examined, 'merge')} examined: {failing:,} with findings."
+        return style(f"{counted(merges, 'merge')} examined: {outcome}.", bold=True)
+    summary = f"{counted(merges, 'merge')} examined: {failing:,} with findings."
     return style(f"{summary} {skipped:,} skipped and not proved.", bold=True)
 
 
-def verdict(standing: Sequence[Finding], otherwise: str) -> str:
+def _verdict(standing: Sequence[Finding], otherwise: str) -> str:
     if any(finding.verdict in ("dropped", "markers") for finding in standing):
         return style(f"✗ {tally(standing)}", fg="red", bold=True)
     if any(finding.verdict in FAILURES for finding in standing):
@@ -65,7 +85,7 @@ def verdict(standing: Sequence[Finding], otherwise: str) -> str:
     return style(f"✓ {otherwise}", fg="green", bold=True)
 
 
-def commit_label(commit: str, subject: str) -> str:
+def _commit_label(commit: str, subject: str) -> str:
     return f"{style(commit[:12], fg='yellow')} {printable(subject)}".rstrip()
 
 
@@ -73,7 +93,7 @@ def worst_first(findings: Sequence[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: list(_VERDICT_COLOURS).index(finding.verdict))
 
 
-def finding_lines(finding: Finding, labels: Labels) -> Iterator[str]:
+def _finding_lines(finding: Finding, labels: Labels) -> Iterator[str]:
     names = {side: printable(name) for side, name in labels.names.items()}
     mark = style(finding.verdict, fg=_VERDICT_COLOURS[finding.verdict], bold=True)
     yield ""
@@ -86,14 +106,16 @@ def finding_lines(finding: Finding, labels: Labels) -> Iterator[str]:
         yield from _change_lines(finding.other_commits, finding.other_patch, labels)
 
 
-def cleared_line(finding: Finding, clearance: Clearance) -> str:
-    why = printable(": ".join(filter(None, (clearance.by, clearance.reason))))
-    return style(
-        f"  {clearance.status}  {_place(finding)}  {finding.key}  {why}".rstrip(), dim=True
-    )
+def _cleared_line(finding: Finding, clearance: Clearance) -> str:
+    what = f"{clearance.status}  {_place(finding)}  {finding.key}"
+    return style(f"  {what}  {_who_and_why(clearance)}".rstrip(), dim=True)
 
 
-def repair_lines(repair: str, parent: str) -> Iterator[str]:
+def _who_and_why(clearance: Clearance) -> str:
+    return printable(": ".join(filter(None, (clearance.by, clearance.reason))))
+
+
+def _repair_lines(repair: str, parent: str) -> Iterator[str]:
     yield ""
     yield f"  Repair, on top of {parent} and untested: {style(repair, bold=True)}"
     yield f"  To take it: git cherry-pick {repair[:12]}"
@@ -105,7 +127,7 @@ def _place(finding: Finding) -> str:
 
 def _change_lines(commits: Sequence[str], patch: str, labels: Labels) -> Iterator[str]:
     for commit in commits[:_COMMITS_NAMED]:
-        yield f"    {commit_label(commit, labels.subjects.get(commit, ''))}"
+        yield f"    {_commit_label(commit, labels.subjects.get(commit, ''))}"
     if len(commits) > _COMMITS_NAMED:
         yield f"    and {counted(len(commits) - _COMMITS_NAMED, 'more commit')}"
     lines = patch.removesuffix("\n").split("\n") if patch else []

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from bot.proof.model import SIDES, Counts, Finding, Skipped
-from bot.proof.pull_request.model import Clearance, Judged
+from bot.proof.pull_request.model import Clearance, Judged, PullRequestAudit
 
 Json = dict[str, object]
 
@@ -23,6 +23,18 @@ def merge_json(judged: Judged) -> Json:
             for finding, clearance in judged.clearances
         ],
         "repair": audit.repair,
+    }
+
+
+def pull_request_json(audit: PullRequestAudit, repair: str | None) -> Json:
+    waived = [{**skipped_json(one), "clearance": _clearance(why)} for one, why in audit.waived]
+    return {
+        "merges": [merge_json(judged) for judged in audit.judged],
+        "examined": len(audit.judged),
+        "skipped": [*map(skipped_json, audit.skipped), *waived],
+        "base": audit.base,
+        "head": audit.head,
+        "repair": repair,
     }
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from bot.proof.model import Finding, Side, Verdict
+from bot.proof.pull_request.model import Judged, PullRequestAudit
 
 Names = Mapping[Side, str]
 
@@ -39,6 +40,25 @@ def tally(findings: Iterable[Finding]) -> str:
     return ", ".join(
         counted(counts[verdict], *words) for verdict, words in _TALLIED.items() if counts[verdict]
     )
+
+
+def examined(audit: PullRequestAudit) -> str:
+    """Such as "2 merges and 1 force-push examined in 9 commits"."""
+    kinds = Counter(judged.kind for judged in audit.judged)
+    parts = [counted(kinds["merge"], "merge")]
+    if kinds["revert"]:
+        parts.append(counted(kinds["revert"], "revert"))
+    if kinds["rebase"]:
+        parts.append(counted(kinds["rebase"], "force-push", "force-pushes"))
+    return f"{' and '.join(parts)} examined in {counted(audit.commits, 'commit')}"
+
+
+def names_for(judged: Judged, names: Names) -> Names:
+    """The sides' names for one merge of a pull request whose base and head have `names`."""
+    if judged.of_base:
+        return names
+    target, merged = names_in_subject(judged.audit.subject)
+    return {"branch": target or "the first parent", "main": merged or "the second parent"}
 
 
 def headline(finding: Finding, names: Names) -> str:

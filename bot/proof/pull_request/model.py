@@ -12,6 +12,8 @@ Status = Literal["accepted", "settled", "mended", "undone", "landed"]
 # Only a lost change can be meant. A conflict marker is always a failure.
 LOSSES: frozenset[Verdict] = frozenset({"dropped", "contested"})
 
+SHALLOW_END = "The clone is shallow and ends here; `git fetch --unshallow` gets the rest."
+
 
 @dataclass(frozen=True)
 class Clearance:
@@ -31,6 +33,7 @@ class Judged:
     audit: MergeAudit
     cleared: Mapping[str, Clearance] = field(default_factory=dict)  # By key.
     kind: Kind = "merge"
+    of_base: bool = True  # False for a merge of two topic branches, whose `main` is not the base.
 
     @property
     def standing(self) -> list[Finding]:
@@ -69,3 +72,8 @@ class PullRequestAudit:
     @property
     def failures(self) -> list[Finding]:
         return [finding for judged in self.judged for finding in judged.failures]
+
+
+def key_of_skipped(skipped: Skipped) -> str:
+    """What someone names to accept that a commit went unchecked."""
+    return skipped.commit[:12]

@@ -1,0 +1,52 @@
+"""What `gantry audit` needs for merges and for pull requests alike."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import click
+
+from bot.cli.common import BadInput
+from bot.git.commits import read_file, resolve
+from bot.git.lineage import look_up
+from bot.git.repo import Repo
+from bot.proof.model import Finding, Rules
+from bot.report.text import printable
+
+_CONFIG_PATH = ".github/gantry.yml"  # Importing bot.config for this would load pydantic.
+
+
+@dataclass(frozen=True)
+class Options:
+    as_json: bool
+    repair: bool
+    trailers: bool
+
+
+def named_commit(repo: Repo, revision: str) -> str:
+    commit = resolve(repo, revision)
+    if commit is None:
+        raise BadInput(f"{printable(revision)} names no commit in this repository")
+    return commit
+
+
+def rules_at(repo: Repo, revision: str) -> Rules:
+    content = read_file(repo, revision, _CONFIG_PATH)
+    if content is None:
+        return Rules()
+    from bot.config import ConfigError, parse_config
+
+    try:
+        section = parse_config(content).proof
+    except ConfigError as error:
+        raise BadInput(str(error)) from error
+    return Rules(generated=section.generated, ignore=section.ignore)
+
+
+def subjects_of(repo: Repo, findings: Iterable[Finding]) -> dict[str, str]:
+    cited = {commit for one in findings for commit in (*one.commits, *one.other_commits)}
+    return {commit: entry.subject for commit, entry in look_up(repo, cited).items()}
+
+
+def show(lines: Iterable[str]) -> None:
+    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)

@@ -1,0 +1,59 @@
+"""The commits that a pull request has, or had before a force-push, and its base has not."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from bot.git.commits import is_ancestor, resolve
+from bot.git.edits import edits_between, paths_touched
+from bot.git.lineage import LogEntry, common_ancestor, walk
+from bot.git.repo import GitError, Repo
+from bot.proof.pull_request.model import Push
+
+
+class History:
+    def __init__(self, repo: Repo, base: str, head: str, pushes: Sequence[Push]) -> None:
+        self.repo = repo
+        self.base = base
+        self.head = head
+        joined = common_ancestor(repo, base, head)
+        if joined is None:
+            raise GitError(
+                "the head and the base share no commit; "
+                "in a shallow clone, run `git fetch --unshallow` first"
+            )
+        self.joined = joined  # The newest commit of the base that the head contains.
+        self.force_pushes: list[Push] = []
+        self.unavailable: list[Push] = []
+        for push in dict.fromkeys(pushes):
+            if not (resolve(repo, push.before) and resolve(repo, push.after)):
+                self.unavailable.append(push)
+            elif not is_ancestor(repo, push.before, push.after):
+                self.force_pushes.append(push)
+        old_heads = [tip for push in self.force_pushes for tip in (push.before, push.after)]
+        self.current = {entry.commit: entry for entry in walk(repo, [head, f"^{base}"])}
+        erased = walk(repo, [*old_heads, f"^{base}", f"^{head}"]) if old_heads else []
+        self.entries = {**self.current, **{entry.commit: entry for entry in erased}}
+
+    def ordinary_commits_after(self, commit: str) -> list[LogEntry]:
+        """The descendants of `commit` that are not merges, oldest first."""
+        reached, found = {commit}, []
+        for entry in self.entries.values():
+            if not reached.isdisjoint(entry.parents):
+                reached.add(entry.commit)
+                if len(entry.parents) == 1:
+                    found.append(entry)
+        return found
+
+    @cached_property
+    def touched(self) -> dict[str, set[str]]:
+        """The paths that each ordinary commit changes."""
+        ordinary = (entry for entry in self.entries.values() if len(entry.parents) == 1)
+        return paths_touched(self.repo, {entry.commit: entry.parents[0] for entry in ordinary})
+
+    @cached_property
+    def net_lines(self) -> tuple[Counter[bytes], Counter[bytes]]:
+        """The lines that landing the head would remove from the base, and those it would add."""
+        edits = edits_between(self.repo, self.joined, self.head)
+        removed = Counter(line for edit in edits for line in edit.removed)
+        return removed, Counter(line for edit in edits for line in edit.added)
