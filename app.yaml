@@ -1,0 +1,21 @@
+# The GitHub App's manifest: the one list of what Gantry may do and what it hears about.
+# The set-up page adds the addresses of your installation and sends it to GitHub.
+name: Gantry
+description: Builds a pull request's plan in tested commits, and proves that merges lose nothing.
+public: false
+
+default_permissions:
+  checks: write # The `Gantry` and `Gantry merge proof` checks.
+  contents: write # Fetching, and pushing to a pull request's branch.
+  issues: read # GitHub sends comments on pull requests only to Apps that have this.
+  merge_queues: read # Answering for the merge proof in a merge queue.
+  metadata: read # Asking who has write permission.
+  pull_requests: write # Reading the plan and review threads; comments and reactions.
+
+# Every App gets `installation` and `installation_repositories`; naming them voids the manifest.
+default_events:
+  - check_run
+  - check_suite
+  - issue_comment
+  - merge_group
+  - pull_request

@@ -1,0 +1,61 @@
+"""The App: who it is, where it is installed, and which deliveries it missed."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from itertools import takewhile
+from typing import Any
+
+from bot.github.model import Delivery, Identity, Installation, Repository
+from bot.github.repository import RepositoryClient
+from bot.github.tokens import Tokens
+from bot.github.transport import Answer, Query, Transport, paged, patiently
+
+
+class App:
+    """Safe to share between threads. Keep one, since it keeps the tokens."""
+
+    def __init__(self, app_id: str, private_key: str, api_url: str) -> None:
+        self._transport = Transport(api_url)
+        self._tokens = Tokens(self._transport, app_id, private_key)
+
+    @cached_property
+    def identity(self) -> Identity:
+        return Identity.model_validate(self._call("GET", "/app").data)
+
+    def repository(self, installation_id: int, repository_id: int) -> RepositoryClient:
+        return RepositoryClient(
+            self._transport, self._tokens, lambda: self.identity, installation_id, repository_id
+        )
+
+    def installations(self) -> list[Installation]:
+        return [Installation.model_validate(item) for item in self._list("/app/installations")]
+
+    def repositories(self, installation_id: int) -> list[Repository]:
+        def get(query: Query) -> Answer:
+            token = self._tokens.get(installation_id, None, {"metadata": "read"}).token
+            path = "/installation/repositories"
+            return patiently(lambda: self._transport.send("GET", path, bearer=token, query=query))
+
+        self._tokens.forget(installation_id)  # A kept one may date from before a suspension.
+        return [Repository.model_validate(item) for item in paged(get, key="repositories")]
+
+    def missed_deliveries(self, since: datetime) -> list[Delivery]:
+        """The events since then that no attempt got through, oldest first."""
+        log = map(Delivery.model_validate, self._list("/app/hook/deliveries"))
+        attempts = list(takewhile(lambda attempt: attempt.delivered_at >= since, log))
+        arrived = {attempt.guid for attempt in attempts if 200 <= attempt.status_code < 300}
+        missed = {each.guid: each for each in reversed(attempts) if each.guid not in arrived}
+        return list(missed.values())
+
+    def redeliver(self, delivery_id: int) -> None:
+        # A repeat brings the same guid again, which the receiver has seen by then.
+        self._call("POST", f"/app/hook/deliveries/{delivery_id}/attempts")
+
+    def _list(self, path: str) -> Iterator[Any]:
+        return paged(lambda query: self._call("GET", path, query))
+
+    def _call(self, verb: str, path: str, query: Query | None = None) -> Answer:
+        return patiently(
+            lambda: self._transport.send(verb, path, bearer=self._tokens.jwt(), query=query)
+        )

@@ -1,0 +1,91 @@
+"""Find the commands in a comment: at the start of a line, and never in a quote or in code."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import Literal, get_args
+from uuid import uuid4
+
+from markdown_it import MarkdownIt
+
+Name = Literal[
+    "run",
+    "map",
+    "revise",
+    "fold",
+    "resume",
+    "skip",
+    "cancel",
+    "status",
+    "audit",
+    "repair",
+    "accept",
+    "salvage",
+    "help",
+]
+_NAMES: dict[str, Name] = {name: name for name in get_args(Name)}
+_SYNONYMS = {
+    **dict.fromkeys(("start", "build", "go"), "run"),
+    **dict.fromkeys(("stop", "abort"), "cancel"),
+    **dict.fromkeys(("continue", "retry"), "resume"),
+    **dict.fromkeys(("merge", "rebase"), "fold"),
+}
+_PREFIX = "/gantry"
+_LINE = re.compile(r"(/[a-z]{5,8})[:,]?(?:\s+(\S+)\s*(.*))?", re.IGNORECASE)
+_TAG = uuid4().hex  # No comment can hold it.
+_QUOTING_TAG = re.compile(r"<(/?)(code|pre|blockquote)\b", re.IGNORECASE)
+_MARKDOWN = MarkdownIt("commonmark").enable("table")
+
+
+@dataclass(frozen=True)
+class Command:
+    name: Name
+    argument: str = ""  # The rest of the line, as it was typed.
+
+
+@dataclass(frozen=True)
+class Unknown:
+    word: str
+    suggestion: str | None  # The name of the command that was probably meant.
+
+
+def parse_commands(body: str) -> list[Command | Unknown]:
+    return [command for line in _own_lines(body) if (command := _parse_line(line))]
+
+
+def _own_lines(body: str) -> Iterator[str]:
+    """The lines of top-level paragraphs that don't start inside code or HTML."""
+    blocks = _MARKDOWN.parse(body)
+    for opening, block in pairwise(blocks):
+        # A line of dashes under a command turns it into a heading, which nobody intends.
+        underlined = opening.type == "heading_open" and opening.markup in ("-", "=")
+        if opening.level == 0 and (opening.type == "paragraph_open" or underlined):
+            yield from _lines_outside_spans(block.content)
+
+
+def _lines_outside_spans(paragraph: str) -> Iterator[str]:
+    # Inline tokens carry no positions, so each line is tagged with its number and looked for.
+    lines = {f"{_TAG}{number}": line for number, line in enumerate(paragraph.split("\n"))}
+    tagged = "\n".join(f"{tag} {line}" for tag, line in lines.items())
+    in_html_code = False
+    for token in _MARKDOWN.parseInline(tagged)[0].children or ():
+        if token.type == "html_inline" and (html := _QUOTING_TAG.match(token.content)):
+            in_html_code = not html[1]
+        elif token.type == "text" and not in_html_code:
+            yield lines.pop(token.content.partition(" ")[0], "").strip()
+
+
+def _parse_line(line: str) -> Command | Unknown | None:
+    match = _LINE.fullmatch(line)
+    if not match:
+        return None
+    prefix, word = match[1].lower(), (match[2] or "help").lower().rstrip(".,:!")
+    if prefix != _PREFIX:
+        mistyped = match[2] and word in _NAMES and get_close_matches(prefix, [_PREFIX], cutoff=0.8)
+        return Unknown(f"{match[1]} {match[2]}", word) if mistyped else None
+    if word in _NAMES:
+        return Command(_NAMES[word], match[3] or "")
+    close = get_close_matches(word[:40], _NAMES, n=1)
+    return Unknown(match[2], _SYNONYMS.get(word) or next(iter(close), None))

@@ -1,0 +1,63 @@
+"""Make a comment say something, however often that is asked and whichever answers get lost."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+
+from bot.github.errors import NotFound
+from bot.github.limits import COMMENT_LIMIT, fit
+from bot.github.model import Comment
+from bot.github.repository import RepositoryClient
+from bot.github.transport import Hiccup, patiently
+
+# On the last line, so that the verdict is on the first and no quoted text can pose as the marker.
+_MARKER = re.compile(r"<!-- gantry:(\S+) -->\s*\Z")
+
+
+def own_comments(client: RepositoryClient, number: int) -> dict[str, Comment]:
+    """The App's comments on a pull request, by their keys."""
+    return {key: copies[0] for key, copies in _marked(client, number).items()}
+
+
+def set_comment(
+    client: RepositoryClient, number: int, key: str, body: str, *, create: bool = True
+) -> Comment | None:
+    """Leave exactly one comment of ours marked `key`, saying `body`.
+
+    With `create` off, a pull request that has no such comment is left without one.
+    """
+    marked = f"{fit(body, COMMENT_LIMIT)}\n\n<!-- gantry:{key} -->"
+
+    def converge() -> Comment | None:
+        copies = _marked(client, number)[key]
+        for spare in copies[1:]:
+            with suppress(NotFound):
+                client.attempt("DELETE", f"/issues/comments/{spare.id}")
+        if copies:
+            return _edit(client, copies[0], marked)
+        if not create:
+            return None
+        made = client.attempt("POST", f"/issues/{number}/comments", {"body": marked})
+        return Comment.model_validate(made)
+
+    return patiently(converge)
+
+
+def _edit(client: RepositoryClient, comment: Comment, body: str) -> Comment:
+    if comment.body == body:
+        return comment
+    try:
+        edited = client.attempt("PATCH", f"/issues/comments/{comment.id}", {"body": body})
+    except NotFound as error:
+        raise Hiccup("the comment was deleted just before its edit") from error
+    return Comment.model_validate(edited)
+
+
+def _marked(client: RepositoryClient, number: int) -> defaultdict[str, list[Comment]]:
+    """Oldest first. Anyone can type a marker, but no person's login ends in `[bot]`."""
+    found = defaultdict(list)
+    for comment in map(Comment.model_validate, client.items(f"/issues/{number}/comments")):
+        ours = comment.user is not None and comment.user.login == client.identity.login
+        if ours and (marker := _MARKER.search(comment.body)):
+            found[marker[1]].append(comment)
+    return found

@@ -1,0 +1,102 @@
+"""The deliveries that Gantry acts on. They come late and out of order: reread current state."""
+
+from typing import Any
+
+from pydantic import Field
+
+from bot.github.model import (
+    CheckRun,
+    Comment,
+    Label,
+    Model,
+    PullRequest,
+    Reference,
+    Repository,
+    Sha,
+    Text,
+    User,
+)
+
+
+class _Event(Model):
+    action: str
+    installation: Reference
+    sender: User
+
+
+class RepositoryEvent(_Event):
+    repository: Repository
+
+
+class PullRequestEvent(RepositoryEvent):
+    pull_request: PullRequest
+    label: Label | None = None  # On `labeled` and `unlabeled`.
+    before: Sha | None = None  # On `synchronize`.
+    after: Sha | None = None
+    changes: dict[str, Any] = Field(default_factory=dict)  # On `edited`.
+
+    @property
+    def retargeted(self) -> bool:
+        return "base" in self.changes
+
+
+class Issue(Model):
+    number: int
+    body: Text = ""
+
+
+class CommentEvent(RepositoryEvent):
+    """A new comment on a pull request."""
+
+    issue: Issue
+    comment: Comment
+
+
+class RequestedAction(Model):
+    identifier: str
+
+
+class CheckRunEvent(RepositoryEvent):
+    check_run: CheckRun
+    requested_action: RequestedAction | None = None  # None on `rerequested`.
+
+
+class CheckSuite(Model):
+    head_sha: Sha
+
+
+class CheckSuiteEvent(RepositoryEvent):
+    check_suite: CheckSuite
+
+
+class MergeGroup(Model):
+    head_sha: Sha
+    head_ref: str
+    base_sha: Sha
+    base_ref: str
+
+
+class MergeGroupEvent(RepositoryEvent):
+    merge_group: MergeGroup
+
+
+class InstallationEvent(_Event):
+    """The App has gained repositories, or regained them."""
+
+    repositories: tuple[Reference, ...] = ()
+    repositories_added: tuple[Reference, ...] = ()
+
+    @property
+    def added(self) -> list[int]:
+        """Empty where GitHub doesn't say which."""
+        return [repository.id for repository in (*self.repositories, *self.repositories_added)]
+
+
+Event = (
+    PullRequestEvent
+    | CommentEvent
+    | CheckRunEvent
+    | CheckSuiteEvent
+    | MergeGroupEvent
+    | InstallationEvent
+)

@@ -1,0 +1,143 @@
+"""The parts of GitHub's objects that Gantry reads, as they come in answers and deliveries."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+# Checked on the way in, because commit ids go on to git's command line and into URLs.
+Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
+Text = Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, validate_by_name=True)
+
+
+class Reference(Model):
+    id: int
+
+
+class User(Model):
+    login: str
+    type: str = "User"
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot"
+
+
+class Identity(Model):
+    """The App itself."""
+
+    id: int
+    slug: str
+    html_url: str
+
+    @property
+    def login(self) -> str:
+        return f"{self.slug}[bot]"
+
+
+class Installation(Model):
+    id: int
+    suspended_at: datetime | None = None
+
+
+class Repository(Model):
+    id: int
+    full_name: str
+    clone_url: str
+    html_url: str
+    default_branch: str
+
+
+class Label(Model):
+    name: str
+
+
+class Branch(Model):
+    ref: str
+    sha: Sha  # On a pull request's base this lags behind the branch.
+    repo: Repository | None = None  # None once a fork is deleted.
+
+
+class PullRequest(Model):
+    number: int
+    state: str
+    title: str
+    body: Text = ""
+    html_url: str
+    user: User | None = None
+    labels: tuple[Label, ...] = ()
+    merged_at: datetime | None = None
+    head: Branch
+    base: Branch
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    @property
+    def is_fork(self) -> bool:
+        head, base = self.head.repo, self.base.repo
+        return head is None or base is None or head.id != base.id
+
+    def has_label(self, name: str) -> bool:
+        return any(label.name.casefold() == name.casefold() for label in self.labels)
+
+
+class Comment(Model):
+    id: int
+    body: Text = ""
+    html_url: str
+    user: User | None = None  # None once the account is deleted.
+
+
+class CheckOutput(Model):
+    title: Text = ""
+    summary: Text = ""
+    text: Text = ""
+    annotations_count: int = 0
+
+
+class CheckRun(Model):
+    id: int
+    name: str
+    head_sha: Sha
+    external_id: Text = ""
+    status: str
+    conclusion: str | None = None
+    details_url: str | None = None
+    output: CheckOutput
+
+
+class ReviewComment(Model):
+    body: str
+    url: str
+    author: User | None = None
+
+
+class ReviewThread(Model):
+    path: str
+    line: int | None = None  # None on a whole file, or once the line has changed.
+    original_line: int | None = Field(None, validation_alias="originalLine")
+    resolved: bool = Field(validation_alias="isResolved")
+    comments: tuple[ReviewComment, ...] = Field(validation_alias=AliasPath("comments", "nodes"))
+
+
+class Delivery(Model):
+    """One attempt of GitHub's to deliver an event. Every attempt at an event has the same guid."""
+
+    id: int
+    guid: str
+    event: str
+    delivered_at: datetime
+    status_code: int
+
+
+class Token(Model):
+    token: str = Field(repr=False)
+    expires_at: datetime
+    permissions: dict[str, str] = {}
+    repositories: tuple[Repository, ...] = ()

@@ -1,0 +1,168 @@
+"""One repository, as one installation sees it."""
+
+import logging
+from base64 import b64decode
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+from urllib.parse import quote
+
+from bot.github.errors import GitHubError, NotFound, Unavailable
+from bot.github.model import Identity, PullRequest, Repository, ReviewThread, Token
+from bot.github.tokens import Tokens
+from bot.github.transport import Answer, Hiccup, Query, Transport, paged, patiently
+
+log = logging.getLogger(__name__)
+
+Reaction = Literal["+1", "-1", "confused", "eyes", "rocket"]
+
+# Whether a thread is resolved is known to GraphQL alone.
+_REVIEW_THREADS = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) {
+      reviewThreads(first: 100, after: $after) {
+        pageInfo { hasNextPage endCursor }
+        nodes {
+          path line originalLine isResolved
+          comments(first: 100) { nodes { body url author { login type: __typename } } }
+        }
+      }
+    }
+  }
+}
+"""
+
+
+class RepositoryClient:
+    """Knows its repository by id. The name comes with each token, so a rename changes nothing."""
+
+    def __init__(
+        self,
+        transport: Transport,
+        tokens: Tokens,
+        identity: Callable[[], Identity],
+        installation_id: int,
+        repository_id: int,
+    ) -> None:
+        self._transport = transport
+        self._tokens = tokens
+        self._identity = identity
+        self.installation_id = installation_id
+        self.repository_id = repository_id
+
+    @property
+    def identity(self) -> Identity:
+        return self._identity()
+
+    def repository(self) -> Repository:
+        return Repository.model_validate(self.get(""))
+
+    def git_token(self, *, write: bool) -> str:
+        """A password for git that is good for this repository's contents and nothing else."""
+        permissions = {"contents": "write" if write else "read"}
+        if write and "workflows" in self._token().permissions:
+            permissions["workflows"] = "write"
+        return self._tokens.get(self.installation_id, self.repository_id, permissions).token
+
+    def committer(self) -> tuple[str, str]:
+        """The name and address under which GitHub shows a commit as the App's."""
+        login = self.identity.login
+        user = patiently(lambda: self._send("GET", lambda _: f"/users/{quote(login)}")).data
+        return login, f"{user['id']}+{login}@users.noreply.github.com"
+
+    def pull_request(self, number: int) -> PullRequest:
+        return PullRequest.model_validate(self.get(f"/pulls/{number}"))
+
+    def open_pull_requests(self) -> list[PullRequest]:
+        return list(map(PullRequest.model_validate, self.items("/pulls", {"state": "open"})))
+
+    def pull_requests_with(self, sha: str) -> list[PullRequest]:
+        """The open and merged pull requests that a commit belongs to."""
+        return list(map(PullRequest.model_validate, self.items(f"/commits/{sha}/pulls")))
+
+    def can_write(self, login: str) -> bool:
+        try:
+            answer = self.get(f"/collaborators/{quote(login, safe='')}/permission")
+        except NotFound:
+            return False
+        return answer["permission"] in ("admin", "write")
+
+    def file(self, path: str, ref: str) -> bytes | None:
+        """A file's content, or None where there is no such file."""
+        try:
+            entry = self.get(f"/contents/{quote(path)}", {"ref": ref})
+        except NotFound:
+            return None
+        if not isinstance(entry, dict) or entry["type"] != "file":
+            return None
+        if entry["encoding"] != "base64":
+            raise GitHubError(f"{path} is larger than 1 MB")
+        return b64decode(entry["content"])
+
+    def react(self, comment_id: int, content: Reaction) -> None:
+        """A courtesy, so a failure is only logged. GitHub keeps one reaction of a kind."""
+        path = f"/issues/comments/{comment_id}/reactions"
+        try:
+            patiently(lambda: self.attempt("POST", path, {"content": content}))
+        except GitHubError as error:
+            log.info("Could not react to comment %d: %s", comment_id, error)
+
+    def review_threads(self, number: int) -> list[ReviewThread]:
+        owner, name = self.repository().full_name.split("/")
+        variables = {"owner": owner, "name": name, "number": number, "after": None}
+        threads: list[ReviewThread] = []
+        while True:
+            data = patiently(lambda: self._graphql(_REVIEW_THREADS, variables))
+            page = data["repository"]["pullRequest"]["reviewThreads"]
+            threads += map(ReviewThread.model_validate, page["nodes"])
+            if not page["pageInfo"]["hasNextPage"]:
+                return threads
+            variables["after"] = page["pageInfo"]["endCursor"]
+
+    def get(self, path: str, query: Query | None = None) -> Any:
+        """What lies at `path` under the repository."""
+        return self._get(path, query).data
+
+    def items(self, path: str, query: Query | None = None, key: str | None = None) -> Iterator[Any]:
+        return paged(lambda page: self._get(path, page), query, key)
+
+    def attempt(self, verb: str, path: str, body: object = None) -> Any:
+        """Try a write once. Call it inside `patiently`, after looking whether it is still due."""
+        return self._send(verb, lambda name: f"/repos/{name}{path}", body=body).data
+
+    def _get(self, path: str, query: Query | None) -> Answer:
+        return patiently(lambda: self._send("GET", lambda name: f"/repos/{name}{path}", query))
+
+    def _graphql(self, query: str, variables: object) -> Any:
+        body = {"query": query, "variables": variables}
+        answer = self._send("POST", lambda _: self._transport.graphql_url, body=body).data
+        for error in answer.get("errors", ()):
+            kind = Unavailable if error.get("type") == "RATE_LIMITED" else GitHubError
+            raise kind(f"GitHub refused a query: {error['message']}")
+        return answer["data"]
+
+    def _send(
+        self, verb: str, path: Callable[[str], str], query: Query | None = None, body: object = None
+    ) -> Answer:
+        token = self._token()
+        url = path(token.repositories[0].full_name)
+        try:
+            return self._transport.send(verb, url, bearer=token.token, query=query, body=body)
+        except Unavailable:
+            raise
+        except GitHubError as error:
+            if error.status not in (307, 401, 403):
+                raise
+            # Renamed, revoked or suspended. Asking for a new token settles which.
+            self._tokens.forget(self.installation_id)
+            renewed = self._token()
+            if error.status == 403 and _grant(renewed) == _grant(token):
+                raise
+            raise Hiccup(str(error), error.status) from error
+
+    def _token(self) -> Token:
+        return self._tokens.get(self.installation_id, self.repository_id)
+
+
+def _grant(token: Token) -> object:
+    return token.permissions, token.repositories

@@ -1,0 +1,91 @@
+"""The App's proof of identity, and the installation tokens that it buys."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from threading import Lock
+
+import jwt
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from github.Auth import AppAuth
+
+from bot.github.errors import GitHubError, NoAccess, Unavailable
+from bot.github.model import Token
+from bot.github.transport import Transport, patiently
+
+_MARGIN = timedelta(minutes=10)  # Enough for a slow clone or push to end on the token it began on.
+
+_Scope = tuple[int, int | None, frozenset[tuple[str, str]]]
+
+
+class Tokens:
+    def __init__(self, transport: Transport, app_id: str, private_key: str) -> None:
+        key = _load_key(private_key)  # Once: loading takes far longer than signing.
+        self._auth = AppAuth(app_id, sign_func=lambda claims: jwt.encode(claims, key, "RS256"))
+        self._transport = transport
+        self._kept: dict[_Scope, Token] = {}
+        self._lock = Lock()
+
+    def jwt(self) -> str:
+        return self._auth.create_jwt()
+
+    def get(
+        self,
+        installation_id: int,
+        repository_id: int | None,
+        permissions: Mapping[str, str] | None = None,
+    ) -> Token:
+        """A token for one repository, or for all; with these permissions, or with all."""
+        scope = (installation_id, repository_id, frozenset((permissions or {}).items()))
+        with self._lock:
+            token = self._kept.get(scope)
+        if token is None or not _is_fresh(token):
+            token = self._mint(installation_id, repository_id, permissions)
+            with self._lock:
+                self._kept = {at: kept for at, kept in self._kept.items() if _is_fresh(kept)}
+                self._kept[scope] = token
+        return token
+
+    def forget(self, installation_id: int) -> None:
+        with self._lock:
+            self._kept = {
+                key: kept for key, kept in self._kept.items() if key[0] != installation_id
+            }
+
+    def _mint(
+        self, installation_id: int, repository_id: int | None, permissions: Mapping[str, str] | None
+    ) -> Token:
+        path = f"/app/installations/{installation_id}/access_tokens"
+        body: dict[str, object] = {}
+        if repository_id is not None:
+            body["repository_ids"] = [repository_id]
+        if permissions:
+            body["permissions"] = dict(permissions)
+        try:
+            # A token whose answer was lost is known to nobody, so this POST may be repeated.
+            answer = patiently(
+                lambda: self._transport.send("POST", path, bearer=self.jwt(), body=body)
+            )
+        except Unavailable:
+            raise
+        except GitHubError as error:
+            # In this order: suspended, removed, and no longer covering the repository.
+            if error.status in (403, 404, 422):
+                raise NoAccess(str(error), error.status) from error
+            raise
+        return Token.model_validate(answer.data)
+
+
+def _is_fresh(token: Token) -> bool:
+    return token.expires_at - datetime.now(UTC) > _MARGIN
+
+
+def _load_key(pem: str) -> RSAPrivateKey:
+    try:
+        key = load_pem_private_key(pem.encode(), password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, RSAPrivateKey):
+        raise ValueError("the App's private key is not an unencrypted RSA key in PEM format")
+    return key

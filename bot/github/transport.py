@@ -1,0 +1,145 @@
+"""Requests to GitHub: one attempt, patient retries, and pages."""
+
+import json
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from threading import local
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, urlsplit
+
+import requests
+import tenacity
+from github import Github
+from github.Requester import Requester
+
+from bot.github.errors import GitHubError, NotFound, Unavailable
+
+_T = TypeVar("_T")
+Query = Mapping[str, str | int]
+
+_API_VERSION = "2022-11-28"
+_ATTEMPTS = 8
+_BACKOFF = tenacity.wait_random_exponential(multiplier=0.1, max=5)
+_LONGEST_PAUSE = 10  # Seconds. A longer one is the queue's to wait out, not a worker thread's.
+_UNSTATED_PAUSE = 60  # What GitHub asks for when a secondary limit names no time.
+
+
+class Hiccup(Unavailable):
+    """One attempt failed, and may or may not have taken effect. `patiently` tries again."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    data: Any
+    next_page: Query | None
+
+
+def patiently(attempt: Callable[[], _T]) -> _T:
+    """Repeat `attempt` through hiccups. It must be safe to repeat after a lost answer."""
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(Hiccup),
+        stop=tenacity.stop_after_attempt(_ATTEMPTS),
+        wait=_pause,
+        reraise=True,
+    )
+    try:
+        return retrying(attempt)
+    except Hiccup as last:
+        # No longer a Hiccup, so that an enclosing `patiently` doesn't multiply the attempts.
+        raise Unavailable(str(last), last.status, last.retry_after) from last
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    return max(_BACKOFF(state), (isinstance(error, Hiccup) and error.retry_after) or 0)
+
+
+def paged(
+    get: Callable[[Query], Answer], query: Query | None = None, key: str | None = None
+) -> Iterator[Any]:
+    """The items of every page, fetched as they are needed. `key` names the list in a page."""
+    page: Query | None = {**(query or {}), "per_page": 100}
+    while page is not None:
+        answer = get(page)
+        yield from answer.data[key] if key else answer.data
+        page = answer.next_page
+
+
+class Transport:
+    """PyGithub's requester, with its own retries off: they would repeat a POST blindly."""
+
+    def __init__(self, api_url: str) -> None:
+        self._api_url = api_url.rstrip("/")
+        self._threads = local()
+
+    @property
+    def graphql_url(self) -> str:
+        return self._requester.graphql_url
+
+    def send(
+        self,
+        verb: str,
+        path: str,
+        *,
+        bearer: str | None,
+        query: Query | None = None,
+        body: object = None,
+    ) -> Answer:
+        """Make one attempt."""
+        headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": _API_VERSION}
+        if bearer:
+            headers["Authorization"] = f"Bearer {bearer}"
+        request = f"{verb} {path}"
+        try:
+            status, answered, text = self._requester.requestJson(
+                verb, path, dict(query or {}), headers, body
+            )
+        except requests.RequestException as error:
+            raise Hiccup(f"{request} got no answer ({type(error).__name__})") from error
+        if status >= 300:
+            raise _failure(request, status, answered, text)
+        try:
+            return Answer(json.loads(text or "null"), _next_page(answered))
+        except ValueError:
+            raise Hiccup(f"{request} got an answer that is not JSON", status) from None
+
+    @property
+    def _requester(self) -> Requester:
+        # A requester keeps the request in flight on itself, so threads can't share one.
+        if not hasattr(self._threads, "requester"):
+            self._threads.requester = Github(
+                base_url=self._api_url,
+                user_agent="Gantry",
+                retry=None,
+                seconds_between_requests=None,
+                seconds_between_writes=None,
+            ).requester
+        requester: Requester = self._threads.requester
+        return requester
+
+
+def _next_page(headers: Mapping[str, str]) -> Query | None:
+    # Only the query is taken from the link, so that a token never follows it to another host.
+    for link in requests.utils.parse_header_links(headers.get("link", "")):
+        if link.get("rel") == "next":
+            return dict(parse_qsl(urlsplit(link["url"]).query))
+    return None
+
+
+def _failure(request: str, status: int, headers: Mapping[str, str], text: str) -> GitHubError:
+    message = f"GitHub answered {status} to {request}: {text[:300].strip()}"
+    if status in (403, 429) and (pause := _asked_pause(status, headers, text)) is not None:
+        return (Hiccup if pause <= _LONGEST_PAUSE else Unavailable)(message, status, pause)
+    if status >= 500:
+        return Hiccup(message, status)
+    return (NotFound if status == 404 else GitHubError)(message, status)
+
+
+def _asked_pause(status: int, headers: Mapping[str, str], text: str) -> float | None:
+    """How long a rate limit asks us to wait; None where the refusal is not a rate limit."""
+    if headers.get("retry-after", "").isdecimal():
+        return int(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0":
+        return max(1, int(headers.get("x-ratelimit-reset", 0)) - time.time())
+    return _UNSTATED_PAUSE if status == 429 or "rate limit" in text.lower() else None

@@ -1,0 +1,47 @@
+"""Tell whether a delivery is GitHub's, and what it says."""
+
+import hmac
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from bot.github import events
+from bot.github.errors import PayloadError
+
+_HANDLED: Mapping[str, tuple[type[events.Event], tuple[str, ...]]] = {
+    "pull_request": (
+        events.PullRequestEvent,
+        ("opened", "reopened", "synchronize", "edited", "labeled", "unlabeled", "closed"),
+    ),
+    "issue_comment": (events.CommentEvent, ("created",)),
+    "check_run": (events.CheckRunEvent, ("rerequested", "requested_action")),
+    "check_suite": (events.CheckSuiteEvent, ("rerequested",)),
+    "merge_group": (events.MergeGroupEvent, ("checks_requested",)),
+    "installation": (events.InstallationEvent, ("created", "unsuspend")),
+    "installation_repositories": (events.InstallationEvent, ("added",)),
+}
+
+
+def signature_matches(secret: str, body: bytes, header: str | None) -> bool:
+    """Check `X-Hub-Signature-256` against the raw body."""
+    expected = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
+    return hmac.compare_digest(expected.encode(), (header or "").encode(errors="replace"))
+
+
+def parse_event(name: str, payload: Mapping[str, Any]) -> events.Event | None:
+    """The event named by `X-GitHub-Event`, or None where Gantry has no use for it."""
+    if name not in _HANDLED:
+        return None
+    kind, actions = _HANDLED[name]
+    if "action" in payload and (payload["action"] not in actions or "installation" not in payload):
+        return None
+    try:
+        event = kind.model_validate(payload)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise PayloadError(f"{name} payload: {place}: {first['msg']}") from None
+    if isinstance(event, events.CommentEvent) and "pull_request" not in payload["issue"]:
+        return None
+    return event
