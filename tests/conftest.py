@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.github import GitHub
 from tests.support.repos import GIT_ENVIRONMENT, Checkout
 
 
@@ -20,3 +21,10 @@ def isolated_environment(tmp_path_factory, monkeypatch):
 def checkout(tmp_path):
     """An empty repository on the branch `main`."""
     return Checkout.init(tmp_path / "checkout")
+
+
+@pytest.fixture
+def github(tmp_path_factory):
+    """The stand-in for GitHub. A request that breaks GitHub's description fails the test."""
+    with GitHub(tmp_path_factory.mktemp("github")) as stand_in:
+        yield stand_in

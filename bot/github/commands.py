@@ -57,11 +57,14 @@ def parse_commands(body: str) -> list[Command | Unknown]:
 
 def _own_lines(body: str) -> Iterator[str]:
     """The lines of top-level paragraphs that don't start inside code or HTML."""
-    blocks = _MARKDOWN.parse(body)
+    blocks = _MARKDOWN.parse(body.removeprefix("\ufeff"))
+    html_depth = 0
     for opening, block in pairwise(blocks):
+        if opening.type == "html_block":
+            html_depth = _depth_after(opening.content, html_depth)
         # A line of dashes under a command turns it into a heading, which nobody intends.
         underlined = opening.type == "heading_open" and opening.markup in ("-", "=")
-        if opening.level == 0 and (opening.type == "paragraph_open" or underlined):
+        if opening.level == html_depth == 0 and (opening.type == "paragraph_open" or underlined):
             yield from _lines_outside_spans(block.content)
 
 
@@ -69,12 +72,19 @@ def _lines_outside_spans(paragraph: str) -> Iterator[str]:
     # Inline tokens carry no positions, so each line is tagged with its number and looked for.
     lines = {f"{_TAG}{number}": line for number, line in enumerate(paragraph.split("\n"))}
     tagged = "\n".join(f"{tag} {line}" for tag, line in lines.items())
-    in_html_code = False
+    html_depth = 0
     for token in _MARKDOWN.parseInline(tagged)[0].children or ():
-        if token.type == "html_inline" and (html := _QUOTING_TAG.match(token.content)):
-            in_html_code = not html[1]
-        elif token.type == "text" and not in_html_code:
+        if token.type == "html_inline":
+            html_depth = _depth_after(token.content, html_depth)
+        elif token.type == "text" and html_depth == 0:
             yield lines.pop(token.content.partition(" ")[0], "").strip()
+
+
+def _depth_after(html: str, depth: int) -> int:
+    """How many of HTML's own quoting elements are open after this piece of it."""
+    for tag in _QUOTING_TAG.finditer(html):
+        depth = max(0, depth - 1 if tag[1] else depth + 1)
+    return depth
 
 
 def _parse_line(line: str) -> Command | Unknown | None:

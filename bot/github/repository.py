@@ -89,6 +89,8 @@ class RepositoryClient:
 
     def file(self, path: str, ref: str) -> bytes | None:
         """A file's content, or None where there is no such file."""
+        if ".." in path.split("/"):
+            return None
         try:
             entry = self.get(f"/contents/{quote(path)}", {"ref": ref})
         except NotFound:
@@ -147,16 +149,23 @@ class RepositoryClient:
         token = self._token()
         url = path(token.repositories[0].full_name)
         try:
-            return self._transport.send(verb, url, bearer=token.token, query=query, body=body)
+            return self._transport.send(
+                verb,
+                url,
+                bearer=token.token,
+                query=query,
+                body=body,
+                installation_id=self.installation_id,
+            )
         except Unavailable:
             raise
         except GitHubError as error:
-            if error.status not in (307, 401, 403):
+            if error.status not in (307, 401, 403, 404):
                 raise
-            # Renamed, revoked or suspended. Asking for a new token settles which.
+            # Renamed, revoked, suspended or taken out. Asking for a new token settles which.
             self._tokens.forget(self.installation_id)
             renewed = self._token()
-            if error.status == 403 and _grant(renewed) == _grant(token):
+            if error.status in (403, 404) and _grant(renewed) == _grant(token):
                 raise
             raise Hiccup(str(error), error.status) from error
 

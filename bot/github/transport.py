@@ -19,7 +19,7 @@ _T = TypeVar("_T")
 Query = Mapping[str, str | int]
 
 _API_VERSION = "2022-11-28"
-_ATTEMPTS = 8
+_ATTEMPTS = 7
 _BACKOFF = tenacity.wait_random_exponential(multiplier=0.1, max=5)
 _LONGEST_PAUSE = 10  # Seconds. A longer one is the queue's to wait out, not a worker thread's.
 _UNSTATED_PAUSE = 60  # What GitHub asks for when a secondary limit names no time.
@@ -72,6 +72,7 @@ class Transport:
     def __init__(self, api_url: str) -> None:
         self._api_url = api_url.rstrip("/")
         self._threads = local()
+        self._quiet_until: dict[int | None, float] = {}
 
     @property
     def graphql_url(self) -> str:
@@ -85,8 +86,21 @@ class Transport:
         bearer: str | None,
         query: Query | None = None,
         body: object = None,
+        installation_id: int | None = None,
     ) -> Answer:
-        """Make one attempt."""
+        """Make one attempt, unless the installation, or else the App, is serving a rate limit."""
+        if (left := self._quiet_until.get(installation_id, 0) - time.monotonic()) > 0:
+            raise _rate_limit(f"GitHub's rate limit holds for {left:.0f} more seconds", None, left)
+        try:
+            return self._send(verb, path, bearer, query, body)
+        except Unavailable as error:
+            if error.retry_after:
+                self._quiet_until[installation_id] = time.monotonic() + error.retry_after
+            raise
+
+    def _send(
+        self, verb: str, path: str, bearer: str | None, query: Query | None, body: object
+    ) -> Answer:
         headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": _API_VERSION}
         if bearer:
             headers["Authorization"] = f"Bearer {bearer}"
@@ -130,10 +144,14 @@ def _next_page(headers: Mapping[str, str]) -> Query | None:
 def _failure(request: str, status: int, headers: Mapping[str, str], text: str) -> GitHubError:
     message = f"GitHub answered {status} to {request}: {text[:300].strip()}"
     if status in (403, 429) and (pause := _asked_pause(status, headers, text)) is not None:
-        return (Hiccup if pause <= _LONGEST_PAUSE else Unavailable)(message, status, pause)
+        return _rate_limit(message, status, pause)
     if status >= 500:
         return Hiccup(message, status)
     return (NotFound if status == 404 else GitHubError)(message, status)
+
+
+def _rate_limit(message: str, status: int | None, pause: float) -> Unavailable:
+    return (Hiccup if pause <= _LONGEST_PAUSE else Unavailable)(message, status, pause)
 
 
 def _asked_pause(status: int, headers: Mapping[str, str], text: str) -> float | None:

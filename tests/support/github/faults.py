@@ -1,0 +1,49 @@
+"""Failures of the API, at random or on cue."""
+
+import random
+import re
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Fault:
+    method: str = ""
+    path: str = ""
+    after: bool = False  # The request takes effect, and only its answer is lost.
+    times: int = 1
+    status: int = 502
+    headers: dict = field(default_factory=dict)
+    message: str = "Server Error"
+
+
+class Faults:
+    def __init__(self):
+        self.down = False  # The API alone: git keeps working.
+        self.rate = 0.0
+        self.injected = 0
+        self._random = random.Random(0)
+        self._cued = []
+
+    def seed(self, seed):
+        self._random.seed(seed)
+
+    def fail(self, method, path, **how):
+        """Fail the next requests whose path holds this regular expression."""
+        self._cued.append(Fault(method, path, **how))
+
+    def draw(self, method, path):
+        fault = self._draw(method, path)
+        self.injected += fault is not None
+        return fault
+
+    def _draw(self, method, path):
+        if self.down:
+            return Fault(status=503)
+        for fault in self._cued:
+            if fault.times and fault.method == method and re.search(fault.path, path):
+                fault.times -= 1
+                return fault
+        if self._random.random() < self.rate:
+            status = self._random.choice([500, 502, 503, 504])
+            return Fault(after=self._random.random() < 0.5, status=status)
+        return None

@@ -1,0 +1,125 @@
+"""A pull request, and what people do to it."""
+
+from tests.support.github import shapes
+from tests.support.github.records import Comment, ReviewThread
+
+
+class PullRequest:
+    def __init__(self, repo, number, source, branch, base, title, body, author):
+        self.repo = repo
+        self.github = repo.github
+        self.id = next(self.github.ids)
+        self.number = number
+        self.source = source  # The repository that holds the branch.
+        self.branch = branch
+        self.base = base
+        self.title = title
+        self.body = body
+        self.author = author
+        self.state = "open"
+        self.merge_commit = None
+        self.labels = []
+        self.comments = []
+        self.threads = []
+        self.base_sha = repo.tip(base)  # As on GitHub, it doesn't follow the base branch.
+        self.head = self._fetch_head()
+
+    @property
+    def commits(self):
+        return self.repo.git("rev-list", self.head, f"^{self.base_sha}").split()
+
+    @property
+    def bot_comments(self):
+        return [comment for comment in self.comments if comment.author == self.github.bot]
+
+    def check(self, name):
+        """The check run that GitHub would show: the newest of that name on the head."""
+        return next(reversed(self.repo.checks(self.head, name)), None)
+
+    def label(self, name="gantry", by="writer"):
+        self.labels.append(name)
+        self.announce("labeled", by, label=shapes.label(self.repo, name))
+
+    def unlabel(self, name="gantry", by="writer"):
+        self.labels.remove(name)
+        self.announce("unlabeled", by, label=shapes.label(self.repo, name))
+
+    def comment(self, body, by="writer"):
+        with self.github.lock:
+            comment = Comment(self, next(self.github.ids), body, by)
+            self.comments.append(comment)
+            comment.announce("created", by)
+        return comment
+
+    def review_thread(self, path, line, body, by="writer", resolved=False):
+        thread = ReviewThread(self, path, line, resolved)
+        thread.reply(body, by)
+        self.threads.append(thread)
+        return thread
+
+    def edit(self, body, by="writer"):
+        before, self.body = self.body, body
+        self.announce("edited", by, changes={"body": {"from": before}})
+
+    def retarget(self, base, by="writer"):
+        before = {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}
+        self.base, self.base_sha = base, self.repo.tip(base)
+        self.announce("edited", by, changes={"base": before})
+
+    def close(self, by="writer"):
+        self.state = "closed"
+        self.announce("closed", by)
+
+    def reopen(self, by="writer"):
+        self.state, self.head = "open", self._fetch_head()
+        self.announce("reopened", by)
+
+    def merge(self, squash=False, by="writer"):
+        self.merge_commit = self._merged_onto(self.base, squash)
+        self.repo.git("update-ref", f"refs/heads/{self.base}", self.merge_commit)
+        self.close(by)
+        return self.merge_commit
+
+    def enqueue(self, by="writer"):
+        """Put it in the merge queue. Gives the commit whose checks the queue waits for."""
+        base_sha, sha = self.repo.tip(self.base), self._merged_onto(self.base, squash=False)
+        ref = f"refs/heads/gh-readonly-queue/{self.base}/pr-{self.number}-{base_sha}"
+        self.repo.git("update-ref", ref, sha)
+        group = {
+            "head_sha": sha,
+            "head_ref": ref,
+            "base_sha": base_sha,
+            "base_ref": f"refs/heads/{self.base}",
+            "head_commit": shapes.commit(self.repo, sha),
+        }
+        self.repo.announce("merge_group", "checks_requested", by, merge_group=group)
+        return sha
+
+    def rerun_checks(self, by="writer"):
+        suite = shapes.check_suite(self.repo, self.head)
+        self.repo.announce("check_suite", "rerequested", by, check_suite=suite)
+
+    def follow_branch(self, by):
+        tip = self.source.tip(self.branch)
+        if tip is None:
+            self.close(by)
+        elif tip != self.head:
+            before, self.head = self.head, self._fetch_head()
+            self.announce("synchronize", by, before=before, after=self.head)
+
+    def announce(self, action, by, **fields):
+        described = shapes.pull_request(self)
+        self.repo.announce(
+            "pull_request", action, by, number=self.number, pull_request=described, **fields
+        )
+
+    def _fetch_head(self):
+        ref = f"refs/pull/{self.number}/head"
+        self.repo.git("fetch", "-q", str(self.source.path), f"+refs/heads/{self.branch}:{ref}")
+        return self.repo.git("rev-parse", ref)
+
+    def _merged_onto(self, base, squash):
+        tip = self.repo.tip(base)
+        tree = self.repo.git("merge-tree", "--write-tree", tip, self.head)
+        parents = ["-p", tip] if squash else ["-p", tip, "-p", self.head]
+        return self.repo.git("commit-tree", *parents, "-m", f"{self.title} (#{self.number})", tree)

@@ -1,0 +1,206 @@
+"""The API under one repository, with the limits that GitHub's description leaves unsaid."""
+
+import base64
+
+from flask import request
+
+from tests.support.github import shapes
+from tests.support.github.records import CheckRun
+from tests.support.github.routing import Refusal, found, operation, page
+
+_PERMISSIONS = {"maintain": "write", "triage": "read"}
+
+
+def under_repository(route, needs):
+    method, _, path = route.partition(" ")
+    return operation(f"{method} /repos/{{owner}}/{{repo}}{path}", needs)
+
+
+@under_repository("GET", "metadata:read")
+def get_repository(repo):
+    return shapes.repository(repo)
+
+
+@under_repository("GET /collaborators/{username}/permission", "metadata:read")
+def get_permission(repo, username):
+    role = found(repo.roles.get(username))
+    user = {**shapes.user(repo.github, username), "role_name": role}
+    return {"permission": _PERMISSIONS.get(role, role), "role_name": role, "user": user}
+
+
+@under_repository("GET /contents/{path}", "contents:read")
+def get_contents(repo, path):
+    name = f"{request.args.get('ref', repo.default_branch)}:{path}"
+    kind = found(repo.git("cat-file", "-t", name, check=False) or None)
+    if kind == "tree":
+        raise Refusal(404, "Not Found")  # GitHub lists the folder; to Gantry both mean "no file".
+    content = repo.read_bytes(name)
+    small = len(content) <= 1024 * 1024
+    return {
+        **dict.fromkeys(("git_url", "html_url", "download_url")),
+        "_links": {"self": request.url, "git": None, "html": None},
+        "type": "file",
+        "name": path.rpartition("/")[2],
+        "path": path,
+        "sha": repo.git("rev-parse", name),
+        "size": len(content),
+        "url": request.url,
+        "encoding": "base64" if small else "none",
+        "content": base64.encodebytes(content).decode() if small else "",
+    }
+
+
+@under_repository("GET /pulls", "pull_requests:read")
+def list_pulls(repo):
+    state = request.args.get("state", "open")
+    pulls = [pull for pull in reversed(repo.pulls.values()) if state in (pull.state, "all")]
+    return page(repo.github, pulls, shapes.pull_request)
+
+
+@under_repository("GET /pulls/{pull_number}", "pull_requests:read")
+def get_pull(repo, pull_number):
+    return shapes.pull_request(found(repo.pulls.get(pull_number)))
+
+
+@under_repository("GET /commits/{commit_sha}/pulls", "pull_requests:read")
+def list_pulls_with_commit(repo, commit_sha):
+    pulls = [
+        pull
+        for pull in repo.pulls.values()
+        if (pull.state == "open" or pull.merge_commit)
+        and commit_sha in (pull.merge_commit, *pull.commits)
+    ]
+    return page(repo.github, pulls, shapes.pull_request)
+
+
+@under_repository("GET /issues/{issue_number}/comments", "pull_requests:read")
+def list_comments(repo, issue_number):
+    return page(repo.github, found(repo.pulls.get(issue_number)).comments, shapes.comment)
+
+
+@under_repository("POST /issues/{issue_number}/comments", "pull_requests:write")
+def create_comment(repo, issue_number):
+    pull = found(repo.pulls.get(issue_number))
+    return shapes.comment(pull.comment(_comment_body(), by=repo.github.bot)), 201
+
+
+@under_repository("PATCH /issues/comments/{comment_id}", "pull_requests:write")
+def edit_comment(repo, comment_id):
+    comment = _comment(repo, comment_id)  # As on GitHub, write permission reaches anyone's.
+    comment.edit(_comment_body(), by=repo.github.bot)
+    return shapes.comment(comment)
+
+
+@under_repository("DELETE /issues/comments/{comment_id}", "pull_requests:write")
+def delete_comment(repo, comment_id):
+    _comment(repo, comment_id).delete(by=repo.github.bot)
+    return None, 204
+
+
+@under_repository("POST /issues/comments/{comment_id}/reactions", "pull_requests:write")
+def react(repo, comment_id):
+    comment, content = _comment(repo, comment_id), request.json["content"]
+    is_new = content not in comment.reactions
+    if is_new:
+        comment.reactions.append(content)
+    return shapes.reaction(comment, content), 201 if is_new else 200
+
+
+def _comment(repo, comment_id):
+    comments = {comment.id: comment for pull in repo.pulls.values() for comment in pull.comments}
+    return found(comments.get(comment_id))
+
+
+def _comment_body():
+    body = request.json["body"]
+    _size(body)
+    if not body.strip() or len(body) > 65536:
+        raise Refusal(422, "Body is blank or too long (maximum is 65536 characters)")
+    return body
+
+
+@under_repository("POST /check-runs", "checks:write")
+def create_check_run(repo):
+    sha = request.json["head_sha"]
+    if repo.git("cat-file", "-t", sha, check=False) != "commit":
+        raise Refusal(422, f"No commit found for SHA: {sha}")
+    run = CheckRun(repo, next(repo.github.ids), request.json["name"], sha)
+    _apply(run, request.json)
+    repo.check_runs[run.id] = run
+    run.announce("created", repo.github.bot)
+    return shapes.check_run(run), 201
+
+
+@under_repository("PATCH /check-runs/{check_run_id}", "checks:write")
+def update_check_run(repo, check_run_id):
+    run = found(repo.check_runs.get(check_run_id))
+    _apply(run, request.json)
+    return shapes.check_run(run)
+
+
+@under_repository("GET /check-runs/{check_run_id}", "checks:read")
+def get_check_run(repo, check_run_id):
+    return shapes.check_run(found(repo.check_runs.get(check_run_id)))
+
+
+@under_repository("GET /check-runs/{check_run_id}/annotations", "checks:read")
+def list_annotations(repo, check_run_id):
+    annotations = found(repo.check_runs.get(check_run_id)).annotations
+    return page(repo.github, annotations, shapes.annotation)
+
+
+@under_repository("GET /commits/{ref}/check-runs", "checks:read")
+def list_check_runs(repo, ref):
+    runs = repo.checks(ref, request.args.get("check_name"))
+    if request.args.get("filter") != "all":
+        runs = list({run.name: run for run in runs}.values())
+    return page(repo.github, runs[::-1], shapes.check_run, "check_runs")
+
+
+def _apply(run, changes):
+    output = changes.get("output", {})
+    annotations = output.get("annotations", [])
+    _check_limits(changes, output, annotations)
+    for name in ("external_id", "details_url", "conclusion", "actions"):
+        setattr(run, name, changes.get(name, getattr(run, name)))
+    for name in ("title", "summary", "text"):
+        setattr(run, name, output.get(name, getattr(run, name)))
+    run.annotations = run.annotations + annotations
+    run.status = "completed" if run.conclusion else changes.get("status", run.status)
+
+
+def _check_limits(changes, output, annotations):
+    if changes.get("status") == "completed" and "conclusion" not in changes:
+        raise Refusal(422, "A completed check run needs a conclusion")
+    sizes = [
+        *((name, _size(output.get(name, "")), 65535) for name in ("summary", "text")),
+        *(("message", _size(each["message"]), 65536) for each in annotations),
+        *(("title", len(each.get("title", "")), 255) for each in annotations),
+        ("annotations", len(annotations), 50),
+        ("actions", len(changes.get("actions", ())), 3),
+    ]
+    for name, size, limit in sizes:
+        if size > limit:
+            raise Refusal(422, f"{name} exceeds a maximum size of {limit}")
+
+
+def _size(text):
+    try:
+        return len(text.encode())
+    except UnicodeEncodeError:
+        raise Refusal(400, "Problems parsing JSON") from None
+
+
+def review_threads(github, token):
+    """The one GraphQL query that Gantry sends."""
+    variables = request.json["variables"]
+    repo = github.find_repository("{owner}/{name}".format(**variables))
+    token.require(repo, "pull_requests:read")
+    threads = repo.pulls[variables["number"]].threads
+    start = int(variables["after"] or 0)
+    end = start + github.page_size
+    listed = {
+        "pageInfo": {"hasNextPage": end < len(threads), "endCursor": str(end)},
+        "nodes": [shapes.review_thread(thread) for thread in threads[start:end]],
+    }
+    return {"data": {"repository": {"pullRequest": {"reviewThreads": listed}}}}
