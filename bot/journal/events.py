@@ -205,10 +205,13 @@ class MergeCommitted(Value):
 
 
 class FoldRepaired(Value):
-    """A commit on top of the merge, with the hunks that it dealt with."""
+    """A commit on top of the merge, with the hunks that it dealt with.
+
+    `withdraw` goes back to an earlier commit of the fold, since the later ones stayed red.
+    """
 
     type: Literal["fold_repaired"] = "fold_repaired"
-    step: Literal["restore", "adjudicate", "fix"]
+    step: Literal["restore", "adjudicate", "fix", "withdraw"]
     commit: str
     hunks: tuple[Hunk, ...] = ()
 

@@ -87,7 +87,9 @@ def apply(state: RunState, entry: ev.Entry) -> None:
         case ev.SalvageSaved():
             state.salvage[event.manifest] = event
             if event.reason == "interrupted":
-                _recovery(state, entry.at).saved.append(event)
+                recovery = _recovery(state, entry.at)
+                recovery.saved.append(event)
+                recovery.reset_to = None
         case ev.WorktreeReset():
             _recovery(state, entry.at).reset_to = event.commit
         case ev.StageInterrupted():
@@ -105,6 +107,8 @@ def apply(state: RunState, entry: ev.Entry) -> None:
                 state.pushed = event.theirs
         case _:
             assert_never(event)
+    if state.head:
+        state.heads.add(state.head)
 
 
 def _plan(state: RunState, chunks: Iterable[Chunk]) -> None:
@@ -201,9 +205,13 @@ def _advance_fold(state: RunState, event: ev.MergeCommitted | ev.FoldRepaired) -
     state.head = event.commit
     if isinstance(event, ev.MergeCommitted):
         fold.merge, fold.conflicts, fold.counts = event.commit, event.conflicts, event.counts
-    else:
-        handled = fold.restored if event.step == "restore" else fold.adjudicated
-        handled.update((hunk.key, hunk) for hunk in event.hunks)
+        return
+    handled = fold.restored if event.step == "restore" else fold.adjudicated
+    handled.update((hunk.key, hunk) for hunk in event.hunks)
+    if event.step != "withdraw":
+        fold.repairs.append(event)
+    while fold.repairs and fold.repairs[-1].commit != event.commit:
+        fold.repairs.pop()
 
 
 def _recovery(state: RunState, at: datetime) -> Recovery:

@@ -7,6 +7,7 @@ from typing import Literal
 from bot.journal.events import (
     CancelRequested,
     ChunkVerified,
+    FoldRepaired,
     Noticed,
     RunHalted,
     SalvageSaved,
@@ -75,6 +76,7 @@ class Fold:
     merge: str | None = None
     conflicts: tuple[str, ...] = ()
     counts: dict[Side, Counts] = field(default_factory=dict)
+    repairs: list[FoldRepaired] = field(default_factory=list)  # Those that the head holds.
     restored: dict[str, Hunk] = field(default_factory=dict)
     adjudicated: dict[str, Hunk] = field(default_factory=dict)
 
@@ -92,6 +94,7 @@ class RunState:
     worktree: str | None = None
 
     head: str | None = None  # The last commit that Gantry made or accepted.
+    heads: set[str] = field(default_factory=set)  # Every commit that `head` has been.
     pushed: str | None = None  # Where the branch was last seen.
     built: dict[str, str] = field(default_factory=dict)  # The branch's commits by chunk key.
     healthy: bool = False

@@ -42,6 +42,7 @@ NoticeKind = Literal[
     "flaky_gate",
     "edited_by_command",
     "ignored_files",
+    "nested_repository",
     "tests_deleted",
     "skips_added",
     "sent_back",

@@ -1,0 +1,209 @@
+"""A working tree of Gantry's own, in which an agent may have done anything."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from bot.git.commits import Identity, resolve, update_ref
+from bot.git.repo import GitError, Repo
+
+_HALF_DONE = (
+    *("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
+    *("rebase-merge", "rebase-apply", "sequencer"),
+)
+_UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
+
+
+class Worktree:
+    """Its git directory is its own and borrows a store's objects, so it can harm no other."""
+
+    def __init__(self, folder: Path, store: Repo, author: Identity) -> None:
+        """Open the worktree in `folder`, making or mending whatever it lacks."""
+        self.path, self.git_dir = folder / "tree", folder / "git"
+        self.repo = Repo(self.git_dir, self.path)
+        self._store = store
+        for needed in (self.path, self.git_dir / "info", self.git_dir / "objects/info"):
+            needed.mkdir(parents=True, exist_ok=True)
+        for lock in [*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/**/*.lock")]:
+            lock.unlink()
+
+        (self.git_dir / "config").unlink(missing_ok=True)
+        hashes = store.text("rev-parse", "--show-object-format")
+        Repo(self.git_dir).run("init", "--quiet", "--template=", f"--object-format={hashes}")
+        settings = {"core.bare": "false", "user.name": author.name, "user.email": author.email}
+        for key, value in settings.items():
+            Repo(self.git_dir).run("config", "--", key, value)
+
+        shallow = store.common_dir / "shallow"
+        self._settings = {
+            self.git_dir / "config": (self.git_dir / "config").read_bytes(),
+            self.git_dir / "info/attributes": b"",
+            self.git_dir / "objects/info/alternates": bytes(store.common_dir / "objects") + b"\n",
+            self.path / ".git": b"gitdir: " + bytes(self.git_dir) + b"\n",
+            **({self.git_dir / "shallow": shallow.read_bytes()} if shallow.exists() else {}),
+        }
+        self._restore_settings()
+
+    @property
+    def git_dirs(self) -> tuple[Path, Path]:
+        """What git needs to read for `git diff` to work in the tree."""
+        return self.git_dir, self._store.common_dir / "objects"
+
+    @property
+    def is_empty(self) -> bool:
+        return all(entry.name == ".git" for entry in self.path.iterdir())
+
+    def head(self) -> str | None:
+        return resolve(self.repo, "HEAD")
+
+    def share_refs(self, base: str, commit: str) -> None:
+        """Show the base branch and the tags, which build tools and agents look for."""
+        wish = "--format=update %(refname) %(objectname)"
+        tags = self._store.run("for-each-ref", wish, "refs/tags").stdout
+        self.repo.run("update-ref", "--stdin", stdin=tags)
+        update_ref(self.repo, f"refs/remotes/origin/{base.removeprefix('origin/')}", commit)
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """Let another program work here, and afterwards undo what it told git to run."""
+        try:
+            yield
+        finally:
+            for name in ("index.lock", "HEAD.lock"):
+                (self.git_dir / name).unlink(missing_ok=True)
+            self._restore_settings()
+
+    @contextmanager
+    def only_files_count(self) -> Iterator[None]:
+        """Afterwards put HEAD and the index back, so that commits and staging amount to nothing."""
+        index, kept = self.git_dir / "index", self.git_dir / "gantry-index"
+        kept.unlink(missing_ok=True)
+        kept.hardlink_to(index)  # Git replaces an index and never edits one.
+        head = self.position()
+        yield
+        kept.replace(index)
+        _put(self.git_dir / "HEAD", head)
+
+    def position(self) -> bytes:
+        """Changes when a program commits or checks out. Cheaper than asking git."""
+        return (self.git_dir / "HEAD").read_bytes()
+
+    def capture(self, *, new_files: bool = True) -> str:
+        """Stage the files as they are, and return their tree.
+
+        `git add --all` would stage a nested repository too, and from then on run its filters.
+        """
+        added, removed = [], []
+        for code, path in self._status("all" if new_files else "no"):
+            if path.endswith("/") or code[1] == " ":
+                continue
+            file = self.path / path
+            deleted = code[1] == "D" and code not in _UNMERGED
+            if not deleted and (file.is_symlink() or file.is_file()):
+                added.append(path)
+            else:
+                removed.append(path)
+        for flags, paths in ((("--force-remove",), removed), (("--add", "--replace"), added)):
+            if paths:
+                self.repo.run("update-index", *flags, "-z", "--stdin", stdin=_nul_joined(paths))
+        return self.repo.text("write-tree")
+
+    def staged_tree(self) -> str | None:
+        """The index as a tree; None in the middle of a conflict."""
+        return self.repo.run("write-tree", ok=(0, 128)).stdout.decode().strip() or None
+
+    def edited(self) -> list[str]:
+        """Tracked files that may differ from the index."""
+        return self._list("diff-files", "--name-only", "--ignore-submodules=all")
+
+    def untracked(self, *, ignored_too: bool) -> list[str]:
+        """What the index lacks. A folder with nothing tracked in it is one entry, ending in `/`."""
+        rules = () if ignored_too else ("--exclude-standard",)
+        return self._list("ls-files", "--others", "--directory", *rules)
+
+    def nested_repositories(self) -> list[str]:
+        return [path for _, path in self._status("all") if path.endswith("/")]
+
+    def matching(self, glob: str) -> list[str]:
+        """Tracked files that a glob matches; `*` stays within a folder and `**` does not."""
+        magic = self.repo.with_env(GIT_LITERAL_PATHSPECS="0")
+        return _nul_split(magic.run("ls-files", "-z", "--", f":(glob){glob}").stdout)
+
+    def ignore(self, paths: Iterable[str]) -> None:
+        """Ignore these paths in this worktree alone."""
+        patterns = ("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", p).replace("\n", "?") for p in paths)
+        with (self.git_dir / "info/exclude").open("ab") as exclude:
+            exclude.writelines(os.fsencode(f"{pattern}\n") for pattern in patterns)
+
+    def show(self, tree: str) -> None:
+        """Make the index and the files equal `tree`. Ignored files stay."""
+        self.repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+        self.repo.run("clean", "-ffd", "--quiet")
+
+    def take(self, tree: str, paths: Sequence[str]) -> None:
+        """Make these paths alone equal those of `tree`."""
+        if paths:
+            restore = ("restore", f"--source={tree}", "--staged", "--worktree")
+            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            self.repo.run(*restore, *listed, stdin=_nul_joined(paths))
+
+    def move_head(self, commit: str) -> None:
+        """Detach HEAD at `commit` and forget any merge in progress. No file changes."""
+        update_ref(self.repo, "HEAD", commit)
+        for name in _HALF_DONE:
+            remove(self.git_dir / name)
+
+    def reset(self, commit: str) -> None:
+        self.show(commit)
+        self.move_head(commit)
+
+    def adopt(self, commit: str) -> None:
+        """Treat the files, as they are, as edits of `commit`."""
+        self.repo.run("read-tree", commit)
+        self.move_head(commit)
+
+    def merge(self, commit: str) -> list[str]:
+        """Merge into the files without committing, and return the paths that conflict."""
+        merged = self.repo.run("merge", "--no-commit", "--no-ff", commit, ok=(0, 1))
+        conflicts = [path for code, path in self._status("no") if code in _UNMERGED]
+        if merged.returncode and not conflicts:
+            said = (merged.stdout + merged.stderr).decode(errors="replace").strip()
+            raise GitError(f"git merge: {said}")
+        return conflicts
+
+    def _status(self, untracked: str) -> list[tuple[str, str]]:
+        flags = ("--porcelain", "--no-renames", "--ignore-submodules=all", f"-u{untracked}")
+        return [(entry[:2], entry[3:]) for entry in self._list("status", *flags)]
+
+    def _list(self, command: str, *args: str) -> list[str]:
+        return _nul_split(self.repo.run(command, "-z", *args).stdout)
+
+    def _restore_settings(self) -> None:
+        for file, content in self._settings.items():
+            _put(file, content)
+
+
+def remove(path: Path) -> None:
+    """Delete whatever is at `path`, following no link."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _put(file: Path, content: bytes) -> None:
+    if file.is_symlink() or not file.is_file() or file.read_bytes() != content:
+        remove(file)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+
+
+def _nul_split(listing: bytes) -> list[str]:
+    return os.fsdecode(listing).split("\0")[:-1]
+
+
+def _nul_joined(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -1,0 +1,73 @@
+"""Steer a run from outside. Each request is an event, which the run's owner acts on."""
+
+from collections.abc import Callable
+
+from bot.journal.events import CancelRequested, ResumeRequested
+from bot.journal.state import RunState
+from bot.journal.store import Journal, SubjectBusy
+from bot.journal.values import Options
+
+_NO_OPTIONS = Options()
+
+
+class Refused(Exception):
+    """The request doesn't apply to the run as it stands. The message says why."""
+
+
+def request_resume(
+    journal: Journal,
+    run_id: str,
+    *,
+    by: str = "",
+    hint: str = "",
+    options: Options = _NO_OPTIONS,
+    base: str | None = None,
+) -> None:
+    request = ResumeRequested(by=by, hint=hint, options=options, base=base)
+    _append(journal, run_id, request, _require_unfinished)
+
+
+def request_skip(journal: Journal, run_id: str, *, by: str = "", hint: str = "") -> None:
+    """Pass over the chunk at which the run stopped, and go on."""
+    key = _chunk_to_skip(journal.state(run_id))
+
+    def check(state: RunState) -> None:
+        if _chunk_to_skip(state) != key:
+            raise Refused("The run has moved on meanwhile.")
+
+    _append(journal, run_id, ResumeRequested(by=by, hint=hint, skip=key), check)
+
+
+def request_cancel(journal: Journal, run_id: str, *, by: str = "", reason: str = "") -> None:
+    def check(state: RunState) -> None:
+        _require_unfinished(state)
+        if state.status == "cancelled":
+            raise Refused("The run is already cancelled.")
+
+    _append(journal, run_id, CancelRequested(by=by, reason=reason), check)
+
+
+def _append(
+    journal: Journal,
+    run_id: str,
+    request: ResumeRequested | CancelRequested,
+    check: Callable[[RunState], None],
+) -> None:
+    try:
+        journal.append(run_id, request, check=check)
+    except SubjectBusy:
+        raise Refused("Another run of this branch is active. Cancel that one first.") from None
+
+
+def _require_unfinished(state: RunState) -> None:
+    if state.status == "done":
+        raise Refused("The run is already done.")
+
+
+def _chunk_to_skip(state: RunState) -> str:
+    _require_unfinished(state)
+    if state.status not in ("halted", "cancelled"):
+        raise Refused("Only a run that has stopped can skip a chunk. Cancel it first.")
+    if not state.next_chunk:
+        raise Refused("The run has no chunk left to skip.")
+    return state.next_chunk.chunk.key

@@ -1,0 +1,23 @@
+"""The ways in which `advance` ends before a run is done."""
+
+from bot.journal.values import HaltReason
+
+
+class Halt(Exception):
+    """The run needs a person. The message says what happened and what to mend."""
+
+    def __init__(self, reason: HaltReason, message: str, log: str = "") -> None:
+        super().__init__(message)
+        self.reason, self.message, self.log = reason, message, log
+
+
+class Cancelled(Exception):
+    pass
+
+
+class HandedOver(Exception):
+    """This process is leaving. The work is saved, and the run waits for its next owner."""
+
+
+class RunBusy(Exception):
+    """A live process on this machine owns the run."""
