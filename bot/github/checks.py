@@ -7,33 +7,17 @@ only be added, so where an edit can't reach the wanted state a new run takes the
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Self
 
 from bot.github.limits import ANNOTATIONS_PER_REQUEST, OUTPUT_LIMIT, TITLE_LIMIT, fit
 from bot.github.model import CheckRun
 from bot.github.repository import RepositoryClient
 from bot.github.transport import patiently
+from bot.report.check_report import Annotation, Button, CheckReport, Conclusion
 
-Conclusion = Literal["success", "failure", "neutral", "cancelled", "action_required"]
 _Json = dict[str, Any]
 
 _ANNOTATION_FIELDS = ("path", "start_line", "end_line", "annotation_level", "title", "message")
-
-
-@dataclass(frozen=True)
-class Annotation:
-    path: str
-    line: int
-    level: Literal["notice", "warning", "failure"]
-    title: str
-    message: str
-
-
-@dataclass(frozen=True)
-class Button:
-    label: str  # At most 20 characters.
-    description: str  # At most 40.
-    identifier: str  # At most 20.
 
 
 @dataclass(frozen=True)
@@ -48,6 +32,12 @@ class Check:
     details_url: str | None = None
     annotations: tuple[Annotation, ...] = ()
     buttons: tuple[Button, ...] = ()  # GitHub doesn't give these back: they change with the text.
+
+    @classmethod
+    def saying(
+        cls, report: CheckReport, name: str, sha: str, external_id: str, details_url: str | None
+    ) -> Self:
+        return cls(name, sha, external_id, details_url=details_url, **vars(report))
 
 
 def check_runs(client: RepositoryClient, name: str, sha: str) -> list[CheckRun]:

@@ -14,6 +14,12 @@ from bot.github.transport import Hiccup, patiently
 _MARKER = re.compile(r"<!-- gantry:(\S+) -->\s*\Z")
 
 
+def key_of(comment: Comment) -> str | None:
+    """The key in a comment's marker, whoever wrote it."""
+    marker = _MARKER.search(comment.body)
+    return marker[1] if marker else None
+
+
 def own_comments(client: RepositoryClient, number: int) -> dict[str, Comment]:
     """The App's comments on a pull request, by their keys."""
     return {key: copies[0] for key, copies in _marked(client, number).items()}
@@ -58,6 +64,6 @@ def _marked(client: RepositoryClient, number: int) -> defaultdict[str, list[Comm
     found = defaultdict(list)
     for comment in map(Comment.model_validate, client.items(f"/issues/{number}/comments")):
         ours = comment.user is not None and comment.user.login == client.identity.login
-        if ours and (marker := _MARKER.search(comment.body)):
-            found[marker[1]].append(comment)
+        if ours and (key := key_of(comment)):
+            found[key].append(comment)
     return found

@@ -46,7 +46,7 @@ class Issue(Model):
 
 
 class CommentEvent(RepositoryEvent):
-    """A new comment on a pull request."""
+    """A comment on a pull request was made or deleted. Edits command nothing."""
 
     issue: Issue
     comment: Comment

@@ -80,6 +80,13 @@ class RepositoryClient:
         """The open and merged pull requests that a commit belongs to."""
         return list(map(PullRequest.model_validate, self.items(f"/commits/{sha}/pulls")))
 
+    def has_branch(self, name: str) -> bool:
+        try:
+            self.get(f"/git/ref/heads/{quote(name)}")
+        except NotFound:
+            return False
+        return True
+
     def can_write(self, login: str) -> bool:
         try:
             answer = self.get(f"/collaborators/{quote(login, safe='')}/permission")

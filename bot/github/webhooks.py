@@ -14,7 +14,7 @@ _HANDLED: Mapping[str, tuple[type[events.Event], tuple[str, ...]]] = {
         events.PullRequestEvent,
         ("opened", "reopened", "synchronize", "edited", "labeled", "unlabeled", "closed"),
     ),
-    "issue_comment": (events.CommentEvent, ("created",)),
+    "issue_comment": (events.CommentEvent, ("created", "deleted")),
     "check_run": (events.CheckRunEvent, ("rerequested", "requested_action")),
     "check_suite": (events.CheckSuiteEvent, ("rerequested",)),
     "merge_group": (events.MergeGroupEvent, ("checks_requested",)),

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.github.checks import Annotation, Button, Check, close_checks, set_check
+from bot.github.checks import Check, close_checks, set_check
+from bot.report.check_report import Annotation, Button
 
 
 @pytest.fixture

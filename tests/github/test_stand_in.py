@@ -4,8 +4,9 @@ import base64
 
 import pytest
 
-from bot.github.checks import Button, Check, set_check
+from bot.github.checks import Check, set_check
 from bot.github.errors import GitHubError
+from bot.report.check_report import Button
 from tests.support.github import openapi
 from tests.support.programs import missing
 

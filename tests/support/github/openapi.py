@@ -15,7 +15,7 @@ from tests.support.programs import TOOLS
 DESCRIPTION = TOOLS / "node_modules/@octokit/openapi/generated/api.github.com.json"
 _OUR_PATHS = re.compile(
     r"/app|/installation/|/users/\{username\}$"
-    r"|/repos/\{owner\}/\{repo\}($|/(issues|pulls|check-runs|commits|contents|collaborators))"
+    r"|/repos/\{owner\}/\{repo\}($|/(issues|pulls|check-runs|commits|contents|collab|git/ref))"
 )
 _OUR_EVENTS = ("pull-request-", "issue-comment-", "check-", "merge-group-", "installation-")
 

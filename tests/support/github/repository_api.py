@@ -50,6 +50,12 @@ def get_contents(repo, path):
     }
 
 
+@under_repository("GET /git/ref/{ref}", "contents:read")
+def get_branch_ref(repo, ref):
+    target = {"type": "commit", "sha": found(repo.tip(ref.removeprefix("heads/"))), "url": ""}
+    return {"ref": f"refs/{ref}", "node_id": "F_1", "url": request.url, "object": target}
+
+
 @under_repository("GET /pulls", "pull_requests:read")
 def list_pulls(repo):
     state = request.args.get("state", "open")

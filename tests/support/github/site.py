@@ -45,7 +45,7 @@ def build_site(github):
 
 def _rules(template):
     rule = re.sub(r"\{(\w+_(?:id|number))\}", r"<int:\1>", template)
-    rule = re.sub(r"\{(\w+)\}", r"<\1>", rule).replace("<path>", "<path:path>")
+    rule = re.sub(r"\{(\w+)\}", r"<\1>", re.sub(r"\{(path|ref)\}$", r"<path:\1>", rule))
     by_id = rule.replace("/repos/<owner>/<repo>", "/repositories/<int:repository_id>")
     return {rule, by_id}
 
