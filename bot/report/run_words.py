@@ -1,0 +1,127 @@
+"""The words that the comment, the terminal and the run page all use for a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bot.journal.state import ACTIVE, Recovery, RunState
+from bot.journal.values import Hunk, HunkOutcome, NoticeKind, Reconciliation, Usage
+from bot.proof.model import Side
+from bot.report.text import clip, counted, printable
+
+# Makes a branch, login or commit safe for where it will stand. All other words are Gantry's own.
+Name = Callable[[str], str]
+
+# In the order in which a reviewer needs them.
+OUTCOMES: dict[HunkOutcome, str] = {
+    "unresolved": "Unresolved",
+    "superseded": "Agent's judgement, not proved: superseded",
+    "adapted": "Agent's judgement, not proved: re-applied in another form",
+    "restored": "Dropped, then restored",
+    "reapplied": "Contested, re-applied by an agent, proved present",
+    "generated": "Missing from a generated file; generate it again",
+    "foreign": "Written during the merge, by neither side",
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """A hunk, with the fold that it was found in."""
+
+    hunk: Hunk
+    fold: Reconciliation
+
+    @property
+    def is_judgement(self) -> bool:
+        return self.hunk.outcome in ("adapted", "superseded")
+
+
+def plain(name: str) -> str:
+    """The `Name` for plain text."""
+    return printable(clip(name, 100))
+
+
+def notice_label(kind: NoticeKind) -> str:
+    return kind.replace("_", " ").capitalize()
+
+
+def changes(state: RunState) -> list[Change]:
+    """Every fold's hunks, the most pressing first."""
+    found = (Change(hunk, fold) for fold in state.reconciliations for hunk in fold.hunks)
+    return sorted(found, key=lambda change: list(OUTCOMES).index(change.hunk.outcome))
+
+
+def subjects(state: RunState) -> dict[str, str]:
+    """The subjects of the folded commits, by id."""
+    return {one.commit: one.subject for fold in state.reconciliations for one in fold.folded}
+
+
+def side_name(state: RunState, fold: Reconciliation, side: Side, name: Name) -> str:
+    if fold.source == "branch":
+        return "the pushed commits" if side == "main" else "this run"
+    return name(state.base if side == "main" else state.request.branch)
+
+
+def question(state: RunState, change: Change, name: Name) -> str:
+    if change.hunk.side is None:
+        return "Do these lines belong here?"
+    owner = side_name(state, change.fold, change.hunk.side, name)
+    return f"Is this change from {owner} still needed?"
+
+
+def fold_story(state: RunState, fold: Reconciliation, name: Name, commit: Name) -> str:
+    if not fold.merge:
+        source = name(state.base if fold.source == "main" else state.request.branch)
+        return f"Nothing to fold in: the branch already has {source} at {commit(fold.theirs)}."
+    source = f"of {name(state.base)}" if fold.source == "main" else "pushed during the run"
+    conflicts = counted(len(fold.conflicts), "file") if fold.conflicts else "No file"
+    return (
+        f"Merge {commit(fold.merge)} folded in {counted(len(fold.folded), 'commit')} {source}, "
+        f"up to {commit(fold.theirs)}. {conflicts} conflicted."
+    )
+
+
+def recovery_story(recovery: Recovery, name: Name) -> str:
+    stages = ", ".join(map(name, dict.fromkeys(recovery.interrupted)))
+    told = [f"Interrupted during {stages}." if stages else "Interrupted."]
+    if recovery.disk_lost:
+        told.append("The worktree was gone, so the run went on from the branch.")
+    for saved in recovery.saved:
+        told.append(f"Saved {counted(len(saved.paths), 'file')} as {name(saved.manifest)}.")
+    if recovery.reset_to:
+        told.append(f"Reset to {name(recovery.reset_to[:7])}.")
+    return " ".join(told)
+
+
+def next_steps(state: RunState) -> dict[str, str]:
+    """The commands that continue a run, each with what it does."""
+    if state.status in ("queued", "running", "done"):
+        return {}
+    if state.status == "halted" and state.halt and state.halt.reason == "chunk":
+        return {"resume": "tries the chunk again", "skip": "goes on without it"}
+    return {"resume": "continues from here"}
+
+
+def totals(state: RunState) -> list[str]:
+    calls = counted(state.agent_calls, "agent call")
+    return list(filter(None, (duration(state.seconds), calls, cost(state.usage))))
+
+
+def is_active(state: RunState) -> bool:
+    return state.status in ACTIVE
+
+
+def cost(usage: Usage) -> str:
+    """Dollars where the agent reports them, else tokens, else nothing."""
+    if usage.usd is not None:
+        return "under $0.01" if 0 < usage.usd < 0.005 else f"${usage.usd:,.2f}"
+    tokens = usage.input_tokens + usage.output_tokens
+    return counted(tokens, "token") if tokens else ""
+
+
+def duration(seconds: float) -> str:
+    if seconds < 9.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

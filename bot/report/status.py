@@ -1,0 +1,188 @@
+"""A run's status, for a terminal and as JSON."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from bot.journal.state import ChunkState, ChunkStatus, Recovery, RunState
+from bot.journal.values import Reconciliation
+from bot.proof.model import SIDES, Counts
+from bot.report import run_words as words
+from bot.report.excerpts import tail_of
+from bot.report.run_words import Change, plain
+from bot.report.text import counted, one_line, printable, printable_lines
+from bot.report.verdict import Tone, verdict
+
+_Json = dict[str, object]
+
+_LISTED = 20
+_TONES: dict[Tone, tuple[str, str]] = {
+    "working": ("…", "cyan"),
+    "good": ("✓", "green"),
+    "look": ("✓", "green"),
+    "question": ("?", "yellow"),
+    "halted": ("✗", "red"),
+    "stopped": ("■", "yellow"),
+}
+_CHUNKS: dict[ChunkStatus, tuple[str, str]] = {
+    "done": ("✓", "green"),
+    "running": ("…", "cyan"),
+    "failed": ("✗", "red"),
+    "skipped": ("–", "yellow"),
+    "pending": ("·", "dim"),
+}
+
+
+def status_json(state: RunState) -> _Json:
+    """Every field here is public."""
+    halt = state.halt if state.status == "halted" else None
+    return {
+        "run": state.id,
+        "state": state.status,
+        "worktree": state.worktree,
+        "chunks": [_chunk_json(chunk) for chunk in state.chunks.values()],
+        "base": state.base,
+        "branch": state.request.branch,
+        "head": state.pushed,
+        "open_stages": [stage.name for stage in state.open_stages],
+        "halt": halt and halt.model_dump(include={"reason", "message", "log"}),
+        "notices": [
+            each.model_dump(include={"kind", "message", "paths"}) for each in state.notices
+        ],
+        "recoveries": [_recovery_json(recovery) for recovery in state.recoveries],
+        "salvage": list(state.salvage),
+        "reconciliations": [_reconciliation_json(fold) for fold in state.reconciliations],
+        "unresolved": len(state.unresolved),
+        "usage": state.usage.model_dump(),
+        "agent_calls": state.agent_calls,
+        "seconds": round(state.seconds, 3),
+    }
+
+
+def _chunk_json(chunk: ChunkState) -> _Json:
+    return {
+        "title": chunk.chunk.title,
+        "state": chunk.status,
+        "commit": chunk.commit,
+        "note": chunk.note,
+        "usage": chunk.usage.model_dump(),
+    }
+
+
+def _recovery_json(recovery: Recovery) -> _Json:
+    return {
+        "at": recovery.at.isoformat(),
+        "interrupted": recovery.interrupted,
+        "saved": [saved.manifest for saved in recovery.saved],
+        "reset_to": recovery.reset_to,
+        "disk_lost": recovery.disk_lost,
+    }
+
+
+def _reconciliation_json(fold: Reconciliation) -> _Json:
+    return {
+        **fold.model_dump(include={"source", "theirs", "merge", "folded", "conflicts", "hunks"}),
+        "counts": {side: asdict(fold.counts.get(side, Counts())) for side in SIDES},
+    }
+
+
+def status_text(state: RunState) -> RenderableType:
+    said = verdict(state, plain)
+    mark, colour = _TONES[said.tone]
+    route = f"{plain(state.request.branch)} onto {plain(state.base)}"
+    parts: list[RenderableType] = [
+        Text(f"{mark} {said.headline}", f"bold {colour}"),
+        Text(" · ".join((f"Run {state.id}", route, *words.totals(state))), "dim"),
+    ]
+    sections = {
+        "Chunks": [_chunks(state)] if state.chunks else [],
+        "Call-outs": list(_notices(state)),
+        "Recoveries": [Text(words.recovery_story(each, plain)) for each in state.recoveries],
+        "Reconciliation": list(_reconciliation(state)),
+        "What happened": list(_halt(state)),
+        "To go on": list(_next_steps(state)),
+    }
+    for title, lines in sections.items():
+        if lines:
+            body = Padding(Group(*lines), (0, 0, 0, 2), expand=False)
+            parts += [Text(), Text(title, "bold"), body]
+    if said.advice:
+        parts += [Text(), Text(said.advice)]
+    return Group(*parts)
+
+
+def _chunks(state: RunState) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column()
+    table.add_column(overflow="fold")
+    for each in state.chunks.values():
+        title = Text(one_line(each.chunk.title))
+        if each.note:
+            title.append(f" ({one_line(each.note)})", "dim")
+        where = each.commit[:7] if each.commit else each.status
+        if each.status == "running" and state.chunk_stage:
+            where = state.chunk_stage
+        cost = Text(words.cost(each.usage), "dim")
+        mark, colour = _CHUNKS[each.status]
+        table.add_row(Text(mark, colour), title, Text(where, "yellow"), cost)
+    return table
+
+
+def _notices(state: RunState) -> Iterator[Text]:
+    for notice in state.notices:
+        yield Text.assemble(
+            (f"{words.notice_label(notice.kind)}: ", "yellow"), one_line(notice.message)
+        )
+        yield from (Text(f"  {printable(path)}") for path in notice.paths[:_LISTED])
+        yield from _more(len(notice.paths), "file")
+
+
+def _reconciliation(state: RunState) -> Iterator[Text]:
+    for fold in state.reconciliations:
+        yield Text(words.fold_story(state, fold, plain, lambda commit: commit[:7]))
+        for side, counts in sorted(fold.counts.items(), reverse=True):
+            yield Text(
+                f"From {words.side_name(state, fold, side, plain)}: {counts.present:,} present, "
+                f"{counts.dropped:,} dropped, {counts.contested:,} contested"
+            )
+    changes = words.changes(state)
+    for change in changes[:_LISTED]:
+        yield from _change(state, change)
+    yield from _more(len(changes), "change")
+
+
+def _change(state: RunState, change: Change) -> Iterator[Text]:
+    hunk = change.hunk
+    is_open = hunk.outcome == "unresolved"
+    said = words.question(state, change, plain) if is_open else words.OUTCOMES[hunk.outcome]
+    yield Text.assemble(
+        (f"{printable(hunk.path)}:{hunk.line}  ", "bold"),
+        (said, "yellow" if is_open or change.is_judgement else ""),
+        ("".join(f"  {commit[:7]}" for commit in hunk.commits[:3]), "dim"),
+    )
+    if hunk.reason and (is_open or change.is_judgement):
+        yield Text(f"  {one_line(hunk.reason)}", "dim")
+
+
+def _halt(state: RunState) -> Iterator[Text]:
+    if state.status == "halted" and state.halt:
+        if state.halt.log.strip():
+            yield Text(printable_lines(tail_of(state.halt.log)), "dim")
+        yield Text(printable_lines(state.halt.message))
+
+
+def _next_steps(state: RunState) -> Iterator[Text]:
+    steps = words.next_steps(state)
+    for command, effect in steps.items():
+        yield Text.assemble((f"gantry {command} {state.id}", "bold"), f"  {effect}")
+    if steps and state.salvage:
+        yield Text.assemble(("gantry salvage", "bold"), "  shows the saved work")
+
+
+def _more(total: int, noun: str) -> Iterator[Text]:
+    if total > _LISTED:
+        yield Text(f"and {counted(total - _LISTED, f'more {noun}')}; --json has them all", "dim")

@@ -1,0 +1,127 @@
+"""A run in one line, and whether anybody has to act on it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.journal.state import RunState
+from bot.journal.values import HaltReason
+from bot.report.run_words import Name
+from bot.report.text import counted
+
+Tone = Literal["working", "good", "look", "question", "halted", "stopped"]
+
+_HALTS: dict[HaltReason, str] = {
+    "config": "the configuration needs mending",
+    "unsupported": "this repository uses something that Gantry doesn't support",
+    "sandbox": "the sandbox doesn't work",
+    "setup": "the setup command failed",
+    "red_start": "the gate was red before any change",
+    "plan": "there is no usable plan",
+    "chunk": "{chunk} could not be finished",
+    "finish": "the merge could not be finished",
+    "budget": "the budget is spent",
+    "bad_key": "the agent's key was refused",
+    "agent_unavailable": "the agent is unavailable",
+    "base_deleted": "{base} was deleted",
+    "branch_deleted": "{branch} was deleted",
+    "branch_rewritten": "{branch} was rewritten",
+    "retargeted": "the pull request has a new base",
+    "push_protected": "branch protection refused the push",
+    "push_signatures": "{branch} takes only signed commits",
+    "push_linear_history": "{branch} takes no merge commits",
+    "push_workflows": "Gantry may not push changes to workflows",
+    "push_refused": "the push was refused",
+    "error": "Gantry met an error",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: Tone
+    headline: str
+    advice: str = ""
+
+
+def verdict(state: RunState, name: Name) -> Verdict:
+    match state.status:
+        case "done":
+            return _done(state, name)
+        case "halted":
+            assert state.halt
+            names = {"base": name(state.base), "branch": name(state.request.branch)}
+            why = _HALTS[state.halt.reason].format(chunk=_current_chunk(state), **names)
+            return Verdict("halted", f"Halted: {why}")
+        case "cancelled":
+            by = f" by {name(state.cancel.by)}" if state.cancel and state.cancel.by else ""
+            return Verdict("stopped", f"Cancelled{by}{_progress(state)}")
+        case "interrupted":
+            return Verdict("stopped", f"Interrupted{_progress(state)}")
+        case "queued":
+            return Verdict("working", "Queued: waiting for a worker")
+        case "running":
+            return Verdict("working", f"Running: {_activity(state, name)}")
+
+
+def _done(state: RunState, name: Name) -> Verdict:
+    outcomes = Counter(hunk.outcome for fold in state.reconciliations for hunk in fold.hunks)
+    if open_hunks := outcomes["unresolved"]:
+        return Verdict(
+            "question",
+            f"Done, with {counted(open_hunks, 'question')} for you",
+            f"The merge may lack {counted(open_hunks, 'change')}. Check before you merge.",
+        )
+    judged = outcomes["adapted"] + outcomes["superseded"]
+    skipped = sum(chunk.status == "skipped" for chunk in state.chunks.values())
+    doubts = _listed(
+        (judged, "change settled on an agent's word", "changes settled on an agent's word"),
+        (outcomes["generated"], "change to generate again", "changes to generate again"),
+        (skipped, "skipped chunk", "skipped chunks"),
+        (len(state.notices), "call-out", "call-outs"),
+    )
+    parts = [f"{counted(_built(state), 'chunk')} built"] if state.chunks else []
+    if any(fold.merge for fold in state.reconciliations if fold.source == "main"):
+        parts.append(f"{name(state.base)} folded in")
+        if repaired := outcomes["restored"] + outcomes["reapplied"]:
+            parts.append(f"{counted(repaired, 'lost change')} put back")
+        elif not judged and not outcomes["generated"]:
+            parts.append("nothing lost")
+    elif state.reconciliations:
+        parts.append(f"up to date with {name(state.base)}")
+    headline = f"Done: {', '.join(parts)}" if parts else "Done"
+    if doubts:
+        return Verdict("look", headline, f"Worth a look: {doubts}.")
+    return Verdict("good", headline, "No action needed.")
+
+
+def _listed(*tallies: tuple[int, str, str]) -> str:
+    return ", ".join(counted(*tally) for tally in tallies if tally[0])
+
+
+def _activity(state: RunState, name: Name) -> str:
+    """Coarse on purpose: each change of wording costs a write to GitHub."""
+    if state.cancel:
+        return "stopping, and saving the work"
+    if not state.healthy:
+        return "checking that the gate is green"
+    if not state.planned:
+        return "planning"
+    if state.next_chunk:
+        return f"building {_current_chunk(state)}"
+    return f"folding {name(state.base)} in"
+
+
+def _current_chunk(state: RunState) -> str:
+    if not (chunk := state.next_chunk):
+        return "a chunk"
+    return f"chunk {list(state.chunks).index(chunk.chunk.key) + 1} of {len(state.chunks)}"
+
+
+def _built(state: RunState) -> int:
+    return sum(chunk.status == "done" for chunk in state.chunks.values())
+
+
+def _progress(state: RunState) -> str:
+    if not state.chunks:
+        return ""
+    return f" with {_built(state)} of {counted(len(state.chunks), 'chunk')} built"

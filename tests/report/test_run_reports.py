@@ -1,0 +1,239 @@
+import json
+import re
+from typing import get_args
+
+import pytest
+from rich.console import Console
+
+from bot.journal import events as ev
+from bot.journal.values import Chunk, HaltReason, HunkOutcome, NoticeKind, Usage
+from bot.report.check import run_check
+from bot.report.comment import run_comment
+from bot.report.links import Links
+from bot.report.progress import describe
+from bot.report.run_words import cost, duration
+from bot.report.status import status_json, status_text
+from tests.support import stories
+from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain
+from tests.support.stories import LINKS, RUN, SUBJECTS, Story, hunk, sha
+
+
+def comment(story):
+    return run_comment(story.state, LINKS)
+
+
+def terminal(*renderables):
+    console = Console(width=120, color_system=None)
+    with console.capture() as captured:
+        console.print(*renderables, sep="\n")
+    return captured.get()
+
+
+def log(story):
+    state = story.state
+    return terminal(*filter(None, (describe(state, entry) for entry in story.entries)))
+
+
+def cancelled():
+    asked = ev.CancelRequested(by="writer", reason="The label was removed.")
+    return stories.running().then(asked, ev.RunCancelled())
+
+
+@pytest.mark.parametrize(
+    ("story", "verdict", "conclusion"),
+    [
+        (stories.clean, "Done: 3 chunks built, main folded in, nothing lost", "success"),
+        (
+            stories.repaired,
+            "Done: 3 chunks built, main folded in, 2 lost changes put back",
+            "success",
+        ),
+        (stories.questioned, "Done, with 1 question for you", "action_required"),
+        (stories.halted, "Halted: chunk 2 of 3 could not be finished", "failure"),
+        (cancelled, "Cancelled by writer with 1 of 3 chunks built", "cancelled"),
+        (stories.running, "Running: building chunk 2 of 3", None),
+        (Story, "Queued: waiting for a worker", None),
+    ],
+)
+def test_comment_check_and_terminal_open_with_the_same_verdict(story, verdict, conclusion):
+    check = run_check(story().state, LINKS)
+    assert (check.title, check.conclusion) == (verdict, conclusion)
+    assert Page(comment(story())).text.split("\n")[0].endswith(verdict)
+    assert terminal(status_text(story().state)).split("\n")[0].endswith(verdict)
+
+
+def test_chunks_link_to_their_commits_and_threads_and_show_their_cost():
+    thread = f"{LINKS.repository_url}/pull/7#discussion_r1"
+    page = Page(comment(Story(chunks=[Chunk(key="c0", title="Rename", link=thread)]).build()))
+    assert page.links[:2] == [thread, LINKS.commit_url(sha("c0"))]
+    assert "$0.31" in page.text
+
+
+def test_a_repair_names_its_file_and_its_commit_on_main_beside_the_counts():
+    text = comment(stories.repaired())
+    row = next(line for line in text.splitlines() if "ui/layout.css:13" in line)
+    assert LINKS.commit_url(sha(SUBJECTS[0])) in row
+    assert "restored" in row
+    assert "| `main` | 11 | 1 | 1 |" in text
+    assert all(subject in text for subject in SUBJECTS)
+
+
+@pytest.mark.parametrize("outcome", ["adapted", "superseded"])
+def test_an_agents_judgement_never_reads_as_proof(outcome):
+    text = comment(Story().start().build().fold(hunk(outcome, reason="It moved.")).finish())
+    assert "Agent's judgement, not proved" in text
+    assert "It moved." in text
+    assert "nothing lost" not in text
+    assert "No action needed" not in text
+
+
+@pytest.mark.parametrize("outcome", get_args(HunkOutcome))
+def test_every_outcome_is_shown_with_its_place(outcome):
+    story = Story().start().build().fold(hunk(outcome)).finish()
+    assert "shop/checkout.py:41" in comment(story)
+    assert "shop/checkout.py:41" in terminal(status_text(story.state))
+
+
+def test_an_unresolved_hunk_is_a_question_with_both_sides_and_a_warning_on_its_line():
+    text = Page(comment(stories.questioned())).text
+    assert "Is this change from main still needed?" in text
+    assert stories.ROUNDING in text
+    assert stories.CONVERTING in text
+    first = run_check(stories.questioned().state, LINKS).annotations[0]
+    assert (first.path, first.line, first.level) == ("shop/checkout.py", 41, "warning")
+
+
+def test_commits_pushed_during_a_run_are_not_called_main():
+    text = comment(Story().start().fold(hunk("unresolved"), source="branch"))
+    assert "4 commits pushed during the run" in text
+    assert "change from the pushed commits" in text
+
+
+@pytest.mark.parametrize("reason", get_args(HaltReason))
+def test_a_halt_says_what_happened_and_what_continues(reason):
+    story = stories.running().halt(reason, "First line.\nSecond line.", "the log")
+    commands = ["resume", "skip"] if reason == "chunk" else ["resume"]
+    text, local = comment(story), terminal(status_text(story.state))
+    assert "First line.<br>Second line." in text
+    assert "the log" in text
+    assert re.findall(r"`/gantry (\w+)`", text) == commands
+    assert re.findall(rf"gantry (\w+) {RUN}", local) == commands
+    assert [button.identifier for button in run_check(story.state, LINKS).buttons] == commands
+
+
+def test_a_resumed_run_no_longer_reads_as_halted():
+    story = stories.halted().then(ev.ResumeRequested())
+    assert "still red" not in comment(story)
+    assert status_json(story.state)["halt"] is None
+
+
+def test_a_halt_says_when_commits_are_not_pushed():
+    story = stories.running().then(ev.ChunkCommitted(chunk="c1", commit=sha("c1")))
+    assert "later commits are not pushed" in comment(story.halt("push_protected", "Refused."))
+    assert "not pushed" not in comment(stories.halted())
+
+
+@pytest.mark.parametrize("kind", get_args(NoticeKind))
+def test_a_call_out_is_worth_a_look(kind):
+    text = comment(stories.clean().then(ev.Noticed(kind=kind, message="Mind this.")))
+    assert "Worth a look: 1 call-out" in text
+    assert "Mind this." in text
+
+
+def test_a_recovery_tells_what_was_saved_and_where_the_tree_went():
+    told = f"Saved 2 files as {sha('interrupted')[:12]}. Reset to {sha('c0')[:7]}."
+    assert told in Page(comment(stories.judged())).text
+    assert told in terminal(status_text(stories.judged().state))
+
+
+def test_the_comment_stands_still_while_a_chunk_goes_through_its_stages():
+    story = stories.running()
+    before = comment(story)
+    assert comment(story.stage("fix", "c1", usd=0.2).stage("gate", "c1")) == before
+
+
+def test_5000_folded_commits_and_2000_findings_fit_and_say_what_was_left_out():
+    outcomes = ["restored"] * 1500 + ["unresolved"] * 500
+    hunks = [hunk(outcome, f"模块/{n}.py") for n, outcome in enumerate(outcomes)]
+    story = Story().start().build().fold(*hunks, subjects=[f"提交 {n}" for n in range(5000)])
+    text, check = comment(story.finish()), run_check(story.state, LINKS)
+
+    assert 60_000 < len(text.encode()) <= 64_500
+    assert len(check.summary.encode()) <= 65_535
+    assert (len(check.annotations), check.text) == (50, "1,950 annotations left out for space.")
+    left_out = {
+        noun: int(count.replace(",", ""))
+        for count, noun in re.findall(r"_([\d,]+) (\w+) left out", text)
+    }
+    assert left_out == {
+        "questions": 500 - text.count("still needed?"),
+        "changes": 1500 - text.count("then restored"),
+        "commits": 5000 - text.count("提交"),
+    }
+    assert text.count("<details") == text.count("</details>")
+    assert all(title in text for title in stories.TITLES)
+    assert LINKS.run_page in Page(text).links
+
+
+@pytest.mark.parametrize("filler", ["$", "\U000e0041", "`", "$\n", "字" * 150 + "\n"], ids=ascii)
+def test_huge_values_still_fit(filler):
+    text = filler * (20_000 // len(filler))
+    for story in stories.hostile(text).finish(), stories.hostile(text).halt("chunk", text, text):
+        assert len(comment(story).encode()) <= 64_500
+
+
+@pytest.mark.parametrize("text", HOSTILE, ids=range(len(HOSTILE)))
+@pytest.mark.parametrize("ending", ["done", "halted", "cancelled"])
+def test_hostile_text_changes_nothing_but_the_words(text, ending):
+    def story(words):
+        last = {
+            "done": [ev.RunFinished()],
+            "halted": [ev.RunHalted(reason="branch_deleted", message=words, log=words)],
+            "cancelled": [ev.CancelRequested(by=words, reason=words), ev.RunCancelled()],
+        }
+        return stories.hostile(words).then(*last[ending])
+
+    def structure(words):
+        tags = Page(run_comment(story(words).state, Links())).tags
+        return [tag for tag in tags if tag not in ("span", "br")]
+
+    state = story(text).state
+    check = run_check(state, LINKS)
+    assert structure(text) == structure("harmless")
+    assert_inert(run_comment(state, LINKS))
+    assert_inert(check.summary)
+    assert_plain(check.title + "".join(each.title + each.message for each in check.annotations))
+    assert_plain(terminal(status_text(state)) + log(story(text)))
+    assert json.loads(json.dumps(status_json(state)))["chunks"][0]["title"] == text
+
+
+def test_status_json_has_the_fixed_fields_and_the_reconciliation():
+    status = json.loads(json.dumps(status_json(stories.judged().state)))
+    assert (status["run"], status["state"], status["worktree"]) == (RUN, "done", "/w")
+    assert [(c["title"], c["state"], c["commit"]) for c in status["chunks"]] == [
+        (title, "done", sha(f"c{n}")) for n, title in enumerate(stories.TITLES)
+    ]
+    (fold,) = status["reconciliations"]
+    assert fold["counts"]["main"] == {"present": 11, "dropped": 1, "contested": 1}
+    assert fold["folded"][0] == {"commit": sha(SUBJECTS[0]), "subject": SUBJECTS[0]}
+    assert [each["outcome"] for each in fold["hunks"]] == ["restored", "superseded"]
+
+
+def test_progress_tells_the_story_in_order():
+    lines = log(stories.judged()).splitlines()
+    told = [
+        f"Committed {sha('c0')[:7]}: Add a currency to Price",
+        f"Reset the worktree to {sha('c0')[:7]}",
+        "Reconciled 4 commits: 1 restored, 1 superseded",
+        "Done",
+    ]
+    assert [line for line in lines if line in told] == told
+
+
+def test_an_unknown_cost_is_not_shown_as_free():
+    usages = Usage(), Usage(input_tokens=1200), Usage(usd=0.001), Usage(usd=1234.5)
+    assert [*map(cost, usages)] == ["", "1,200 tokens", "under $0.01", "$1,234.50"]
+
+
+def test_durations_round_up_into_the_next_unit():
+    assert [*map(duration, (0.04, 9.96, 59.6, 3600))] == ["0.0 s", "10 s", "1 min 0 s", "1 h 0 min"]
