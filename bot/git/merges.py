@@ -1,0 +1,52 @@
+"""Git's own merge of two commits, made without a working tree."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from bot.git.commits import tree_of, write_commit
+from bot.git.repo import Repo
+
+
+@dataclass(frozen=True)
+class AutoMerge:
+    tree: str  # With conflict markers where it is not clean.
+    is_clean: bool
+    conflicted: frozenset[str]
+    relocated: Mapping[str, str]  # Where a new file goes because its folder was renamed.
+
+
+def auto_merges(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[AutoMerge]:
+    """Merge each pair of commits, all in one process."""
+    requests = "".join(f"{one} {other}\n" for one, other in pairs).encode()
+    options = ("--stdin", "-z", "--name-only", "--messages", "--allow-unrelated-histories")
+    output = repo.run("merge-tree", *options, stdin=requests).stdout
+    fields = iter(os.fsdecode(output).split("\0"))
+    return [_read_merge(fields) for _ in pairs]
+
+
+def _read_merge(fields: Iterator[str]) -> AutoMerge:
+    status, tree = next(fields), next(fields)
+    conflicted, relocated = set(iter(fields.__next__, "")), {}
+    for path_count in iter(fields.__next__, ""):
+        *paths, kind, _message = islice(fields, int(path_count) + 2)
+        if kind.startswith("CONFLICT"):
+            conflicted.update(paths)
+        if kind == "CONFLICT (directory rename suggested)":
+            relocated[paths[1]] = paths[0]
+    return AutoMerge(tree, status == "1", frozenset(conflicted), relocated)
+
+
+def base_tree(repo: Repo, one: str, other: str) -> str:
+    """What both sides started from: several merge bases merged, as git does, or the empty tree."""
+    bases = repo.run("merge-base", "--all", one, other, ok=(0, 1)).stdout.decode().split()
+    if not bases:
+        return repo.text("mktree")
+    merged, *others = sorted(bases)
+    # A fixed date gives the same commits, and so the same conflict labels, every time.
+    timeless = repo.with_env(GIT_AUTHOR_DATE="@0 +0000", GIT_COMMITTER_DATE="@0 +0000")
+    for base in others:
+        [auto] = auto_merges(repo, [(merged, base)])
+        merged = write_commit(timeless, auto.tree, [merged, base], "Merge the merge bases")
+    return tree_of(repo, merged)

@@ -1,0 +1,133 @@
+"""Read and write git's objects in bulk: one process serves any number of them."""
+
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple, Self, cast
+
+from bot.git.repo import GitError, Repo
+
+FOLDER, SYMLINK, SUBMODULE = "40000", "120000", "160000"
+
+
+class Entry(NamedTuple):
+    """What a tree holds under a name."""
+
+    mode: str
+    object: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+class Conversation:
+    """A git command that stays running and answers one request after another."""
+
+    def __init__(self, repo: Repo, *args: str) -> None:
+        self._name = args[0]
+        self._process = repo.spawn(*args)
+        self._answers = cast(IO[bytes], self._process.stdout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        with suppress(BrokenPipeError):
+            self._process.__exit__(None, None, None)
+
+    def ask(self, request: bytes) -> bytes:
+        """Send a request and return the first line of its answer."""
+        requests = cast(IO[bytes], self._process.stdin)
+        with suppress(BrokenPipeError):  # Reading tells why it died.
+            requests.write(request)
+            requests.flush()
+        return self._answers.readline() or self._died()
+
+    def read(self, size: int) -> bytes:
+        answer = self._answers.read(size)
+        return answer if len(answer) == size else self._died()
+
+    def _died(self) -> bytes:
+        cause = cast(IO[bytes], self._process.stderr).read().decode(errors="replace").strip()
+        raise GitError(f"git {self._name}: {cause}")
+
+
+class ObjectReader(Conversation):
+    def __init__(self, repo: Repo) -> None:
+        super().__init__(repo, "cat-file", "--batch-command")
+        self._folders: dict[str, dict[str, Entry]] = {}
+
+    def size(self, name: str) -> int:
+        return self._look_up("info", name)
+
+    def content(self, name: str) -> bytes:
+        return self.read(self._look_up("contents", name) + 1)[:-1]
+
+    def folder(self, tree: str) -> Mapping[str, Entry]:
+        if tree not in self._folders:
+            row = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
+            self._folders[tree] = {
+                os.fsdecode(name): Entry(mode.decode(), object_id.hex())
+                for mode, name, object_id in row.findall(self.content(tree))
+            }
+        return self._folders[tree]
+
+    def entry(self, tree: str, path: str) -> Entry | None:
+        """The file, link, submodule or folder at `path`."""
+        found: Entry | None = Entry(FOLDER, tree)
+        for name in path.split("/"):
+            found = self.folder(found.object).get(name) if found and found.mode == FOLDER else None
+        return found
+
+    def _look_up(self, command: str, name: str) -> int:
+        *_, size = self.ask(f"{command} {name}\n".encode()).split()
+        if not size.isdigit():
+            raise GitError(f"object {name} is missing from this clone")
+        return int(size)
+
+
+def write_blobs(repo: Repo, contents: Sequence[bytes]) -> list[str]:
+    with tempfile.TemporaryDirectory(prefix="gantry-blobs-") as folder:
+        files = [Path(folder, str(number)) for number in range(len(contents))]
+        for file, content in zip(files, contents, strict=True):
+            file.write_bytes(content)
+        listing = b"".join(bytes(file) + b"\n" for file in files)
+        stored = repo.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing)
+    return stored.split()
+
+
+def write_tree(
+    repo: Repo, objects: ObjectReader, tree: str, changes: Mapping[str, Entry | None]
+) -> str:
+    """Store `tree` with some paths set or, for None, removed. No index limits their names."""
+
+    def store(entries: Mapping[str, Entry]) -> str:
+        kinds = {FOLDER: "tree", SUBMODULE: "commit"}
+        rows = "".join(
+            f"{mode} {kinds.get(mode, 'blob')} {object_id}\t{name}\0"
+            for name, (mode, object_id) in entries.items()
+        )
+        return mktree.ask(os.fsencode(f"{rows}\0")).decode().strip()
+
+    def edit(folder: Entry | None, changes: Mapping[str, Entry | None]) -> dict[str, Entry]:
+        entries = dict(objects.folder(folder.object)) if folder and folder.mode == FOLDER else {}
+        nested: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+        for path, entry in changes.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                nested[name][rest] = entry
+            elif entry is None:
+                del entries[name]
+        for name, below in nested.items():
+            if inner := edit(entries.pop(name, None), below):
+                entries[name] = Entry(FOLDER, store(inner))
+        return entries | {p: entry for p, entry in changes.items() if entry and "/" not in p}
+
+    with Conversation(repo, "mktree", "--batch", "--missing", "-z") as mktree:
+        return store(edit(Entry(FOLDER, tree), changes))

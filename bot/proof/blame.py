@@ -1,0 +1,81 @@
+"""Name the commits that made a change, from one reading of a side's history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from bot.git.changes import FileChange
+from bot.proof.hunks import Hunk
+
+_MOST_COMMITS = 10
+
+
+class _Piece(NamedTuple):
+    """One hunk of one commit."""
+
+    age: int  # 0 for the newest commit.
+    line: int
+
+
+class Blame:
+    def __init__(self, history: Sequence[tuple[str, Sequence[FileChange]]]) -> None:
+        """`history` is what each commit changed, newest first."""
+        self._commits = [commit for commit, _ in history]
+        self._changes: dict[str, list[tuple[int, FileChange]]] = defaultdict(list)
+        for age, (_, changes) in enumerate(history):
+            for change in changes:
+                for path in {change.old_path, change.path}:
+                    self._changes[path].append((age, change))
+        self._pieces: dict[str, dict[bytes, list[_Piece]]] = {}
+
+    def of_file(self, paths: Collection[str], kind: object = None) -> tuple[str, ...]:
+        """The commits that changed the file; for a rename or a mode, those that did just that."""
+        changes = [found for path in paths for found in self._changes.get(path, ())]
+        exact = [age for age, change in changes if _kind(change) & {kind}]
+        return self._named(exact or [age for age, _ in changes])
+
+    def of_hunks(self, paths: Collection[str], hunks: Iterable[Hunk]) -> tuple[str, ...]:
+        ages = [age for hunk in hunks for age in self._authors(paths, hunk)]
+        return self._named(ages) or self.of_file(paths)
+
+    def _authors(self, paths: Collection[str], hunk: Hunk) -> set[int]:
+        """For each line, the commit whose own hunk is most like this one, then the nearest."""
+        signed = [
+            sign + line.removesuffix(b"\n")
+            for sign, lines in ((b"-", hunk.old), (b"+", hunk.new))
+            for line in lines
+        ]
+        telling = {line for line in signed if line[1:].strip()} or set(signed)
+        makers = [
+            [piece for path in paths for piece in self._index(path).get(line, ())]
+            for line in telling
+        ]
+        shared = Counter(piece for pieces in makers for piece in pieces)
+        return {
+            min(pieces, key=lambda p: (-shared[p], abs(p.line - hunk.new_start), p.age)).age
+            for pieces in makers
+            if pieces
+        }
+
+    def _index(self, path: str) -> dict[bytes, list[_Piece]]:
+        if path not in self._pieces:
+            index = self._pieces[path] = defaultdict(list)
+            for age, change in self._changes.get(path, ()):
+                for span, lines in change.pieces():
+                    piece = _Piece(age, span.new_start)
+                    for line in set(lines):
+                        index[line].append(piece)
+        return self._pieces[path]
+
+    def _named(self, ages: Iterable[int]) -> tuple[str, ...]:
+        return tuple(self._commits[age] for age in sorted(set(ages))[:_MOST_COMMITS])
+
+
+def _kind(change: FileChange) -> set[str]:
+    old, new = change.old, change.new
+    kinds = {
+        "rename": change.old_path != change.path,
+        "mode": old and new and old.mode != new.mode,
+        "content": not change.patch and (old and old.object) != (new and new.object),
+    }
+    return {kind for kind, holds in kinds.items() if holds}

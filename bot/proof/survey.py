@@ -1,0 +1,84 @@
+"""Judge one text file: both sides' hunks against the result's lines."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from bot.proof.hunks import Hunk, find_regions, find_rivals
+from bot.proof.lines import Lines, inked, shared_runs
+from bot.proof.reapply import Edit, plan_edits
+from bot.proof.survival import Absence, find_survivors
+from bot.proof.windows import Window, find_windows
+
+
+@dataclass(frozen=True)
+class AbsentHunk:
+    absence: Absence
+    line: int  # In the result, from 0.
+    edit: Edit | None  # What puts it back, unless it is disputed or won't apply.
+
+
+@dataclass(frozen=True)
+class ForeignEdit:
+    """Lines that neither side removed or wrote, at `line` of the result."""
+
+    line: int
+    removed: tuple[bytes, ...]
+    added: tuple[bytes, ...]
+    written: tuple[bytes, ...]  # `added`, and the sides' lines among them.
+
+
+@dataclass
+class Survey:
+    absent: dict[Hunk, AbsentHunk] = field(default_factory=dict)
+    foreign: list[ForeignEdit] = field(default_factory=list)
+
+
+def survey(base: Lines, hunks: Sequence[Hunk], result: Lines) -> Survey:
+    regions = find_regions(hunks)
+    rivals = find_rivals(regions)
+    found = Survey()
+    for window in find_windows(base, regions, result):
+        survival = find_survivors(window, rivals)
+        edits = plan_edits(window, survival.absent) if survival.absent else {}
+        for hunk, absence in survival.absent.items():
+            edit = edits.get(hunk)
+            nearby = window.at + min(hunk.start - window.start, max(len(window.found) - 1, 0))
+            fitting = edit if edit and edit.fits(result) else None
+            found.absent[hunk] = AbsentHunk(absence, edit.start if edit else nearby, fitting)
+        found.foreign += _foreign_edits(window, survival.blended)
+    return found
+
+
+def _foreign_edits(window: Window, blended: Collection[bytes]) -> Iterator[ForeignEdit]:
+    written = [*window.base[window.start : window.end], *(n for h in window.hunks for n in h.new)]
+    standing = Counter(window.found)
+    if window.regions:
+        surplus = standing - Counter(written)
+        missing = Counter(window.base[index] for index in window.kept) - standing
+        if not surplus and not missing:
+            return
+    else:
+        surplus, missing = standing, Counter(written)
+    is_disputed = any(region.is_disputed for region in window.regions)
+    expected = window.expected
+    runs = shared_runs([line for _, line in expected], window.found)
+    old = new = 0
+    for old_end, new_end, size in (*runs, (len(expected), len(window.found), 0)):
+        gone = [line for index, line in expected[old:old_end] if index is not None]
+        came = window.found[new:new_end]
+        removed = _take(gone, missing)
+        added = _take([line for line in came if line not in blended], surplus)
+        # Spacing out the two sides' lines is part of resolving their conflict.
+        if inked(removed + added) if is_disputed else removed + added:
+            yield ForeignEdit(window.at + new, removed, added, came)
+        old, new = old_end + size, new_end + size
+
+
+def _take(lines: Lines, supply: Counter[bytes]) -> tuple[bytes, ...]:
+    taken = []
+    for line in lines:
+        if supply[line] > 0:
+            supply[line] -= 1
+            taken.append(line)
+    return tuple(taken)

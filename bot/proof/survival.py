@@ -1,0 +1,233 @@
+"""Whether a hunk survives in the result lines that stand in its place."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from bot.proof.hunks import Hunk
+from bot.proof.lines import Lines, align, bare, inked, shared_length
+from bot.proof.model import SIDES, Side
+from bot.proof.windows import Window
+from bot.proof.words import alike, carries, combines, nearest
+
+Rivals = Mapping[Hunk, Sequence[Hunk]]
+
+
+@dataclass(frozen=True)
+class Absence:
+    """How a hunk is absent. At least one of the two holds."""
+
+    lacks_new: bool
+    keeps_old: bool
+
+
+@dataclass(frozen=True)
+class Survival:
+    absent: Mapping[Hunk, Absence]
+    blended: frozenset[bytes]  # Result lines that hold the work of both sides.
+
+
+def find_survivors(window: Window, rivals: Rivals) -> Survival:
+    if (plain := _plain_outcome(window)) is not None:
+        return Survival(plain, frozenset())
+    absent, blended = {}, set()
+    for side in SIDES:
+        view = _SideView(window, side, rivals)
+        for hunk in view.hunks:
+            absence = Absence(not view.has_new_lines(hunk), view.has_old_lines(hunk))
+            if absence.lacks_new or absence.keeps_old:
+                absent[hunk] = absence
+        if any(hunk in rivals for hunk in view.hunks):
+            blended |= {window.found[index] for index in view.stand_ins}
+    return Survival(absent, frozenset(blended))
+
+
+def _plain_outcome(window: Window) -> dict[Hunk, Absence] | None:
+    """The answer for an undisputed region that the result took or left as a whole."""
+    if len(window.regions) != 1 or window.kept or window.regions[0].is_disputed:
+        return None
+    first = window.hunks[0]
+    if window.found == first.old:
+        return dict.fromkeys(window.hunks, Absence(bool(first.new), bool(first.old)))
+    return {} if window.found == first.new else None
+
+
+class _SideView:
+    """A window as one side sees it."""
+
+    def __init__(self, window: Window, side: Side, rivals: Rivals) -> None:
+        self._window, self._rivals = window, rivals
+        self.hunks = [hunk for hunk in window.hunks if hunk.side == side]
+        self._others = [hunk for hunk in window.hunks if hunk.side != side]
+        self._kept = [window.base[index] for index in window.kept]
+
+    def has_new_lines(self, hunk: Hunk) -> bool:
+        """Whether the hunk's lines add their full length to what the result shares with its side.
+
+        That holds only if they stand in order, in place, and beyond any copies nearby.
+        """
+        due = self._due[hunk]
+        if not self._read_set.issuperset(due):
+            return False
+        if not due or self._unmatched.isdisjoint((hunk, None)):
+            return True
+        rest = [line for owner, line in self._outline if owner is not hunk]
+        return self._shared - shared_length(rest, self._read) == len(due)
+
+    def has_old_lines(self, hunk: Hunk) -> bool:
+        """Whether a line that the hunk removed is back, as it was or as the other side left it."""
+        removed = bare(hunk.old) or ([] if inked(hunk.new) else [b""] * len(hunk.old))
+        return any(self._unwritten[line] for line in removed) or any(
+            self._has_rewrite_of(hunk, rival)
+            for rival in self._rivals.get(hunk, ())
+            if rival.overlaps(hunk)
+        )
+
+    def _has_rewrite_of(self, hunk: Hunk, rival: Hunk) -> bool:
+        removed = set(hunk.old)
+        for line in inked(rival.new):
+            if not self._spare[line.strip()]:
+                continue
+            origin = next((old for old in nearest(line, rival.old, 1) if alike(old, line)), None)
+            if origin is None:
+                if inked(hunk.old) and not inked(hunk.new):
+                    return True  # One side deleted what the other replaced.
+            elif origin in removed and nearest(origin, rival.new, 1) == [line]:
+                return True
+        return False
+
+    @cached_property
+    def _due(self) -> dict[Hunk, list[bytes]]:
+        """The lines by which each hunk is recognised. Blank ones count only if they are all."""
+        return {
+            hunk: [line for line in inked(hunk.new) or hunk.new if line not in moot]
+            for hunk in self.hunks
+            for moot in [self._moot_lines(hunk)]
+        }
+
+    def _moot_lines(self, hunk: Hunk) -> set[bytes]:
+        """Lines that the hunk only re-indented, and that the other side took away."""
+        gone = set()
+        for rival in self._rivals.get(hunk, ()):
+            if rival.overlaps(hunk) and self._found_set.isdisjoint(inked(rival.new)):
+                shared = rival.old[max(hunk.start - rival.start, 0) : hunk.end - rival.start]
+                gone |= set(bare(shared)) - set(bare(rival.new))
+        return {line for line in hunk.new if line.strip() in gone and line not in self._found_set}
+
+    @cached_property
+    def stand_ins(self) -> dict[int, bytes]:
+        """Result lines that are one of this side's lines, re-indented or edited further."""
+        unclaimed = _Unclaimed(self._window.found)
+        for line in self._kept:
+            unclaimed.take(line)
+        lacking = {
+            hunk: [line for line in inked(hunk.new) if unclaimed.take(line) is None]
+            for hunk in self.hunks
+        }
+        stand_ins = {}
+        for hunk, lines in lacking.items():
+            due = set(self._due[hunk])
+            for line in lines:
+                match = self._stand_in(hunk, line, unclaimed)
+                if match and (index := unclaimed.take(match)) is not None:
+                    stand_ins[index] = line
+                elif line in due:
+                    break  # The hunk is absent whatever became of its other lines.
+        return stand_ins
+
+    def _stand_in(self, hunk: Hunk, line: bytes, unclaimed: "_Unclaimed") -> bytes | None:
+        twins = unclaimed.twins(line)
+        if line.strip() not in self._removed_bare and twins:
+            return twins[0]
+        origins = self._removed_bare.get(line.strip()) or nearest(line, hunk.old)
+        theirs = [new for rival in self._rivals.get(hunk, ()) for new in rival.new]
+        for found, old in product(twins or nearest(line, unclaimed.lines()), origins):
+            if carries(old, line, found) or any(
+                combines(old, (line, other), found) for other in nearest(found, theirs)
+            ):
+                return found
+        return None
+
+    @cached_property
+    def _removed_bare(self) -> dict[bytes, list[bytes]]:
+        """This side's removed lines by their text. To add one again is to change its spacing."""
+        removed = defaultdict(list)
+        for line in dict.fromkeys(line for hunk in self.hunks for line in hunk.old):
+            removed[line.strip()].append(line)
+        return dict(removed)
+
+    @cached_property
+    def _found_set(self) -> set[bytes]:
+        return set(self._window.found)
+
+    @cached_property
+    def _read(self) -> list[bytes]:
+        """The result's lines, each stand-in read as the line that it stands for."""
+        return [self.stand_ins.get(index, line) for index, line in enumerate(self._window.found)]
+
+    @cached_property
+    def _read_set(self) -> set[bytes]:
+        return set(self._read)
+
+    @cached_property
+    def _outline(self) -> list[tuple[Hunk | None, bytes]]:
+        """The unchanged lines and this side's own, in order, each with its hunk."""
+        # A blank line is placed too freely to say where a hunk's other lines belong.
+        with_blanks = any(hunk.new and not inked(hunk.new) for hunk in self.hunks)
+        outline: list[tuple[Hunk | None, bytes]] = []
+        for stretch, region in self._window.stretches():
+            kept = self._window.base[stretch.start : stretch.stop]
+            outline += [(None, line) for line in (kept if with_blanks else inked(kept))]
+            for hunk in region.hunks if region else ():
+                outline += [(hunk, line) for line in self._due.get(hunk, ())]
+        return outline
+
+    @cached_property
+    def _unmatched(self) -> set[Hunk | None]:
+        matched = align([line for _, line in self._outline], self._read)
+        return {owner for index, (owner, _) in enumerate(self._outline) if index not in matched}
+
+    @cached_property
+    def _shared(self) -> int:
+        return shared_length([line for _, line in self._outline], self._read)
+
+    @cached_property
+    def _spare(self) -> Counter[bytes]:
+        """The result's lines beyond the unchanged ones and this side's own."""
+        own = [line for hunk in self.hunks for line in hunk.new]
+        return _tally(self._read) - _tally(self._kept + own)
+
+    @cached_property
+    def _unwritten(self) -> Counter[bytes]:
+        """Those of the spare lines that the other side didn't add either."""
+        own = _tally(line for hunk in self.hunks for line in hunk.new)
+        return self._spare - (_tally(line for hunk in self._others for line in hunk.new) - own)
+
+
+def _tally(lines: Iterable[bytes]) -> Counter[bytes]:
+    return Counter(line.strip() for line in lines)
+
+
+class _Unclaimed:
+    """The result's lines that nothing has accounted for yet."""
+
+    def __init__(self, found: Lines) -> None:
+        self._places: dict[bytes, list[int]] = defaultdict(list)
+        self._spellings: dict[bytes, dict[bytes, None]] = defaultdict(dict)
+        for index, line in reversed(list(enumerate(found))):
+            self._places[line].append(index)
+        for line in found:
+            self._spellings[line.strip()][line] = None
+
+    def take(self, line: bytes) -> int | None:
+        places = self._places.get(line)
+        return places.pop() if places else None
+
+    def twins(self, line: bytes) -> list[bytes]:
+        """Lines that differ from `line` in indentation or ending alone."""
+        return [twin for twin in self._spellings.get(line.strip(), ()) if self._places[twin]]
+
+    def lines(self) -> list[bytes]:
+        return [line for line, places in self._places.items() if places]

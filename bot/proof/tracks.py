@@ -1,0 +1,159 @@
+"""Follow each file from the base through both sides to the result, whatever it is called."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.git.borrowed import TEXT_LIMIT
+from bot.git.changes import FileChange
+from bot.git.merges import AutoMerge
+from bot.git.objects import FOLDER, Entry, ObjectReader
+from bot.proof.hunks import Hunk, side_hunks
+from bot.proof.lines import split_lines
+from bot.proof.model import Side
+
+_SNIFFED = 8000  # Git calls a file binary if it has a NUL in this many bytes.
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The base and the result of one merge, and a way to read them."""
+
+    objects: ObjectReader
+    base: str
+    result: str
+
+    def file(self, tree: str, path: str) -> Entry | None:
+        entry = self.objects.entry(tree, path)
+        return entry if entry and entry.mode != FOLDER else None
+
+    def content(self, entry: Entry | None) -> bytes:
+        return self.objects.content(entry.object) if entry and entry.is_file else b""
+
+    def text(self, entry: Entry | None) -> tuple[bytes, ...] | None:
+        """A file's lines; none for no file, and None for one that is judged whole."""
+        if entry and (not entry.is_file or self.objects.size(entry.object) > TEXT_LIMIT):
+            return None
+        content = self.content(entry)
+        return None if b"\0" in content[:_SNIFFED] else split_lines(content)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One file's way through a merge."""
+
+    trees: Trees
+    origin: str  # Its path in the base, or where it was added.
+    base: Entry | None
+    changes: Mapping[Side, FileChange]
+    path: str  # Its path in the result, or where it should be.
+    result: Entry | None
+    is_conflicted: bool = False
+    is_crowded: bool = False  # Another file has a claim to the same path.
+
+    @property
+    def names(self) -> set[str]:
+        return {self.origin, self.path, *(change.path for change in self.changes.values())}
+
+    def entry(self, side: Side) -> Entry | None:
+        return self.changes[side].new if side in self.changes else self.base
+
+    @cached_property
+    def base_lines(self) -> tuple[bytes, ...]:
+        return self.trees.text(self.base) or ()
+
+    @cached_property
+    def result_lines(self) -> tuple[bytes, ...] | None:
+        return self.trees.text(self.result)
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        hunks = []
+        for side, change in self.changes.items():
+            if change.patch:
+                changed = split_lines(self.trees.content(change.new))
+                hunks += side_hunks(side, self.base_lines, changed, change.spans)
+        return hunks
+
+
+def tracks_in_doubt(
+    trees: Trees,
+    sides: Mapping[Side, Sequence[FileChange]],
+    auto: AutoMerge,
+    resolution: Sequence[FileChange],
+) -> list[Track]:
+    """The files that conflicted, or where `resolution` departs from git's own merge."""
+    doubted = auto.conflicted.union(*({change.old_path, change.path} for change in resolution))
+    renames = {c.old_path: c.path for c in resolution if c.old_path != c.path}
+    by_origin: dict[str, dict[Side, FileChange]] = defaultdict(dict)
+    for side, changes in sides.items():
+        for change in changes:
+            by_origin[change.old_path][side] = change
+    tracks = [
+        _follow(trees, origin, part, auto, renames)
+        for origin, changes_ in by_origin.items()
+        if origin in doubted or any(change.path in doubted for change in changes_.values())
+        for part in _parted(trees, changes_)
+    ]
+    # What is left, only the resolver touched.
+    claimed = {name for track in tracks for name in track.names}
+    for path in sorted(doubted - claimed, key=lambda path: (path not in renames, path)):
+        if path not in claimed:
+            tracks.append(_follow(trees, path, {}, auto, renames))
+            claimed.add(tracks[-1].path)
+    return sorted(_mark_crowded(tracks), key=lambda track: (track.path, track.origin))
+
+
+def _parted(trees: Trees, changes: dict[Side, FileChange]) -> list[dict[Side, FileChange]]:
+    """A file that the sides renamed apart is two files, if the result has both names."""
+    names = {change.path for change in changes.values() if change.path != change.old_path}
+    if len(names) == 2 and all(trees.file(trees.result, name) for name in names):
+        return [{side: change} for side, change in changes.items()]
+    return [changes]
+
+
+def _follow(
+    trees: Trees,
+    origin: str,
+    changes: Mapping[Side, FileChange],
+    auto: AutoMerge,
+    renames: Mapping[str, str],
+) -> Track:
+    names = [*sorted({change.path for change in changes.values()} - {origin}), origin]
+    names += [auto.relocated[name] for name in names if name in auto.relocated]
+    names += [renames[name] for name in names if name in renames]
+    path = next((name for name in names if trees.file(trees.result, name)), names[0])
+    base, result = trees.file(trees.base, origin), trees.file(trees.result, path)
+    return Track(trees, origin, base, changes, path, result, not auto.conflicted.isdisjoint(names))
+
+
+def _mark_crowded(tracks: Sequence[Track]) -> Iterator[Track]:
+    claims = Counter(track.path for track in tracks)
+    return (replace(track, is_crowded=claims[track.path] > 1) for track in tracks)
+
+
+def count_changes(changes: Iterable[FileChange]) -> int:
+    """How many things the proof accounts for: hunks, renames, modes and whole files."""
+    return sum(
+        (change.span_count or is_replaced(change))
+        + (change.path != change.old_path)
+        + changes_mode(change)
+        for change in changes
+    )
+
+
+def changes_mode(change: FileChange) -> bool:
+    old, new = change.old, change.new
+    return bool(old and new and old.is_file and new.is_file and old.mode != new.mode)
+
+
+def is_replaced(change: FileChange) -> bool:
+    """Whether the content changed in a way that has no hunks."""
+    return not change.patch and not same_content(change.old, change.new)
+
+
+def same_content(one: Entry | None, other: Entry | None) -> bool:
+    if one and other and one.is_file and other.is_file:
+        return one.object == other.object
+    return one == other

@@ -1,0 +1,55 @@
+"""Whether one side's edit of a line lives on in a line that was edited further."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from rapidfuzz import process
+from rapidfuzz.distance import Indel
+
+from bot.proof.lines import Lines, contains
+
+_WORD = re.compile(rb"[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
+_LONGEST_LINE = 4000  # Bytes. Comparing two lines takes the product of their lengths.
+_ALIKE = 0.6
+
+
+def nearest(line: bytes, among: Lines, limit: int = 4) -> list[bytes]:
+    """The lines most like `line`, best first."""
+    if len(line) > _LONGEST_LINE:
+        return []
+    ranked = process.extract(line, among, scorer=Indel.normalized_similarity, limit=limit)
+    return [match for match, _, _ in ranked]
+
+
+def alike(one: bytes, other: bytes) -> bool:
+    return Indel.normalized_similarity(one.strip(), other.strip()) >= _ALIKE
+
+
+def carries(old: bytes, new: bytes, found: bytes) -> bool:
+    """Whether `found` has the edit from `old` to `new`, whatever else it has."""
+    before, after, now = (_WORD.findall(line) for line in (old, new, found))
+    # The edit lies on a shortest way from the old line to the one found: none of it was undone.
+    if Indel.distance(before, after) + Indel.distance(after, now) != Indel.distance(before, now):
+        return False
+    added = [op for op in Indel.opcodes(before, after) if op.tag == "insert"]
+    return alike(new, found) and all(
+        _stands_in_place(after, op.dest_start, op.dest_end, now) for op in added
+    )
+
+
+def _stands_in_place(words: Lines, start: int, end: int, now: Lines) -> bool:
+    """Whether words [start, end) stand unbroken in `now`, beside one of their two neighbours."""
+    words, now = (b"\n\n", *words, b"\n\n"), (b"\n\n", *now, b"\n\n")
+    return contains(now, words[start : end + 1]) or contains(now, words[start + 1 : end + 2])
+
+
+def combines(old: bytes, edited: Sequence[bytes], found: bytes) -> bool:
+    """Whether `found` is `old` with both of two edits and nothing else."""
+    one, other = edited
+    return (
+        found not in (old, one, other)
+        and Counter(found + old) == Counter(one + other)
+        and Indel.distance(one, found) <= Indel.distance(old, other)
+        and Indel.distance(other, found) <= Indel.distance(old, one)
+    )
