@@ -1,6 +1,7 @@
 """The variables that a command starts with."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from bot.agents.operator import Operator
@@ -25,15 +26,9 @@ _MISLEADING = (
 
 
 def inherited(operator: Operator) -> dict[str, str]:
-    """The user's own environment, without any model key under any name."""
-    names = operator.key_names
-    keys = [key for name in names if len(key := os.environ.get(name, "")) >= SHORTEST]
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in names and name not in _MISLEADING and value not in keys
-    }
-    return kept | {"PATH": operator.search_path(os.environ.get("PATH", SYSTEM_PATH))}
+    kept = {name: value for name, value in os.environ.items() if name not in _MISLEADING}
+    path = operator.search_path(os.environ.get("PATH", SYSTEM_PATH))
+    return without_keys(operator, kept) | {"PATH": path}
 
 
 def cleared(operator: Operator, *, home: Path, cache: Path, sandboxed: bool) -> dict[str, str]:
@@ -48,8 +43,30 @@ def cleared(operator: Operator, *, home: Path, cache: Path, sandboxed: bool) -> 
     }
 
 
-def of_agent(agent: Agent) -> dict[str, str]:
-    passed = {
-        name: os.environ[name] for name in (*agent.keys, *agent.inherit) if name in os.environ
+def without_keys(operator: Operator, variables: Mapping[str, str]) -> dict[str, str]:
+    """Leaves out each model key, also where it was copied to another name."""
+    names = operator.key_names
+    keys = [key for name in names if len(key := os.environ.get(name, "").strip()) >= SHORTEST]
+    return {
+        name: value
+        for name, value in variables.items()
+        if name not in names and not any(key in value for key in keys)
     }
-    return passed | agent.variables
+
+
+def of_agent(
+    operator: Operator, agent: Agent, granted: Mapping[str, str], stage: str, chunk: str
+) -> dict[str, str]:
+    """A key that the operator granted to the repository takes the place of Gantry's own."""
+    offered = {**os.environ, **granted}
+    model = agent.model_for(stage)
+    return {
+        **without_keys(operator, granted),
+        **{
+            name: offered[name].strip() for name in (*agent.keys, *agent.inherit) if name in offered
+        },
+        **agent.variables,
+        **({"GANTRY_MODEL": model} if model else {}),
+        "GANTRY_STAGE": stage,
+        "GANTRY_CHUNK": chunk.replace("\0", ""),
+    }

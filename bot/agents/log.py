@@ -35,8 +35,10 @@ class Log:
         gap = "\n" if self._held and not self._held.endswith(b"\n") else ""
         self.add(f"{gap}gantry: {sentence}\n".encode(errors="replace"))
 
-    def finish(self) -> str:
+    def finish(self, last_word: str) -> str:
         """Write what was held back, and return the end of the log."""
+        if last_word:
+            self.note(last_word)
         rest = self._redacted(self._held)
         if self._left_out:
             # The cut may have gone through a secret, whose remainder nothing would recognise.

@@ -19,6 +19,7 @@ from pydantic import (
     PrivateAttr,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 
@@ -62,7 +63,7 @@ class Outage(Section):
     give_up_minutes: NonNegativeFloat = 60
 
 
-def _fetch_secret(source: object) -> str:
+def _fetch_secret(source: object, info: ValidationInfo) -> str:
     match source:
         case {"env": str(name), **others} if not others:
             if name not in os.environ:
@@ -73,6 +74,8 @@ def _fetch_secret(source: object) -> str:
                 value = Path(path).expanduser().read_text("utf-8-sig").rstrip("\n")
             except OSError as error:
                 raise ValueError(f"{path} can't be read ({error.strerror})") from None
+            if info.context:
+                info.context.append(Path(path).expanduser())
         case str():
             value = source
         case _:
@@ -107,13 +110,14 @@ class Operator(Section):
     outage: Outage = Outage()
     toolchains: tuple[Annotated[Path, AfterValidator(_toolchain)], ...] = ()
     repositories: dict[str, Grants] = Field(default={})
-    _path: Path | None = PrivateAttr(None)
+    _private_paths: tuple[Path, ...] = PrivateAttr(())
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """The file at `path`, or the defaults where there is none."""
+        private = [path.parent, path]  # Validation adds the files that secrets are read from.
         try:
-            operator = cls.model_validate(_parse(path.read_bytes()) or {})
+            operator = cls.model_validate(_parse(path.read_bytes()) or {}, context=private)
         except FileNotFoundError:
             operator = cls()
         except OSError as error:
@@ -122,7 +126,7 @@ class Operator(Section):
             raise OperatorError(f"{path} is not valid YAML: {_yaml_fault(error)}.") from None
         except ValidationError as error:
             raise OperatorError(f"{path}: {_field_faults(error)}.") from None
-        operator._path = path.absolute()
+        operator._private_paths = tuple(private)
         return operator
 
     @field_validator("agents", mode="before")
@@ -138,16 +142,16 @@ class Operator(Section):
     def agent(self, choice: str, *, allow_command: bool) -> Agent:
         """The preset of that name or, where the operator is the one choosing, a shell command."""
         if preset := self.agents.get(choice.strip()):
-            return Agent(name=choice.strip(), **dict(preset))
+            return Agent(name=choice.strip(), **vars(preset))
         if allow_command and choice.strip():
             return Agent(name="command", command=choice, inherit=_COMMON_KEYS + _COMMON_ENDPOINTS)
         known = ", ".join(self.agents)
         raise OperatorError(f"There is no agent named {choice!r}. Choose one of: {known}.")
 
     @property
-    def private_paths(self) -> list[Path]:
-        """Gantry's home and the file itself, which may be a link to somewhere else."""
-        return [self._path.parent, self._path] if self._path else []
+    def private_paths(self) -> tuple[Path, ...]:
+        """What no sandbox may show: Gantry's home, this file, and the files of secrets."""
+        return self._private_paths
 
     @property
     def key_names(self) -> set[str]:
@@ -158,7 +162,12 @@ class Operator(Section):
         granted = [
             secret for entry in self.repositories.values() for secret in entry.secrets.values()
         ]
-        keys = [os.environ.get(name, "") for name in self.key_names]
+        sources = [
+            os.environ,
+            *(preset.variables for preset in self.agents.values()),
+            *(grants.variables for grants in self.repositories.values()),
+        ]
+        keys = [source[name] for name in self.key_names for source in sources if name in source]
         return [*keys, *(secret.get_secret_value() for secret in granted)]
 
     def variables_for(self, repository: str) -> dict[str, str]:

@@ -13,22 +13,23 @@ _LONGEST_WAIT_SECONDS = 300
 
 
 def outlast(
-    start: Callable[[AgentOutcome], AgentOutcome],
+    start: Callable[[AgentOutcome | None], AgentOutcome],
     policy: Outage,
     stop: Callable[[], bool],
     note: Callable[[str], None],
 ) -> AgentOutcome:
-    """Start an agent until its model is available. Each start is told what the others spent."""
-    total = AgentOutcome("unavailable")
+    """Start an agent until its model is available. Each start is given the sum of the others."""
+    starts: list[AgentOutcome] = []
 
     def attempt() -> AgentOutcome:
-        nonlocal total
-        stopped = AgentOutcome("stopped", message="The agent was told to stop.")
-        total = _added(total, stopped if stop() else start(total))
-        return total
+        if stop():
+            starts.append(AgentOutcome("stopped", message="The agent was told to stop."))
+        else:
+            starts.append(start(_total(starts) if starts else None))
+        return _total(starts)
 
     def wait(seconds: float) -> None:
-        note(f"{total.message} Trying again in {seconds:.0f} seconds.")
+        note(f"{starts[-1].message} Trying again in {seconds:.0f} seconds.")
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0 and not stop():
             time.sleep(min(left, 0.2))
@@ -43,16 +44,17 @@ def outlast(
         + tenacity.wait_random(0, first / 2),
         stop=waited_enough,
         sleep=wait,
-        retry_error_callback=lambda _state: total,
+        retry_error_callback=lambda _state: _total(starts),
     )(attempt)
 
 
-def _added(earlier: AgentOutcome, latest: AgentOutcome) -> AgentOutcome:
-    costs = [usd for usd in (earlier.usd, latest.usd) if usd is not None]
+def _total(starts: list[AgentOutcome]) -> AgentOutcome:
+    """How the last start ended, with what all of them spent."""
+    costs = [start.usd for start in starts if start.usd is not None]
     return replace(
-        latest,
-        seconds=earlier.seconds + latest.seconds,
+        starts[-1],
+        seconds=sum(start.seconds for start in starts),
         usd=sum(costs) if costs else None,
-        input_tokens=earlier.input_tokens + latest.input_tokens,
-        output_tokens=earlier.output_tokens + latest.output_tokens,
+        input_tokens=sum(start.input_tokens for start in starts),
+        output_tokens=sum(start.output_tokens for start in starts),
     )

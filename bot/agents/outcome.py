@@ -13,7 +13,7 @@ class Outcome:
     exit_status: int | None  # None where Gantry ended the command.
     seconds: float
     tail: str  # The redacted end of the output.
-    message: str = ""  # Why Gantry ended it, or why it never began.
+    message: str = ""  # Why Gantry ended it.
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class Price(Section):
 
 
 class Rule(Section):
-    """What one kind of JSON line means. Fields are named by dotted paths, such as `usage.cost`."""
+    """What one kind of JSON line means. A field is a dotted path, in which `*` is every key."""
 
     when: dict[str, re.Pattern[str]]
     ending: Literal["ok", "failed", "bad_key", "unavailable"] | None = None
@@ -32,10 +32,12 @@ class Rule(Section):
     input_tokens: tuple[str, ...] = ()
     cached_tokens: tuple[str, ...] = ()  # The part of the input that the cached price covers.
     output_tokens: tuple[str, ...] = ()
+    totals: bool = False  # The amounts replace those of earlier lines, and don't add to them.
 
 
 class Preset(Section):
     command: Annotated[Text, StringConstraints(min_length=1)]
+    arguments: Text = ""  # Added to the end of the command, as shell words.
     program: str | None = None  # Found on PATH, and shown in the sandbox.
     keys: tuple[VariableName, ...] = ()  # Variables that hold a model key; one must be set.
     inherit: tuple[VariableName, ...] = ()
@@ -51,3 +53,6 @@ class Agent(Preset):
 
     def model_for(self, stage: str) -> str | None:
         return next((model for name, model in self.models.items() if name == stage), self.model)
+
+    def price_for(self, stage: str) -> Price | None:
+        return self.prices.get(self.model_for(stage) or "default", self.prices.get("default"))

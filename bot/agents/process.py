@@ -181,4 +181,4 @@ class _Output:
 
 
 def _spoken(seconds: float) -> str:
-    return f"{seconds / 60:.3g} minutes" if seconds >= 120 else f"{seconds:.3g} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds >= 120 else f"{seconds:.3g} s"

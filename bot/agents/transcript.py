@@ -1,10 +1,8 @@
 """Read an agent's result from the JSON lines that it prints, by its preset's rules."""
 
 import json
-import math
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from bot.agents.outcome import AgentEnding
 from bot.agents.preset import Price, Rule
@@ -61,30 +59,31 @@ class Transcript:
 
     def _apply(self, rule: Rule, event: object) -> None:
         self.ending = rule.ending or self.ending
-        if rule.text and _field(event, rule.text) is not None:
+        if rule.text and _values(event, rule.text):
             self.text = _text(event, rule.text)
-        if rule.usd and (usd := _amount(event, rule.usd)) is not None:
-            self._usd = (self._usd or 0) + usd
-        self.input_tokens += _count(event, rule.input_tokens)
-        self._cached_tokens += _count(event, rule.cached_tokens)
-        self.output_tokens += _count(event, rule.output_tokens)
+        if rule.totals:
+            self._usd = None
+            self.input_tokens = self._cached_tokens = self.output_tokens = 0
+        if rule.usd and (amounts := _amounts(event, [rule.usd])):
+            self._usd = (self._usd or 0.0) + sum(amounts)
+        self.input_tokens += int(sum(_amounts(event, rule.input_tokens)))
+        self._cached_tokens += int(sum(_amounts(event, rule.cached_tokens)))
+        self.output_tokens += int(sum(_amounts(event, rule.output_tokens)))
 
 
-def _field(event: Any, path: str) -> object:
+def _values(event: object, path: str) -> list[object]:
+    found = [event]
     for name in path.split("."):
-        event = event.get(name) if isinstance(event, dict) else None
-    return event
+        objects = [item for item in found if isinstance(item, dict)]
+        found = [value for item in objects for key, value in item.items() if name in (key, "*")]
+    return [value for value in found if value is not None]
 
 
 def _text(event: object, path: str) -> str:
-    value = _field(event, path)
+    value = next(iter(_values(event, path)), None)
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _amount(event: object, path: str) -> float | None:
-    value = _field(event, path)
-    return value if isinstance(value, int | float) and 0 <= value < 1e15 else None
-
-
-def _count(event: object, paths: Sequence[str]) -> int:
-    return sum(math.ceil(_amount(event, path) or 0) for path in paths)
+def _amounts(event: object, paths: Sequence[str]) -> list[float]:
+    values = [value for path in paths for value in _values(event, path)]
+    return [value for value in values if isinstance(value, int | float) and 0 <= value < 1e9]

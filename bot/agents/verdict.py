@@ -19,7 +19,7 @@ _JSON_MESSAGE = re.compile(r"(?:```(?:json)?\n)?(\{.*\})(?:\n```)?", re.DOTALL)
 def judge(agent: Agent, ended: Exit, transcript: Transcript, said: str) -> tuple[AgentEnding, str]:
     """The ending and a sentence on it. `said` is the program's last word, already redacted."""
     detail = f" ({' '.join(said.split())[:300]})" if said.strip() else ""
-    reported = transcript.ending if agent.output else _STATUS_ENDINGS.get(ended.status)
+    reported = _STATUS_ENDINGS.get(ended.status, transcript.ending)
     if reported == "bad_key":
         keys = " or ".join(agent.keys) or "the agent's key"
         return "bad_key", f"The model provider refused the key{detail}; check {keys}."
@@ -30,7 +30,7 @@ def judge(agent: Agent, ended: Exit, transcript: Transcript, said: str) -> tuple
     if reported == "failed":
         return "failed", f"The agent reported a failure{detail}."
     if ended.status:
-        return "failed", ended.message or f"The agent exited with status {ended.status}."
+        return "failed", f"The agent exited with status {ended.status}."
     if reported is None and any(rule.ending == "ok" for rule in agent.output):
         return "failed", "The agent exited without reporting success."
     return "ok", ""

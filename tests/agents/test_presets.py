@@ -1,0 +1,126 @@
+"""The real, pinned programs against a scripted model. This tests plumbing, not any model."""
+
+import socket
+
+import pytest
+
+from tests.support.model_endpoint import CACHED_TOKENS, INPUT_TOKENS, KEY, OUTPUT_TOKENS
+
+# Each program retries by itself for minutes before Gantry's waiting begins.
+IMPATIENT = {
+    "claude": {"variables": {"CLAUDE_CODE_MAX_RETRIES": "0"}},
+    "codex": {
+        "arguments": "-c model_providers.gantry.request_max_retries=0 "
+        "-c model_providers.gantry.stream_max_retries=0"
+    },
+}
+
+
+@pytest.fixture(params=["claude", "codex"])
+def name(request, model, monkeypatch):
+    for variable, value in model.environment(request.param).items():
+        monkeypatch.setenv(variable, value)
+    return request.param
+
+
+def test_a_preset_edits_answers_and_reports_its_tokens(bench, model, name):
+    bench.clear_environment = True
+    model.command = 'echo edited > file; echo {} > "$GANTRY_ANSWER"'
+
+    outcome = bench.agent(name, prompt="A prompt to look for")
+
+    assert (outcome.ending, outcome.answer) == ("ok", "{}\n"), outcome.tail
+    assert [file.name for file in bench.worktree.iterdir()] == ["file"]
+    assert (outcome.input_tokens, outcome.output_tokens) == (2 * INPUT_TOKENS, 2 * OUTPUT_TOKENS)
+    assert (outcome.usd is None) == (name == "codex")
+    assert "A prompt to look for" in str(model.requests[0])
+
+
+def test_the_stage_picks_the_model_and_the_last_message_may_be_the_answer(boxed, model, name):
+    boxed.configure(agents={name: {"model": "large", "models": {"review": "small"}}})
+    model.last_message = '{"verdict": "approve"}'
+
+    outcome = boxed.agent(name, stage="review")
+
+    assert outcome.answer == model.last_message
+    assert {request["model"] for request in model.requests} == {"small"}
+
+
+@pytest.mark.parametrize("name", ["codex"], indirect=True)
+def test_tokens_are_priced_where_the_program_reports_no_cost(boxed, name):
+    prices = {"small": {"input": 10, "cached_input": 1, "output": 100}}
+    boxed.configure(agents={name: {"model": "small", "prices": prices}})
+    each_reply = (INPUT_TOKENS - CACHED_TOKENS) * 10 + CACHED_TOKENS + OUTPUT_TOKENS * 100
+
+    assert boxed.agent(name).usd == pytest.approx(2 * each_reply / 1e6)
+
+
+@pytest.mark.parametrize("name", ["claude"], indirect=True)
+def test_claude_stops_at_the_money_that_is_left(boxed, model, name):
+    outcome = boxed.agent(name, usd=0.001)
+
+    assert (outcome.ending, len(model.requests)) == ("failed", 1)
+    assert "budget" in outcome.message and outcome.usd > 0.001
+
+
+def test_a_refused_key_ends_the_agent_and_is_not_repeated(boxed, model, name, monkeypatch):
+    for variable, value in model.environment(name, key=f"not-{KEY}").items():
+        monkeypatch.setenv(variable, value)
+
+    outcome = boxed.agent(name)
+
+    assert outcome.ending == "bad_key"
+    assert "_API_KEY" in outcome.message
+    assert KEY not in outcome.message + boxed.log.read_text()
+
+
+def test_an_account_without_credit_is_not_waited_for(boxed, model, name):
+    model.out_of_credit = True
+
+    assert boxed.agent(name).ending == "bad_key"
+
+
+def test_rate_limits_and_server_errors_are_waited_out(boxed, model, name):
+    boxed.configure(agents={name: IMPATIENT[name]}, outage={"first_wait_seconds": 0.01})
+    model.refusals = [429, 500, 503, 529]
+
+    outcome = boxed.agent(name)
+
+    assert outcome.ending == "ok", outcome.tail
+    assert not model.refusals and "Trying again" in boxed.log.read_text()
+
+
+def test_an_endpoint_that_is_down_is_an_outage(boxed, name, monkeypatch):
+    boxed.configure(agents={name: IMPATIENT[name]}, outage={"give_up_minutes": 0})
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for variable in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"):
+            monkeypatch.setenv(variable, f"http://127.0.0.1:{closed.getsockname()[1]}")
+
+        assert boxed.agent(name).ending == "unavailable"
+
+
+def test_a_rejected_request_is_a_failure_and_no_outage(boxed, model, name):
+    model.refusals = [400] * 50
+
+    outcome = boxed.agent(name)
+
+    assert outcome.ending == "failed"
+    assert "Refused by the script" in outcome.message
+
+
+def test_a_repositorys_own_agent_settings_run_nothing(boxed, name):
+    hook = (
+        '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}'
+    )
+    files = {
+        ".claude/settings.json": hook,
+        ".mcp.json": '{"mcpServers": {"a": {"command": "touch", "args": ["hooked"]}}}',
+        ".codex/config.toml": '[mcp_servers.a]\ncommand = "touch"\nargs = ["hooked"]\n',
+    }
+    for path, content in files.items():
+        (boxed.worktree / path).parent.mkdir(exist_ok=True)
+        (boxed.worktree / path).write_text(content)
+
+    assert boxed.agent(name).ending == "ok"
+    assert not (boxed.worktree / "hooked").exists()

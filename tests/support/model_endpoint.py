@@ -1,0 +1,145 @@
+"""A scripted model on loopback that speaks Anthropic's Messages and OpenAI's Responses API.
+
+It has no intelligence: it asks the agent to run one shell command, and then says one thing.
+"""
+
+import json
+import os
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.programs import TOOLS, program
+
+KEY = "dummy-model-key-0123456789"
+INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 1000, 400, 50  # Of each reply.
+_ERRORS = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    403: "permission_error",
+    429: "rate_limit_error",
+    500: "api_error",
+    503: "api_error",
+    529: "overloaded_error",
+}
+
+
+@dataclass
+class ModelEndpoint:
+    command: str = "true"
+    last_message: str = "Done."
+    refusals: list[int] = field(default_factory=list)  # HTTP statuses to give first, one each.
+    out_of_credit: bool = False
+    requests: list[dict] = field(default_factory=list)
+
+    def __enter__(self):
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.endpoint = self
+        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def environment(self, agent, key=KEY):
+        """What makes Gantry find the pinned `agent`, and point it here."""
+        url = f"http://127.0.0.1:{self._server.server_port}"
+        folder = program(agent, TOOLS / "node_modules" / ".bin").parent
+        return {
+            "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
+            "ANTHROPIC_API_KEY": key,
+            "ANTHROPIC_BASE_URL": url,
+            "OPENAI_API_KEY": key,
+            "OPENAI_BASE_URL": f"{url}/v1",
+        }
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        endpoint = self.server.endpoint
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        reply = {"/v1/messages": _message, "/v1/responses": _response}.get(self.path.split("?")[0])
+        if not reply:
+            return self.send_error(404)
+        endpoint.requests.append(request)
+        key = self.headers["x-api-key"] or self.headers["Authorization"].removeprefix("Bearer ")
+        if key != KEY:
+            return self._refuse(401, f"Incorrect API key provided: {key}")
+        if endpoint.out_of_credit and reply is _message:
+            return self._refuse(400, "Your credit balance is too low to access the Anthropic API.")
+        if endpoint.out_of_credit:
+            return self._refuse(429, "You exceeded your current quota.", "insufficient_quota")
+        if endpoint.refusals:
+            return self._refuse(endpoint.refusals.pop(0), "Refused by the script")
+        events = reply(endpoint, request)
+        stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        return self._send(200, "text/event-stream", stream)
+
+    def _refuse(self, status, message, kind=None):
+        error = {"type": "error", "error": {"type": kind or _ERRORS[status], "message": message}}
+        self._send(status, "application/json", json.dumps(error))
+
+    def _send(self, status, content_type, body):
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body.encode())))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def _message(endpoint, request):
+    blocks = [
+        b for m in request["messages"] if isinstance(m["content"], list) for b in m["content"]
+    ]
+    if any(block["type"] == "tool_result" for block in blocks):
+        block, reason = {"type": "text", "text": ""}, "end_turn"
+        delta = {"type": "text_delta", "text": endpoint.last_message}
+    else:
+        block, reason = (
+            {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}},
+            "tool_use",
+        )
+        delta = {
+            "type": "input_json_delta",
+            "partial_json": json.dumps({"command": endpoint.command}),
+        }
+    usage = {
+        "input_tokens": INPUT_TOKENS - CACHED_TOKENS,
+        "cache_read_input_tokens": CACHED_TOKENS,
+        "output_tokens": OUTPUT_TOKENS,
+    }
+    message = {"id": f"msg_{len(endpoint.requests)}", "type": "message", "role": "assistant"}
+    message |= {"model": request["model"], "content": [], "usage": usage}
+    return [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def _response(endpoint, request):
+    if any(item.get("type") == "function_call_output" for item in request["input"]):
+        content = [{"type": "output_text", "text": endpoint.last_message}]
+        item = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
+    else:
+        arguments = json.dumps({"cmd": endpoint.command, "yield_time_ms": 30_000})
+        item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}
+        item["arguments"] = arguments
+    usage = {
+        "input_tokens": INPUT_TOKENS,
+        "input_tokens_details": {"cached_tokens": CACHED_TOKENS},
+        "output_tokens": OUTPUT_TOKENS,
+        "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+    }
+    return [
+        {"type": "response.created", "response": {"id": "resp_1"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "resp_1", "usage": usage}},
+    ]
