@@ -1,0 +1,135 @@
+"""A throwaway git directory over a checkout: its files and objects, and none of its programs."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.git.repo import Repo
+
+GITLINK = "160000"
+
+# The settings that say how to read a working tree. None of them names a program.
+_HARMLESS = r"^core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)$"
+
+
+class Version(NamedTuple):
+    """What a tree holds at a path."""
+
+    mode: str
+    id: str
+
+
+Changes = Mapping[str, Version | None]  # None is a deletion.
+
+
+@contextmanager
+def scratch_repo(repo: Repo, *, keep_objects: bool = False) -> Iterator[Repo]:
+    """`repo` with an empty index and no refs, filters or drivers.
+
+    New objects vanish with it, unless `keep_objects`.
+    """
+    with tempfile.TemporaryDirectory(prefix="gantry-") as name:
+        folder = Path(name)
+        for part in ("refs", "info", "objects/info"):
+            (folder / part).mkdir(parents=True)
+        (folder / "HEAD").write_text("ref: refs/heads/none\n")
+        (folder / "config").write_text(
+            "[core]\nrepositoryFormatVersion = 1\nsafecrlf = false\n"
+            f"[extensions]\nobjectFormat = {repo.text('rev-parse', '--show-object-format')}\n"
+        )
+        # A file that doesn't fit its declared encoding would make git give up.
+        attributes = _read(repo.common_dir / "info/attributes") + b"\n* -working-tree-encoding\n"
+        (folder / "info/attributes").write_bytes(attributes)
+        (folder / "info/exclude").write_bytes(_read(repo.common_dir / "info/exclude"))
+        objects = repo.common_dir / "objects"
+        (folder / "objects/info/alternates").write_bytes(os.fsencode(objects))
+        listing = repo.run("config", "-z", "--get-regexp", _HARMLESS, ok=(0, 1)).stdout
+        scratch = Repo(folder, repo.work_tree or folder, _as_environment(_settings(listing)))
+        yield scratch.with_env(GIT_OBJECT_DIRECTORY=str(objects)) if keep_objects else scratch
+
+
+def with_user_settings(repo: Repo) -> Repo:
+    """`repo`, reading its files as its user's own git does: global ignore rules, line endings."""
+    asked = ["git", f"--git-dir={repo.git_dir}", "config", "-z", "--get-regexp", _HARMLESS]
+    settings = _settings(subprocess.run(asked, capture_output=True).stdout)
+    default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
+    excludes = os.path.expanduser(settings.get("core.excludesfile", default))  # noqa: PTH111
+    return repo.with_env(**_as_environment({**settings, "core.excludesfile": excludes}))
+
+
+def copy_index(source: Repo, scratch: Repo) -> None:
+    """Times are copied too: git trusts an entry only if it is older than its index."""
+    for file in (source.git_dir / "index", *source.git_dir.glob("sharedindex.*")):
+        shutil.copy2(file, scratch.git_dir)
+
+
+def empty_tree(repo: Repo) -> str:
+    return repo.text("hash-object", "-w", "-t", "tree", "--stdin")
+
+
+def changes_between(repo: Repo, old: str, new: str) -> dict[str, Version | None]:
+    return raw_changes(repo, "diff-tree", "-r", old, new)
+
+
+def raw_changes(repo: Repo, command: str, *args: str) -> dict[str, Version | None]:
+    """The new side of a diff command, without unmerged paths."""
+    # To learn whether a submodule is dirty, git would run itself under the submodule's config.
+    fields = names(repo, command, "--raw", "--no-renames", "--ignore-submodules=dirty", *args)
+    changes: dict[str, Version | None] = {}
+    for header, path in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, blob, status = header.split()
+        if status != "U":
+            changes[path] = None if status == "D" else Version(mode, blob)
+    return changes
+
+
+def versions_in(repo: Repo, tree: str) -> dict[str, Version]:
+    entries = (line.split("\t", 1) for line in names(repo, "ls-tree", "-r", tree))
+    return {path: Version(*header.split()[::2]) for header, path in entries}
+
+
+def content_of(repo: Repo, version: Version) -> bytes:
+    return repo.run("cat-file", "blob", version.id).stdout
+
+
+def tree_with(scratch: Repo, tree: str, *layers: Changes) -> str:
+    """`tree` with each layer laid over the one before. The scratch index is left holding it."""
+    scratch.run("read-tree", tree)
+    absent = Version("0", "0" * len(tree))
+    lines = (
+        f"{' '.join(version or absent)}\t{path}"
+        for layer in layers
+        for path, version in layer.items()
+    )
+    scratch.run("update-index", "-z", "--index-info", stdin=joined(lines))
+    return scratch.text("write-tree", "--missing-ok")
+
+
+def names(repo: Repo, command: str, *args: str) -> list[str]:
+    """The fields of a command that takes `-z`."""
+    return repo.text(command, "-z", *args).split("\0")[:-1]
+
+
+def joined(paths: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))
+
+
+def _read(file: Path) -> bytes:
+    return file.read_bytes() if file.is_file() else b""
+
+
+def _settings(listing: bytes) -> dict[str, str]:
+    entries = (entry.partition("\n") for entry in os.fsdecode(listing).split("\0")[:-1])
+    return {key: value if has_value else "true" for key, has_value, value in entries}
+
+
+def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables

@@ -1,0 +1,60 @@
+"""The refs that keep snapshots alive, and the ways a snapshot gets from one place to another."""
+
+import tempfile
+
+from bot.git.commits import update_ref
+from bot.git.remote import copy_objects
+from bot.git.repo import Repo
+from bot.git.scratch import scratch_repo
+
+SNAPSHOT_REFS = "refs/gantry/salvage/"
+
+
+def snapshot_refs(store: Repo) -> dict[str, str]:
+    """The commit of each ref, by its name below SNAPSHOT_REFS."""
+    fields = "--format=%(refname:lstrip=3) %(objectname)"
+    lines = store.text("for-each-ref", fields, SNAPSHOT_REFS).splitlines()
+    return dict(line.split(" ") for line in lines)
+
+
+def keep_snapshot(store: Repo, name: str, commit: str) -> None:
+    """Callers take turns, so a lock on the ref can only be a killed process's."""
+    (store.common_dir / f"{SNAPSHOT_REFS}{name}.lock").unlink(missing_ok=True)
+    update_ref(store, SNAPSHOT_REFS + name, commit)
+
+
+def copy_snapshot(checkout: Repo, store: Repo, snapshot: str, base: str) -> None:
+    """Give `store` the objects that it lacks, from a checkout that borrows the rest."""
+    if checkout.common_dir != store.common_dir:
+        copy_objects(checkout, store, snapshot, next(iter(_shared(checkout, store, base)), None))
+
+
+def create_bundle(store: Repo, name: str, base: str) -> bytes:
+    """A snapshot, for a clone that has only what the server has."""
+    known = (f"^{commit}" for commit in _shared(store, store, base))
+    return store.run("bundle", "create", "--quiet", "-", SNAPSHOT_REFS + name, *known).stdout
+
+
+def read_bundle(store: Repo, bundle: bytes) -> None:
+    """Store a bundle's objects. No ref moves."""
+    with tempfile.NamedTemporaryFile(prefix="gantry-") as file:
+        file.write(bundle)
+        file.flush()
+        store.run("bundle", "unbundle", file.name)
+
+
+def binary_diff(repo: Repo, old: str, new: str) -> bytes:
+    with scratch_repo(Repo(repo.git_dir)) as scratch:
+        return scratch.run("diff-tree", "-r", "--patch", "--binary", old, new).stdout
+
+
+def current_branch(checkout: Repo) -> str | None:
+    return checkout.text("branch", "--show-current") or None
+
+
+def _shared(repo: Repo, store: Repo, base: str) -> list[str]:
+    """The newest commits in the history of `base`, which may be unpushed, that branches have."""
+    tips = store.text("rev-parse", f"--exclude={SNAPSHOT_REFS}*", "--all").split()
+    walk = "\n".join([base, *(f"^{tip}" for tip in tips), ""]).encode()
+    own = repo.text("rev-list", "--boundary", "--ignore-missing", "--stdin", stdin=walk).split()
+    return [line[1:] for line in own if line.startswith("-")] if own else [base]

@@ -1,0 +1,223 @@
+"""Read all that a hard reset and a clean would destroy, changing neither files nor index."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from bot.git.commits import resolve
+from bot.git.repo import GitError, Repo
+from bot.git.scratch import (
+    GITLINK,
+    Changes,
+    changes_between,
+    content_of,
+    copy_index,
+    empty_tree,
+    joined,
+    names,
+    raw_changes,
+    scratch_repo,
+    versions_in,
+)
+
+MAX_NEW_FILE_BYTES = 100 * 2**20  # GitHub takes no larger file either.
+
+# Where an unfinished merge, cherry-pick, revert or rebase notes the commits that it needs.
+_OPERATIONS = (
+    *("MERGE_HEAD", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
+    *("rebase-merge/orig-head", "rebase-merge/autostash"),
+    *("rebase-apply/orig-head", "rebase-apply/autostash"),
+)
+
+
+@dataclass(frozen=True)
+class Uncommitted:
+    """How a checkout differs from a base commit."""
+
+    files: Changes
+    staged: Changes
+    committed: Changes
+    commits: tuple[str, ...]  # HEAD, unless it is the base, and those of an unfinished merge.
+    unfit: Mapping[str, str]  # What a commit can't hold, and what it is.
+
+    @property
+    def paths(self) -> set[str]:
+        return {*self.files, *self.staged, *self.committed, *self.unfit}
+
+    def __bool__(self) -> bool:
+        return bool(self.paths or self.commits)
+
+
+def read_uncommitted(
+    checkout: Repo, base: str | None = None, *, keep_objects: bool = False
+) -> Uncommitted:
+    """Compare with `base`, by default HEAD. Files' contents are stored only if `keep_objects`."""
+    if checkout.work_tree is None:
+        raise GitError(f"{checkout.git_dir} has no working tree")
+    head = resolve(checkout, "HEAD")
+    base = base or head
+    with scratch_repo(checkout, keep_objects=keep_objects) as scratch:
+        start = base or empty_tree(scratch)
+        indexed = _load_index(checkout, scratch, head or start)
+        staged = raw_changes(scratch, "diff-index", "--cached", "--ita-invisible-in-index", start)
+        committed = changes_between(scratch, start, head) if head and head != base else {}
+        reader = _FileReader(scratch, checkout.work_tree, start)
+        files = reader.read({*indexed, *committed})
+    commits = dict.fromkeys([head, *_unfinished(checkout)])
+    others = tuple(commit for commit in commits if commit and commit != base)
+    return Uncommitted(files, staged, committed, others, reader.unfit)
+
+
+def _unfinished(checkout: Repo) -> list[str | None]:
+    notes = [checkout.git_dir / name for name in _OPERATIONS]
+    words = [word for note in notes if note.is_file() for word in note.read_bytes().split()]
+    return [resolve(checkout, os.fsdecode(word)) for word in words]
+
+
+def _load_index(checkout: Repo, scratch: Repo, fallback: str) -> list[str]:
+    """Copy the index, without the flags that tell git to overlook an edit. Gives its paths."""
+    try:
+        copy_index(checkout, scratch)
+        entries = [(line[0], line[2:]) for line in names(scratch, "ls-files", "-v")]
+    except (FileNotFoundError, GitError):  # A lost index must not cost the files as well.
+        (scratch.git_dir / "index").unlink(missing_ok=True)
+        scratch.run("read-tree", fallback)
+        return []
+    assumed = [path for tag, path in entries if tag in "hs"]
+    skipped = [
+        path
+        for tag, path in entries
+        if tag in "Ss" and os.path.lexists(f"{checkout.work_tree}/{path}")
+    ]
+    for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
+        if paths:
+            scratch.run("update-index", flag, "-z", "--stdin", stdin=joined(paths))
+    return [path for _, path in entries]
+
+
+class _FileReader:
+    """Brings a scratch index from the base to what is on disk.
+
+    `git add` won't do: it stops at the first thing it can't hold, and enters submodules.
+    """
+
+    def __init__(self, scratch: Repo, root: Path, base: str) -> None:
+        self._scratch = scratch
+        self._root = root.resolve()
+        self._base = base
+        self._tracked = versions_in(scratch, base)
+        self.unfit: dict[str, str] = {}
+
+    def read(self, known: set[str]) -> Changes:
+        """`known` paths count even where they are ignored."""
+        scratch = self._scratch
+        scratch.run("read-tree", "--reset", "-i", self._base)
+        changes = self._take(
+            *raw_changes(scratch, "diff-files"),
+            *names(scratch, "ls-files", "--others", "--exclude-standard"),
+            *names(scratch, "ls-files", "--killed"),  # In the way of a tracked file.
+            *(known - self._tracked.keys()),
+        )
+        if any(map(_is_ignore_file, changes)):
+            changes = self._take(*self._hidden_by_new_rules())
+        for path, version in self._tracked.items():
+            if version.mode == GITLINK and _is_dirty_repository(self._root / path):
+                self.unfit[path] = "dirty submodule"
+        return changes
+
+    def _take(self, *candidates: str) -> Changes:
+        paths = sorted({path.removesuffix("/") for path in candidates})
+        present = [path for path in paths if self._admit(path)]
+        gone = set(paths).difference(present)
+        for flags, batch in (
+            (["--force-remove"], gone),
+            (["--add", "--replace", "--remove"], present),
+        ):
+            if batch:
+                self._scratch.run("update-index", *flags, "-z", "--stdin", stdin=joined(batch))
+        changes = raw_changes(self._scratch, "diff-index", "--cached", self._base)
+        new = [path for path in present if path not in self._tracked]
+        for path in new:
+            if path not in changes and os.path.lexists(self._root / path):
+                self.unfit[path] = "name that git refuses"
+        for folder in {folder for path in new for folder in PurePosixPath(path).parents[:-1]}:
+            if os.path.lexists(self._root / folder / ".git"):
+                self.unfit[f"{folder}/.git"] = "nested git directory"
+        return changes
+
+    def _admit(self, path: str) -> bool:
+        """Whether there is something at `path` for the index. Notes what is there and unfit."""
+        file = self._root / path
+        if not os.path.lexists(file) or os.path.realpath(file.parent) != str(file.parent):
+            return False
+        status = file.lstat()
+        tracked = self._tracked.get(path)
+        if stat.S_ISDIR(status.st_mode):
+            if tracked and tracked.mode == GITLINK:
+                return True
+            if os.path.lexists(file / ".git"):
+                self.unfit[path] = "nested repository"
+        elif stat.S_ISLNK(status.st_mode):
+            return True
+        elif not stat.S_ISREG(status.st_mode):
+            self.unfit[path] = "special file"
+        elif not os.access(file, os.R_OK):
+            self.unfit[path] = "unreadable file"
+        elif not tracked and status.st_size > MAX_NEW_FILE_BYTES:
+            self.unfit[path] = f"file over {MAX_NEW_FILE_BYTES >> 20} MiB"
+        else:
+            return True
+        return False
+
+    def _hidden_by_new_rules(self) -> set[str]:
+        """Untracked paths that are no longer ignored once the base's rules are back."""
+        others = set(names(self._scratch, "ls-files", "--others"))
+        with tempfile.TemporaryDirectory(prefix="gantry-") as folder:
+            rules = replace(self._scratch, work_tree=Path(folder))
+            for path, version in self._tracked.items():
+                if _is_ignore_file(path):
+                    _write(Path(folder, path), content_of(self._scratch, version))
+            # Tools put a .gitignore that ignores itself into their caches. It outlives a clean.
+            surviving = {
+                path
+                for path in others
+                if _is_ignore_file(path) and os.access(self._root / path, os.R_OK)
+            }
+            for path in surviving:
+                _write(Path(folder, path), (self._root / path).read_bytes())
+            while doomed := surviving - _ignored(rules, surviving):
+                surviving -= doomed
+                for path in doomed:
+                    Path(folder, path).unlink()
+            return others - _ignored(rules, others)
+
+
+def _is_ignore_file(path: str) -> bool:
+    return path.rpartition("/")[2] == ".gitignore"
+
+
+def _write(file: Path, content: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)
+
+
+def _ignored(rules: Repo, paths: Iterable[str]) -> set[str]:
+    # check-ignore refuses literal pathspecs; "./" keeps a leading colon from being magic.
+    found = rules.with_env(GIT_LITERAL_PATHSPECS="0").run(
+        *("check-ignore", "--no-index", "-z", "--stdin"),
+        stdin=joined(f"./{path}" for path in paths),
+        ok=(0, 1),
+    )
+    return {path.removeprefix("./") for path in os.fsdecode(found.stdout).split("\0")[:-1]}
+
+
+def _is_dirty_repository(folder: Path) -> bool:
+    if folder.is_symlink() or not os.path.lexists(folder / ".git"):
+        return False
+    try:
+        return bool(read_uncommitted(Repo(Repo.discover(folder).git_dir, folder)))
+    except GitError:
+        return True  # What can't be read can't be called clean.

@@ -1,0 +1,167 @@
+"""Keep a checkout's unverified work: objects first, then the ref, the manifest, and any moves."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from bot.git.commits import resolve, write_commit
+from bot.git.repo import Repo
+from bot.git.scratch import (
+    GITLINK,
+    Changes,
+    changes_between,
+    empty_tree,
+    scratch_repo,
+    tree_with,
+    versions_in,
+)
+from bot.git.snapshots import copy_snapshot, keep_snapshot, snapshot_refs
+from bot.git.uncommitted import Uncommitted, read_uncommitted
+from bot.salvage.manifests import Entry, Manifest, load, read_all, write, writing
+
+
+class _Snapshot(NamedTuple):
+    commit: str
+    base: str
+    staged: str | None
+
+
+def save(
+    checkout: Repo,
+    store: Repo,
+    *,
+    reason: str,
+    base: str | None = None,
+    branch: str | None = None,
+    run: str | None = None,
+    chunk: str | None = None,
+    intent: str = "",
+    aside: Path | None = None,
+) -> Manifest | None:
+    """Save how `checkout` differs from `base` (by default HEAD); None where it doesn't.
+
+    Files and index stay as they are, except that what a commit can't hold is moved below
+    `aside`, if that is given. Saving the same work again gives the same manifest.
+    """
+    base = base or resolve(checkout, "HEAD")
+    work = read_uncommitted(checkout, base, keep_objects=True)
+    if not work:
+        return None
+    root = Path(checkout.work_tree or "")
+    name = _identify(work, root, run or f"{root}\0{branch}", base)
+    with writing(store):
+        manifest = _saved_before(store, name, run, base, work)
+        if manifest is None:
+            snapshot = _commit(checkout, work, base, f"Unverified work ({reason})")
+            copy_snapshot(checkout, store, snapshot.commit, snapshot.base)
+            keep_snapshot(store, name, snapshot.commit)
+            manifest = Manifest(
+                id=name,
+                snapshot=snapshot.commit,
+                base=snapshot.base,
+                staged=snapshot.staged,
+                commits=work.commits,
+                saved_at=datetime.now(UTC),
+                reason=reason,
+                git_dir=str(checkout.git_dir),
+                work_tree=str(root),
+                branch=branch,
+                run=run,
+                chunk=chunk,
+                intent=intent,
+                entries=tuple(_entries(store, work, snapshot, aside and aside.absolute() / name)),
+            )
+            write(store, manifest)
+        if aside:
+            _move_aside(store, root, manifest, work)
+    return manifest
+
+
+def _identify(work: Uncommitted, root: Path, owner: str, base: str | None) -> str:
+    # What no commit holds has no digest, so it is told apart by being another file.
+    unfit = {path: (root / path).lstat().st_ino for path in work.unfit}
+    content = [owner, base, work.files, work.staged, work.commits, unfit]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def _saved_before(
+    store: Repo, name: str, run: str | None, base: str | None, work: Uncommitted
+) -> Manifest | None:
+    """The manifest of this very work, or of more, where a crash cut the run's reset short."""
+    kept = snapshot_refs(store)
+    if (same := load(store, name)) and kept.get(name) == same.snapshot:
+        return same
+    earlier = [one for one in read_all(store)[0] if run and (one.run, one.base) == (run, base)]
+    if earlier and (last := earlier[-1]).id in kept and _covers(store, last, work):
+        return last
+    return None
+
+
+def _covers(store: Repo, manifest: Manifest, work: Uncommitted) -> bool:
+    saved = changes_between(store, manifest.base, manifest.snapshot).items()
+    staged = changes_between(store, manifest.base, manifest.staged or manifest.snapshot).items()
+    waiting = {
+        entry.path
+        for entry in manifest.entries
+        if entry.moved_to and not os.path.lexists(entry.moved_to)
+    }
+    return (
+        work.files.items() <= saved
+        and _written(work.staged).items() <= {*saved, *staged}
+        and set(work.commits) <= set(manifest.commits)
+        and work.unfit.keys() <= waiting
+    )
+
+
+def _commit(checkout: Repo, work: Uncommitted, base: str | None, message: str) -> _Snapshot:
+    """Each path gets its newest changed version: the file's, the index's or HEAD's."""
+    with scratch_repo(checkout, keep_objects=True) as scratch:
+        base = base or write_commit(scratch, empty_tree(scratch), [], "Before the first commit")
+        tree = tree_with(scratch, base, _written(work.committed), _written(work.staged), work.files)
+        staged = None
+        if not _written(work.staged).items() <= changes_between(scratch, base, tree).items():
+            staged = write_commit(scratch, tree_with(scratch, base, work.staged), [base], "Index")
+        parents = [base, *work.commits, *([staged] if staged else [])]
+        return _Snapshot(write_commit(scratch, tree, parents, message), base, staged)
+
+
+def _written(changes: Changes) -> Changes:
+    """Without deletions, which hold nothing to keep where the file itself is still there."""
+    return {path: version for path, version in changes.items() if version}
+
+
+def _entries(
+    store: Repo, work: Uncommitted, snapshot: _Snapshot, aside: Path | None
+) -> Iterator[Entry]:
+    before = versions_in(store, snapshot.base)
+    saved = changes_between(store, snapshot.base, snapshot.commit)
+    staged = _written(work.staged)
+    for path in sorted({*saved, *staged, *work.unfit}):
+        change: Literal["added", "modified", "deleted"] = "modified" if path in before else "added"
+        if path in saved and not saved[path] and path not in work.unfit:
+            change = "deleted"
+        yield Entry(
+            path=path,
+            change=change,
+            also_staged=path in staged and staged[path] != saved.get(path),
+            unfit=work.unfit.get(path),
+            moved_to=str(aside / path) if aside and path in work.unfit else None,
+        )
+
+
+def _move_aside(store: Repo, root: Path, manifest: Manifest, work: Uncommitted) -> None:
+    if not work.unfit:
+        return
+    before = versions_in(store, manifest.base)
+    for entry in manifest.entries:
+        source = root / entry.path
+        if entry.moved_to and entry.path in work.unfit and os.path.lexists(source):
+            Path(entry.moved_to).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(source, entry.moved_to)
+            if entry.path in before and before[entry.path].mode == GITLINK:
+                source.mkdir()  # As a submodule that was never checked out, which is clean.
