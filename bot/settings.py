@@ -25,7 +25,6 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535, validation_alias="PORT")
     public_url: str | None = None
-    web_processes: int = Field(default=1, ge=1)
     metrics_token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None  # Unset: text on a terminal, else JSON.

@@ -5,6 +5,8 @@ import pytest
 from tests.support.github import GitHub
 from tests.support.repos import GIT_ENVIRONMENT, Checkout
 
+pytest_plugins = ["tests.support.postgres", "tests.support.service"]
+
 
 @pytest.fixture(autouse=True)
 def isolated_environment(tmp_path_factory, monkeypatch):

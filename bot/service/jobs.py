@@ -1,0 +1,124 @@
+"""Put work on the durable queues. Every job runs at least once, so each must be idempotent."""
+
+import json
+import uuid
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, error
+
+from bot.journal.state import ACTIVE
+from bot.journal.store import Journal
+from bot.service import logs
+
+# Queued jobs outlive a release, so these names are part of the stored format. DBOS runs only the
+# jobs of its own application version, which therefore never changes.
+APPLICATION = "gantry"
+APPLICATION_VERSION = "1"
+WORKFLOW = "job"
+
+# Each has its own slots on a worker, so that none waits for another.
+QueueName = Literal["deliveries", "commands", "proofs", "runs", "sweeps"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Stored as JSON: add fields with defaults, and rename none."""
+
+    kind: str
+    queue: QueueName
+    key: str
+    payload: Any
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    attempt: int = 0
+    faults: int = 0  # The attempts that failed for another reason than an outage.
+    trace: dict[str, str] = field(default_factory=logs.current)  # The ids in its log lines.
+
+    def dump(self) -> str:
+        return json.dumps(vars(self))  # As ASCII, since no database stores a lone surrogate.
+
+    @classmethod
+    def load(cls, stored: str) -> Self:
+        """Also reads what a later release queued, during an upgrade."""
+        fields = json.loads(stored)
+        return cls(**{name: fields[name] for name in fields.keys() & cls.__dataclass_fields__})
+
+
+class Jobs:
+    """Raises while the database is down, and never waits for it."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self.client = DBOSClient(
+            system_database_engine=journal.engine,
+            application_name=APPLICATION,
+            serializer=DBOSPortableJSONSerializer(),
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def deliver(self, delivery_id: str, event: str, payload: dict[str, Any], key: str) -> bool:
+        """Store a delivery. False if it was stored before."""
+        delivery = {"id": delivery_id, "event": event, "payload": payload}
+        return self.enqueue(Job("delivery", "deliveries", key, delivery, _job_id(delivery_id)))
+
+    def has_delivery(self, delivery_id: str) -> bool:
+        ids = [_job_id(delivery_id)]
+        return bool(self.client.list_workflows(workflow_ids=ids, load_input=False))
+
+    def submit(
+        self,
+        kind: str,
+        key: str,
+        payload: Any,
+        *,
+        queue: Literal["commands", "proofs"] = "commands",
+        once: str | None = None,
+        delay: float = 0,
+    ) -> None:
+        """Queue a short job. Those of one queue and key run one at a time, across all machines.
+
+        A second job of this kind with the same `once` is dropped.
+        """
+        job = Job(kind, queue, key, payload)
+        self.enqueue(replace(job, id=f"{kind}:{once}") if once else job, delay=delay)
+
+    def advance(self, run_id: str, *, attempt: int = 0, faults: int = 0) -> None:
+        """Have a worker move the run on, unless one is at it already or the run has stopped."""
+        state = self._journal.state(run_id)
+        if state.status not in ACTIVE:
+            return
+        installation = str(state.request.context["installation"])
+        job = Job("run", "runs", installation, run_id, attempt=attempt, faults=faults)
+        if state.cancel and state.status == "queued":
+            # Ending it takes a moment, and must not wait for a free slot among the runs.
+            self.enqueue(replace(job, queue="commands", key=run_id), sole=f"cancel:{run_id}")
+        else:
+            self.enqueue(job, sole=run_id, urgent=state.status == "running")
+
+    def enqueue(
+        self, job: Job, *, delay: float = 0, sole: str | None = None, urgent: bool = False
+    ) -> bool:
+        """False if the queue knows the job's id, or has an unfinished job with the same `sole`."""
+        options: EnqueueOptions = {
+            "workflow_name": WORKFLOW,
+            "app_version": APPLICATION_VERSION,
+            "queue_name": job.queue,
+            "queue_partition_key": job.key,
+            "workflow_id": f"{job.id}~{job.attempt}" if job.attempt else job.id,
+            "workflow_id_reuse_policy": "reject",
+            "priority": 1 if urgent else 2,
+        }
+        if delay:
+            options["delay_seconds"] = delay
+        if sole:
+            options["deduplication_id"] = sole
+        try:
+            self.client.enqueue(options, job.dump())
+        except (error.DBOSWorkflowIDInUseError, error.DBOSQueueDeduplicatedError):
+            return False
+        return True
+
+
+def _job_id(delivery_id: str) -> str:
+    return f"delivery:{delivery_id}"
