@@ -10,7 +10,7 @@ import click
 from bot.cli.audit_common import Options, named_commit, rules_at, show, subjects_of
 from bot.cli.common import BadInput
 from bot.git.lineage import all_tips, branch_tips, look_up, merges_in, shallow_ends
-from bot.git.repo import GitError, Repo
+from bot.git.repo import Repo
 from bot.proof.audit import audit_merges
 from bot.proof.model import MergeAudit, Side, Skipped
 from bot.proof.pull_request.model import SHALLOW_END, Judged
@@ -58,18 +58,20 @@ def report_merges(
 
 
 def _select(repo: Repo, revisions: Sequence[str], sweep_all: bool) -> _Selection:
-    sweeps = [[revision] for revision in revisions if ".." in revision]
+    sweeps = [_range(repo, revision) for revision in revisions if ".." in revision]
     named = [named_commit(repo, revision) for revision in revisions if ".." not in revision]
     if sweep_all:
         sweeps, named = [*sweeps, named if revisions else all_tips(repo)], []
     elif not revisions:
         named = [named_commit(repo, "HEAD")]
-    try:
-        swept = [commit for sweep in sweeps for commit in merges_in(repo, sweep)]
-    except GitError as error:
-        raise BadInput(f"that range is not in this repository ({printable(str(error))})") from None
+    swept = [commit for sweep in sweeps for commit in merges_in(repo, sweep)]
     cut = {commit: None for sweep in sweeps for commit in shallow_ends(repo, sweep)}
     return _Selection(list(dict.fromkeys(named + swept)), set(named), list(cut), bool(sweeps))
+
+
+def _range(repo: Repo, typed: str) -> list[str]:
+    start, dots, end = typed.partition("..." if "..." in typed else "..")
+    return [dots.join(named_commit(repo, revision or "HEAD") for revision in (start, end))]
 
 
 def _judge(

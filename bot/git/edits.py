@@ -39,6 +39,13 @@ def edits_between(repo: Repo, old: str, new: str) -> list[Edit]:
     return edits_in(repo.run("diff-tree", "-r", *plain, old, new).stdout)
 
 
+def patch_between(repo: Repo, old: str, new: str) -> bytes:
+    """What `git apply` needs to turn one into the other."""
+    return repo.run(
+        "diff-tree", "-r", "--binary", "--no-ext-diff", "--no-textconv", old, new
+    ).stdout
+
+
 def edits_in(patch: bytes) -> list[Edit]:
     """The hunks of a unified diff."""
     edits = []

@@ -7,8 +7,16 @@ from click import style
 
 from bot.proof.model import FAILURES, Finding, Skipped, Verdict
 from bot.proof.pull_request.model import Clearance, Judged, PullRequestAudit
-from bot.report.audit_words import Names, counted, examined, headline, names_for, other_side, tally
-from bot.report.text import printable
+from bot.report.audit_words import (
+    Names,
+    examined,
+    explanation,
+    names_for,
+    other_side,
+    severity,
+    tally,
+)
+from bot.report.text import counted, printable
 
 _DIFF_LINES = 40
 _COMMITS_NAMED = 3
@@ -34,7 +42,7 @@ def merge_lines(judged: Judged, labels: Labels) -> Iterator[str]:
     audit = judged.audit
     proved = "nothing open" if judged.cleared else "nothing lost"
     yield f"{_verdict(judged.failures, proved)}  {_commit_label(audit.commit, audit.subject)}"
-    for finding in worst_first(judged.standing):
+    for finding in sorted(judged.standing, key=severity):
         yield from _finding_lines(finding, labels)
     for finding, clearance in judged.clearances:
         yield _cleared_line(finding, clearance)
@@ -89,17 +97,12 @@ def _commit_label(commit: str, subject: str) -> str:
     return f"{style(commit[:12], fg='yellow')} {printable(subject)}".rstrip()
 
 
-def worst_first(findings: Sequence[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: list(_VERDICT_COLOURS).index(finding.verdict))
-
-
 def _finding_lines(finding: Finding, labels: Labels) -> Iterator[str]:
     names = {side: printable(name) for side, name in labels.names.items()}
     mark = style(finding.verdict, fg=_VERDICT_COLOURS[finding.verdict], bold=True)
     yield ""
     yield f"  {mark}  {style(_place(finding), bold=True)}  {style(finding.key, dim=True)}"
-    reason = printable(finding.reason) if finding.side else ""
-    yield f"  {headline(finding, names)} {reason}".rstrip()
+    yield f"  {explanation(finding, names, printable)}"
     yield from _change_lines(finding.commits, finding.patch, labels)
     if finding.side and finding.other_patch:
         yield f"  In the same place, from {names[other_side(finding.side)]}:"

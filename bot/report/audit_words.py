@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from bot.proof.model import Finding, Side, Verdict
 from bot.proof.pull_request.model import Judged, PullRequestAudit
+from bot.report.text import counted
 
 Names = Mapping[Side, str]
 
@@ -30,8 +31,9 @@ def names_in_subject(subject: str) -> tuple[str | None, str | None]:
     return found["target"], found["pulled"] or found["quoted"] or found["bare"]
 
 
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+def severity(finding: Finding) -> int:
+    """A sort key that puts the worst first."""
+    return ("markers", "dropped", "contested", "generated", "foreign").index(finding.verdict)
 
 
 def tally(findings: Iterable[Finding]) -> str:
@@ -73,6 +75,15 @@ def headline(finding: Finding, names: Names) -> str:
     if finding.verdict == "generated":
         return f"This generated file lacks a change from {owner}."
     return f"This change from {owner} is missing."
+
+
+def explanation(finding: Finding, names: Names, escape: Callable[[str], str]) -> str:
+    """The headline and the proof's reason, less what the two would both say."""
+    if finding.side is None:
+        return headline(finding, names)
+    if finding.verdict == "contested":
+        return f"{headline(finding, names)} {escape(finding.reason)}"
+    return f"From {names[finding.side]}. {escape(finding.reason)}"
 
 
 def other_side(side: Side) -> Side:

@@ -1,8 +1,10 @@
 """Audit a pull request: find what it lost on the way, then ask what the head still lacks."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from bot.git.edits import Edit, edits_in
 from bot.git.repo import Repo
 from bot.proof.model import Finding, Rules, Skipped
 from bot.proof.pull_request.hindsight import with_hindsight
@@ -49,7 +51,7 @@ def audit_pull_request(
         base=base,
         head=head,
         commits=len(history.current),
-        judged=_each_key_once(judged),
+        judged=_each_key_once(_forgiving_mends(judged, said)),
         skipped=tuple(one for one in skipped if key_of_skipped(one) not in said),
         waived=tuple((one, said[key]) for one in skipped if (key := key_of_skipped(one)) in said),
         distrusted=tuple(one for one in trailers if one.key in standing and not trusts(one)),
@@ -63,6 +65,35 @@ def _honouring(said: Mapping[str, Clearance], judged: Judged) -> Judged:
         if finding.verdict in LOSSES and finding.key in said
     }
     return replace(judged, cleared={**judged.cleared, **meant})
+
+
+def _forgiving_mends(judged: Sequence[Judged], said: Mapping[str, Clearance]) -> list[Judged]:
+    """To the next merge, an earlier loss looks like the branch's own change. Undoing it is a mend.
+
+    Otherwise a repair would put the loss back. A loss that someone meant is the branch's own.
+    """
+    losses = {
+        (finding.path, edit.inverse)
+        for one in judged
+        for finding, _ in one.clearances
+        if finding.side == "main" and finding.key not in said
+        for edit in _edits(finding)
+    }
+    forgiven = []
+    for one in judged:
+        mends = {
+            finding.key: Clearance(finding.key, "mended", "This undoes an earlier loss.")
+            for finding in one.failures
+            if finding.side == "branch"
+            and all((finding.path, edit) in losses for edit in _edits(finding))
+        }
+        forgiven.append(replace(one, cleared={**one.cleared, **mends}))
+    return forgiven
+
+
+def _edits(finding: Finding) -> list[Edit]:
+    """A change to a whole file, such as its mode, is one edit without lines."""
+    return edits_in(os.fsencode(finding.patch)) or [Edit((), ())]
 
 
 def _each_key_once(judged: Sequence[Judged]) -> tuple[Judged, ...]:

@@ -8,6 +8,8 @@ from bot.proof.merge import restore
 from bot.proof.model import Rules
 from bot.proof.pull_request.model import Judged
 
+REPAIR_SUBJECT = "Restore dropped changes"
+
 
 def write_repair(
     repo: Repo, parent: str, judged: Iterable[Judged], rules: Rules, author: Identity = GANTRY
@@ -25,5 +27,5 @@ def write_repair(
     if not sources:
         return None
     # Ids only: a path or a subject could close an issue, mention someone or skip CI.
-    message = f"Restore dropped changes\n\n{''.join(sources)}\nNo gate ran on this commit.\n"
+    message = f"{REPAIR_SUBJECT}\n\n{''.join(sources)}\nNo gate ran on this commit.\n"
     return write_commit(repo, tree, [parent], message, author)

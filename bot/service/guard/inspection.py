@@ -1,0 +1,135 @@
+"""Fetch one pull request as it stands now, audit it, and publish the verdict."""
+
+import logging
+from functools import cache, partial
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.config import CONFIG_PATH, ConfigError, ProofConfig, parse_config
+from bot.git.commits import is_ancestor, read_file, resolve
+from bot.git.remote import Remote, Unreachable
+from bot.git.repo import GitError
+from bot.github.checks import Check, set_check
+from bot.github.comments import set_comment
+from bot.github.errors import GitHubError, NoAccess, Unavailable
+from bot.github.repository import RepositoryClient
+from bot.proof.model import Rules
+from bot.proof.pull_request.audit import audit_pull_request
+from bot.proof.pull_request.model import Clearance, Push
+from bot.report.check_report import CheckReport
+from bot.report.guard import Guarded, guard_check, guard_comment, unchecked
+from bot.report.links import Links
+from bot.service.context import Service
+from bot.service.guard.memory import Memory
+from bot.service.guard.request import CHECK_NAME, Request, external_id
+
+log = logging.getLogger(__name__)
+
+
+class Inspection:
+    def __init__(self, service: Service, client: RepositoryClient, request: Request) -> None:
+        self.client = client
+        self.pull = client.pull_request(request.number)
+        self.memory = Memory(service.engine, request.repository, request.number)
+        self._repository = self.pull.base.repo or client.repository()
+        self._cache = service.settings.home / "clones" / f"{request.repository}.git"
+        self._config = ProofConfig()
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(generated=self._config.generated, ignore=self._config.ignore)
+
+    def remote(self, *, write: bool = False) -> Remote:
+        token = partial(self.client.git_token, write=write)
+        return Remote(self._repository.clone_url, self._cache, token)
+
+    def audit(self) -> Guarded | CheckReport:
+        """The audit, or the check that says why there is none. Outages are raised, for a retry."""
+        try:
+            return self._audit()
+        except (Unreachable, Unavailable, NoAccess, SQLAlchemyError):
+            raise
+        except (GitError, GitHubError) as error:
+            return unchecked(str(error), self._config.mode)
+        except Exception:
+            # A required check that never reports would hold the pull request with no explanation.
+            log.exception("The audit of %s failed", self.pull.html_url)
+            return unchecked("A fault in Gantry. Its log has the details.", self._config.mode)
+
+    def publish(self, outcome: Guarded | CheckReport) -> None:
+        self.show(guard_check(outcome) if isinstance(outcome, Guarded) else outcome)
+        if isinstance(outcome, Guarded):
+            failed = outcome.conclusion == "failure"
+            set_comment(
+                self.client, self.pull.number, "guard", guard_comment(outcome), create=failed
+            )
+
+    def show(self, report: CheckReport) -> None:
+        name = external_id("check", self.pull.number)
+        set_check(self.client, Check.saying(report, CHECK_NAME, self.pull.head.sha, name, None))
+
+    def _audit(self) -> Guarded:
+        pull, remote = self.pull, self.remote()
+        self.memory.see_head(pull.head.sha)
+        base = remote.tip(pull.base.ref)
+        if base is None:
+            raise GitError(f"The base branch {pull.base.ref} is gone.")
+        config_error = None
+        try:
+            self._config = parse_config(read_file(remote.store, base, CONFIG_PATH)).proof
+        except ConfigError as error:
+            config_error = str(
+                error
+            )  # The pull request that mends the config must be able to pass.
+        remote.fetch(f"refs/pull/{pull.number}/head")
+        if not _have(remote, pull.head.sha):
+            raise Unreachable(f"GitHub does not serve the head {pull.head.sha} yet")
+        audit = audit_pull_request(
+            remote.store,
+            base,
+            pull.head.sha,
+            self.rules,
+            pushes=self._force_pushes(remote),
+            is_landed=cache(self._is_landed),
+            trusts=self._trusts,
+            accepted=self.memory.acceptances(),
+        )
+        shared = (self._repository.default_branch, pull.base.ref)
+        return Guarded(
+            audit,
+            names={"main": pull.base.ref, "branch": pull.head.ref},
+            links=Links(self._repository.html_url),
+            mode=self._config.mode,
+            can_push=not pull.is_fork and pull.head.ref not in shared,
+            config_error=config_error,
+        )
+
+    def _force_pushes(self, remote: Remote) -> list[Push]:
+        """Every push so far but those that prove to be ordinary, which are forgotten."""
+        kept = []
+        for push in reversed(self.memory.pushes()):  # A newer head often brings the older ones.
+            had = _have(remote, push.after) and _have(remote, push.before)
+            if had and is_ancestor(remote.store, push.before, push.after):
+                self.memory.forget_push(push)
+            else:
+                kept.append(push)
+        return kept[::-1]
+
+    def _is_landed(self, commit: str) -> bool:
+        return any(
+            other.merged_at and other.base.ref == self.pull.base.ref
+            for other in self.client.pull_requests_with(commit)
+        )
+
+    def _trusts(self, trailer: Clearance) -> bool:
+        """Only writers can push to the repository's own branches. Anyone can write in a fork.
+
+        Bots don't command Gantry either, so the bot that made a bad merge can't accept it.
+        """
+        author = trailer.by or ""
+        is_another_bot = author.endswith("[bot]") and author != self.client.identity.login
+        return not self.pull.is_fork and not is_another_bot
+
+
+def _have(remote: Remote, commit: str) -> bool:
+    return bool(resolve(remote.store, commit) or remote.fetch(commit))

@@ -1,0 +1,117 @@
+"""The guard's jobs. Each rereads GitHub's state, since it may run late or twice."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from bot.github.checks import Check, check_runs, set_check
+from bot.github.comments import own_comments, set_comment
+from bot.github.repository import RepositoryClient
+from bot.report import guard_replies as replies
+from bot.report.guard import RUNNING, Guarded, queue_check, unchecked
+from bot.service.context import Service
+from bot.service.guard import actions
+from bot.service.guard.inspection import Inspection
+from bot.service.guard.request import (
+    CHECK_NAME,
+    Job,
+    Request,
+    external_id,
+    parse_external_id,
+    submit,
+)
+
+_Work = Callable[[Service, RepositoryClient, Request], None]
+
+
+def _sweep_installation(service: Service, _client: RepositoryClient, request: Request) -> None:
+    for repository in service.app.repositories(request.installation):
+        submit(service, "repository", request.but(repository=repository.id))
+
+
+def _sweep_repository(service: Service, client: RepositoryClient, request: Request) -> None:
+    numbers = tuple(pull.number for pull in client.open_pull_requests())
+    _sweep_on(service, request.but(then=numbers))
+
+
+def _sweep_on(service: Service, request: Request) -> None:
+    """One at a time, so that hundreds of old pull requests hold up no new one."""
+    if request.then:
+        submit(service, "check", request.but(number=request.then[0], then=request.then[1:]))
+
+
+def _rerun_suite(service: Service, client: RepositoryClient, request: Request) -> None:
+    assert request.commit
+    if runs := check_runs(client, CHECK_NAME, request.commit):
+        job, number = parse_external_id(runs[-1].external_id)
+        submit(service, job, request.but(number=number))
+
+
+def _check(service: Service, client: RepositoryClient, request: Request) -> None:
+    inspection = Inspection(service, client, request)
+    if inspection.pull.is_open:
+        if request.by:
+            inspection.show(RUNNING)  # Otherwise an unchanged verdict would look like no answer.
+        inspection.publish(inspection.audit())
+    elif request.by:
+        _reply(client, request, replies.CLOSED)
+    _sweep_on(service, request)
+
+
+def _check_queue(service: Service, client: RepositoryClient, request: Request) -> None:
+    """GitHub's own merge resolves nothing, so a queued commit gets its pull request's verdict."""
+    assert request.commit
+    if request.number:
+        outcome = Inspection(service, client, request).audit()
+        report = queue_check(outcome, request.number) if isinstance(outcome, Guarded) else outcome
+    else:
+        report = unchecked("The merge queue's branch names no pull request.", "default")
+    name = external_id("queue", request.number)
+    set_check(client, Check.saying(report, CHECK_NAME, request.commit, name, None))
+
+
+def _act(
+    action: Callable[[Inspection, Guarded, Request], str],
+    service: Service,
+    client: RepositoryClient,
+    request: Request,
+) -> None:
+    if _reply_key(request) not in own_comments(client, request.number):
+        inspection = Inspection(service, client, request)
+        if not inspection.pull.is_open:
+            reply = replies.CLOSED
+        elif isinstance(outcome := inspection.audit(), Guarded):
+            reply = action(inspection, outcome, request)
+        else:
+            reply = replies.NOT_CHECKED
+        _reply(client, request, reply)
+    submit(service, "check", request.but(by="", id=""))
+
+
+def _reply(client: RepositoryClient, request: Request, body: str) -> None:
+    set_comment(client, request.number, _reply_key(request), body)
+
+
+def _reply_key(request: Request) -> str:
+    return f"guard-{request.id}"
+
+
+def _run(work: _Work, service: Service, payload: Any) -> None:
+    request = Request.model_validate(payload)
+    client = service.app.repository(request.installation, request.repository)
+    if not request.by or request.authorised or client.can_write(request.by):
+        work(service, client, request)
+
+
+_WORK: dict[Job, _Work] = {
+    "installation": _sweep_installation,
+    "repository": _sweep_repository,
+    "suite": _rerun_suite,
+    "check": _check,
+    "queue": _check_queue,
+    "repair": partial(_act, actions.repair),
+    "accept": partial(_act, actions.accept),
+}
+JOBS: dict[str, Callable[[Service, Any], None]] = {
+    f"guard.{job}": partial(_run, work) for job, work in _WORK.items()
+}

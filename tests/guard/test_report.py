@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import pytest
+
+from bot.proof.model import Finding, MergeAudit, Proof, Skipped
+from bot.proof.pull_request.model import Clearance, Judged, PullRequestAudit
+from bot.report import guard_replies as replies
+from bot.report.guard import Guarded, guard_check, guard_comment, unchecked
+from bot.report.links import Links
+from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain
+
+BASE, HEAD, MERGE = "b" * 40, "c" * 40, "d" * 40
+UNCHECKED = Skipped("e" * 40, "It has three parents.")
+
+
+def finding(verdict, number=1, **fields):
+    side = None if verdict in ("markers", "foreign") else "main"
+    made = Finding(f"{number:012x}", side, verdict, "app.py", number, "@@\n-old\n+new\n")
+    return replace(made, **fields)
+
+
+def guarded(*findings, mode="default", cleared=(), **fields):
+    merge = MergeAudit(MERGE, "Merge", "f" * 40, BASE, Proof(findings=findings))
+    judged = Judged(merge, {clearance.key: clearance for clearance in cleared})
+    audit = PullRequestAudit(BASE, HEAD, 3, (judged,), **fields)
+    names = {"main": "main", "branch": "topic"}
+    return Guarded(audit, names, Links("https://example.com/acme/widgets"), mode, can_push=True)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "conclusions"),
+    [
+        ("foreign", ["success", "success", "success"]),
+        ("generated", ["success", "success", "success"]),
+        ("contested", ["neutral", "neutral", "failure"]),
+        ("dropped", ["neutral", "failure", "failure"]),
+        ("markers", ["neutral", "failure", "failure"]),
+    ],
+)
+def test_the_mode_decides_what_blocks(verdict, conclusions):
+    modes = ("observe", "default", "strict")
+    checks = [guard_check(guarded(finding(verdict), mode=mode)) for mode in modes]
+    assert [check.conclusion for check in checks] == conclusions
+    assert all("app.py:1" in check.text for check in checks)
+
+
+def test_what_was_not_checked_is_named_and_never_green():
+    check = guard_check(guarded(skipped=(UNCHECKED,)))
+    assert (check.conclusion, check.title) == ("neutral", "1 commit not checked")
+    assert UNCHECKED.reason in check.summary
+    assert guarded(skipped=(UNCHECKED,), mode="strict").conclusion == "failure"
+    assert unchecked("The disk is full.", "default").conclusion == "action_required"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "labels"),
+    [
+        ("dropped", ["Repair", "Accept", "Re-run"]),
+        ("contested", ["Accept", "Re-run"]),
+        ("markers", ["Re-run"]),
+    ],
+)
+def test_only_buttons_that_can_help_are_offered(verdict, labels):
+    assert [button.label for button in guard_check(guarded(finding(verdict))).buttons] == labels
+
+
+def test_a_settled_hunk_shows_its_reason_under_a_green_check():
+    lost = finding("contested")
+    settled = Clearance(lost.key, "settled", "The new parser covers it", "gantry[bot]")
+    check = guard_check(guarded(lost, cleared=[settled]))
+    assert (check.conclusion, check.annotations) == ("success", ())
+    assert "app.py:1 settled by gantry[bot]: The new parser covers it" in Page(check.summary).text
+
+
+def test_thousands_of_large_findings_fit_and_the_worst_come_first():
+    large = {"path": "é/" * 400, "patch": ("+" + "語" * 500 + "\n") * 100, "commits": (BASE,) * 50}
+    many = [finding("contested", number, other_patch="+x\n", **large) for number in range(1, 4000)]
+    cleared = [Clearance(one.key, "accepted", "語" * 900, "writer") for one in many[1999:]]
+    report = guarded(
+        *many,
+        finding("dropped", 5000),
+        cleared=cleared,
+        skipped=(UNCHECKED,) * 900,
+        waived=((UNCHECKED, cleared[0]),) * 900,
+        distrusted=tuple(cleared),
+    )
+    report = replace(report, config_error="語" * 90_000)
+    check = guard_check(report)
+    for markdown in (check.summary, check.text, guard_comment(report)):
+        assert len(markdown.encode()) <= 65_000
+        assert "left out for space" in markdown
+    assert check.title.startswith("1 change dropped, 1,999 changes contested")
+    assert check.text.startswith("### Dropped")
+    assert (len(check.annotations), check.annotations[0].line) == (250, 5000)
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_names_paths_patches_and_reasons_stay_text(text):
+    fields = dict.fromkeys(("path", "patch", "reason", "other_patch"), text)
+    lost, meant = finding("contested", 1, **fields), finding("dropped", 2, **fields)
+    said = Clearance(meant.key, "accepted", text, text)
+    report = guarded(
+        lost, meant, cleared=[said], skipped=(Skipped(MERGE, text),), distrusted=(said,)
+    )
+    report = replace(report, names={"main": text, "branch": text}, config_error=text)
+    check = guard_check(report)
+    for markdown in (
+        check.summary,
+        check.text,
+        guard_comment(report),
+        unchecked(text, "default").summary,
+        replies.accepted([said]),
+        replies.unknown_keys([text]),
+        replies.patch_instead(report, f"{text}\n"),
+    ):
+        assert_inert(markdown)
+    assert_plain(check.annotations[0].title + check.annotations[0].message)
+
+
+@pytest.mark.parametrize("patch", ["+windows\r\n", "+latin \udce9\n", "+long\n" * 20_000], ids=len)
+def test_a_patch_that_a_comment_would_spoil_gives_way_to_the_command(patch):
+    reply = replies.patch_instead(guarded(), patch)
+    assert f"gantry audit --pr {BASE} {HEAD} --repair" in reply
+    assert "git apply" not in reply
