@@ -33,6 +33,8 @@ class Identity(Model):
     id: int
     slug: str
     html_url: str
+    permissions: dict[str, str] = {}
+    events: tuple[str, ...] = ()
 
     @property
     def login(self) -> str:
@@ -41,6 +43,8 @@ class Identity(Model):
 
 class Installation(Model):
     id: int
+    html_url: str = ""
+    permissions: dict[str, str] = {}
     suspended_at: datetime | None = None
 
 

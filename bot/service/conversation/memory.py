@@ -69,6 +69,17 @@ def take_due_reports(engine: sa.Engine, again_after: float) -> list[Place]:
     now = time.time()
     active = sa.exists().where(runs.c.active_subject == reports.c.subject)
     take = reports.update().where(reports.c.due <= now, ~active).values(due=now + again_after)
+    return _places(engine, take)
+
+
+def take_owed_reports(engine: sa.Engine, installation: int, gained: list[int]) -> list[Place]:
+    """Those that an installation can now deliver. It takes over the repositories it `gained`."""
+    covered = (reports.c.installation == installation) | reports.c.repository_id.in_(gained)
+    take = reports.update().where(reports.c.due > 0, covered).values(installation=installation)
+    return _places(engine, take)
+
+
+def _places(engine: sa.Engine, take: sa.Update) -> list[Place]:
     with engine.begin() as db:
         return [
             Place.model_validate(row)

@@ -63,7 +63,7 @@ def publish(service: Service, payload: JsonValue) -> None:
     except Unavailable:
         raise
     except GitHubError as error:
-        # A suspension or a locked conversation may be lifted, and no delivery would say so.
+        # A lock on the conversation or a missing permission may be mended without a delivery.
         log.warning("Could not report run %s: %s", run_id, error)
         hopeless = datetime.now(UTC) - service.journal.state(run_id).updated > _GIVE_UP_AFTER
         due = None if hopeless else time.time() + _AFTER_REFUSAL_SECONDS

@@ -6,10 +6,18 @@ from typing import Any
 
 from bot.github.commands import Command, parse_commands
 from bot.github.comments import key_of
-from bot.github.events import CheckRunEvent, CommentEvent, Event, PullRequestEvent, RepositoryEvent
+from bot.github.events import (
+    CheckRunEvent,
+    CommentEvent,
+    Event,
+    InstallationEvent,
+    PullRequestEvent,
+    RepositoryEvent,
+)
 from bot.github.webhooks import parse_event
 from bot.journal.store import UnknownRun
 from bot.service.context import Service
+from bot.service.conversation.memory import take_owed_reports
 from bot.service.conversation.place import CHECK_NAME, LABEL, REPORT_KEY, Place, Request
 from bot.service.conversation.publisher import publish_soon
 
@@ -23,6 +31,9 @@ def handle(service: Service, delivery_id: str, event: str, payload: Mapping[str,
         requests[0].place.submit(service, "answer", [each.model_dump() for each in requests])
     elif place := _outdated_report(service, parsed):
         publish_soon(service, place)
+    elif isinstance(parsed, InstallationEvent):
+        for place in take_owed_reports(service.engine, parsed.installation.id, parsed.added):
+            publish_soon(service, place)
 
 
 def _requests(service: Service, delivery_id: str, event: Event | None) -> Iterator[Request]:

@@ -75,7 +75,8 @@ class Courier:
         try:
             yield
         finally:
-            self._held = None
+            with self._github.lock:
+                self._held = None
         chance = random.Random(seed)
         repeated = [delivery for delivery in held for _ in range(chance.randint(1, 3))]
         for delivery in chance.sample(repeated, len(repeated)):
