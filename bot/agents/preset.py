@@ -51,6 +51,10 @@ class Preset(Section):
 class Agent(Preset):
     name: str
 
+    @property
+    def reports_cost(self) -> bool:
+        return bool(self.prices) or any(rule.usd for rule in self.output)
+
     def model_for(self, stage: str) -> str | None:
         return next((model for name, model in self.models.items() if name == stage), self.model)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.agents.errors import SetupError
 from bot.agents.operator import Operator
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
@@ -32,7 +33,7 @@ _NO_SANDBOX = "To run untrusted code without one, set GANTRY_SANDBOX=none."
 _Mount = tuple[Path, Sequence[str | Path]]  # Where it appears, and the option that puts it there.
 
 
-class SandboxError(Exception):
+class SandboxError(SetupError):
     """There is no working sandbox. The message names the fix."""
 
 
@@ -103,17 +104,18 @@ def open_sandbox(kind: str, operator: Operator, *, hidden: Iterable[Path] = ()) 
     if kind == "none":
         return None
     if kind != "bwrap":
-        raise SandboxError(f"There is no sandbox {kind!r}. Set GANTRY_SANDBOX to bwrap or none.")
+        raise SandboxError(f"There is no sandbox {kind!r}.", "Set GANTRY_SANDBOX to bwrap or none.")
     program = shutil.which("bwrap")
     if not program:
         raise SandboxError(
-            f"The sandbox needs bubblewrap. Install it: apt-get install bubblewrap. {_NO_SANDBOX}"
+            "The sandbox needs bubblewrap.",
+            f"Install it: apt-get install bubblewrap. {_NO_SANDBOX}",
         )
     system = [path for name in _SYSTEM if (path := Path("/", name)).exists()]
     etc = [path for pattern in _ETC for path in Path("/etc").glob(pattern) if path.exists()]
     sandbox = Sandbox(
         program=Path(program).absolute(),
-        visible=(*system, *etc, *operator.toolchains),
+        visible=(*system, *etc, *_mountable(operator.toolchains, system)),
         hidden=tuple(path.resolve() for path in (*operator.private_paths, *hidden)),
         tmp_mb=operator.limits.tmp_mb,
     )
@@ -126,6 +128,16 @@ def installation_of(program: Path) -> Path:
     return next(
         (path for path in reversed(program.parents) if path.name == "node_modules"), program
     )
+
+
+def _mountable(toolchains: Sequence[Path], system: Sequence[Path]) -> list[Path]:
+    """Each toolchain at its real place, and under its given name unless that is visible anyway.
+
+    Nothing can be mounted on a link, such as /usr/local/go leading to /opt/go.
+    """
+    shown = {*system, *toolchains}
+    names = [path for path in toolchains if shown.isdisjoint(path.parents)]
+    return sorted({*names, *(path.resolve() for path in toolchains)})
 
 
 def _accounts(folder: Path, home: Path) -> Iterator[_Mount]:
@@ -151,7 +163,9 @@ def _probe(sandbox: Sandbox) -> None:
         done = subprocess.run(argv, capture_output=True, text=True, errors="replace", env={})
     if done.returncode:
         said = done.stderr.strip().partition("\n")[0]
-        raise SandboxError(f"The sandbox does not start ({said}). {_remedy(said)} {_NO_SANDBOX}")
+        raise SandboxError(
+            f"The sandbox does not start ({said}).", f"{_remedy(said)} {_NO_SANDBOX}"
+        )
 
 
 def _remedy(complaint: str) -> str:

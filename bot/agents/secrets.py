@@ -4,15 +4,20 @@ import base64
 import json
 import os
 import re
+import threading
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 SHORTEST = 8  # Hiding anything shorter would garble ordinary text, and give the value away.
 _REDACTED = "[redacted]"
-_GITHUB_TOKEN = r"gh[pousr]_[A-Za-z0-9]{36}[\w.-]{0,980}(?<![.-])|github_pat_\w{60,240}"
+_GITHUB_TOKEN = (
+    r"gh[pousr]_[A-Za-z0-9]{36,255}"
+    r"|ghs_\d{1,12}_[\w-]{16,300}\.[\w-]{16,1400}\.[\w-]{16,700}"  # With the App's id and a JWT.
+    r"|github_pat_\w{60,255}"
+)
 _TOKEN_IN_TEXT = re.compile(_GITHUB_TOKEN, re.ASCII)
 _TOKEN_IN_BYTES = re.compile(_GITHUB_TOKEN.encode())
-_LONGEST_TOKEN = 1024
+_LONGEST_TOKEN = 2500
 _KEY_MATERIAL = re.compile(r"[\w+/=-]{32,}")
 
 
@@ -22,6 +27,7 @@ class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._hidden: list[str] = []
         self._telling: list[bytes] = []
+        self._adding = threading.Lock()
         for value in values:
             self.add(value)
 
@@ -33,8 +39,9 @@ class Secrets:
         # such as a PEM header is no evidence of a leak, though.
         lines = {line.strip() for line in value.splitlines() if len(line.strip()) >= SHORTEST}
         telling = {*_encodings(value), *filter(_KEY_MATERIAL.fullmatch, lines)}
-        self._telling = list({*self._telling, *map(os.fsencode, telling)})
-        self._hidden = sorted({*self._hidden, *telling, *lines}, key=len, reverse=True)
+        with self._adding:
+            self._telling = list({*self._telling, *map(os.fsencode, telling)})
+            self._hidden = sorted({*self._hidden, *telling, *lines}, key=len, reverse=True)
 
     @property
     def longest(self) -> int:

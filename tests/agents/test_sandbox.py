@@ -39,6 +39,17 @@ def test_private_files_stay_hidden_inside_a_toolchain(boxed):
     assert outcome.tail == "visible"
 
 
+def test_a_toolchain_may_be_a_link_inside_another(boxed):
+    tools, release = boxed.folder / "tools", boxed.folder / "release-2"
+    for folder in (tools, release):
+        folder.mkdir()
+    (release / "version").write_text("2")
+    (tools / "current").symlink_to(release)
+    boxed.configure(toolchains=[str(tools), str(tools / "current")])
+
+    assert boxed.command(f"cat {tools}/current/version").tail == "2"
+
+
 def test_a_gate_has_the_network_only_when_asked_and_an_agent_always(boxed):
     with socket.create_server(("127.0.0.1", 0)) as server:
         connect = f"bash -c ': < /dev/tcp/127.0.0.1/{server.getsockname()[1]}'"

@@ -33,6 +33,7 @@ def logged(pieces, secrets):
         quote(SECRET, safe=""),
         *(base64.b64encode(f"{user}:{SECRET}".encode()).decode() for user in ("a", "ab", "abc")),
         "ghs_" + "a1" * 18,
+        "ghs_4242_" + ".".join(["a-_1" * 9] * 3),
         "github_pat_" + "a1_" * 27,
     ],
 )

@@ -1,0 +1,209 @@
+"""What `gantry doctor` looks at. It changes no setting, schema or repository."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import sqlalchemy as sa
+
+from bot.agents.errors import SetupError
+from bot.agents.operator import Operator, OperatorError
+from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
+from bot.agents.trial import try_agent
+from bot.git.borrowed import OLDEST_GIT
+from bot.git.version import git_version
+from bot.github.app import App
+from bot.github.errors import GitHubError, Unavailable
+from bot.github.manifest import app_manifest
+from bot.github.model import Identity, Installation
+from bot.service.credentials import load_credentials, unset_variables
+from bot.service.database import is_sqlite, open_database
+from bot.settings import Settings, SettingsError
+
+_LOW_DISK = 1 << 30
+_LEVELS = {"read": 1, "write": 2, "admin": 3}
+
+
+@dataclass(frozen=True)
+class Check:
+    verdict: Literal["ok", "note", "FAIL"]  # A note: some feature is off, perhaps on purpose.
+    subject: str
+    finding: str
+    fix: str = ""
+
+
+def examine(*, call_model: bool) -> Iterator[Check]:
+    yield _git()
+    try:
+        settings = Settings.load()
+    except SettingsError as error:
+        for fault in str(error).splitlines():
+            yield Check("FAIL", "settings", fault, "Correct it; the other checks depend on it.")
+        return
+    yield _home(settings.home)
+    yield from _runs(settings, call_model)
+    yield _database(settings)
+    yield from _github(settings)
+
+
+def _git() -> Check:
+    fix = f"Install git {'.'.join(map(str, OLDEST_GIT))} or newer."
+    try:
+        version = git_version()
+    except FileNotFoundError:
+        return Check("FAIL", "git", "It is not on PATH.", fix)
+    name = ".".join(map(str, version))
+    if version < OLDEST_GIT:
+        return Check("FAIL", "git", f"{name} is too old.", fix)
+    return Check("ok", "git", name)
+
+
+def _home(home: Path) -> Check:
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=home):
+            free = shutil.disk_usage(home).free
+    except OSError as error:
+        fix = "Set GANTRY_HOME to a folder that this user can write."
+        return Check("FAIL", "home", f"{home} can't be written ({error.strerror}).", fix)
+    finding = f"{home}, {free / (1 << 30):.1f} GB free"
+    if free < _LOW_DISK:
+        return Check("note", "home", finding, "Free some space; runs keep clones and caches here.")
+    return Check("ok", "home", finding)
+
+
+def _runs(settings: Settings, call_model: bool) -> Iterator[Check]:
+    try:
+        operator = Operator.load(settings.operator_file)
+    except OperatorError as error:
+        yield Check(
+            "FAIL", "operator", str(error), "Correct the file; docs/agents.md lists its keys."
+        )
+        return
+    sandbox = None
+    try:
+        sandbox = open_sandbox(settings.sandbox or "bwrap", operator)
+    except SandboxError as error:
+        yield Check("FAIL", "sandbox", error.cause, error.fix)
+    else:
+        off = "It is off, so a pull request's code can read all that Gantry can."
+        yield (
+            Check("ok", "sandbox", "bubblewrap starts")
+            if sandbox
+            else Check("note", "sandbox", off, "Set GANTRY_SANDBOX=bwrap.")
+        )
+    yield _agent(settings.agent, operator, sandbox, call_model)
+
+
+def _agent(
+    choice: str | None, operator: Operator, sandbox: Sandbox | None, call_model: bool
+) -> Check:
+    if not choice:
+        fix = f"Set GANTRY_AGENT to {', '.join(operator.agents)} or a shell command."
+        return Check(
+            "note", "agent", "None is chosen. Only the merge proof works without one.", fix
+        )
+    try:
+        agent = operator.agent(choice, allow_command=True)
+        finding = try_agent(agent, operator, sandbox, call_model=call_model)
+    except SetupError as error:
+        return Check("FAIL", "agent", error.cause, error.fix)
+    if operator.budget.usd and not agent.reports_cost:
+        fix = "Give the agent `prices` in operator.yml, or limit minutes and attempts."
+        return Check(
+            "note", "agent", f"{finding}; it reports no cost, so budget.usd can't stop it", fix
+        )
+    return Check("ok", "agent", finding)
+
+
+def _database(settings: Settings) -> Check:
+    try:
+        engine = open_database(settings)
+    except SettingsError as error:
+        return Check("FAIL", "database", str(error), "Correct GANTRY_DATABASE_URL.")
+    try:
+        with engine.connect() as connection:
+            sa.inspect(connection).get_table_names()
+            may_create = is_sqlite(engine) or connection.scalar(
+                sa.select(
+                    sa.func.has_database_privilege(sa.func.current_database(), "CREATE")
+                    & sa.func.has_schema_privilege(sa.func.current_schema(), "CREATE")
+                )
+            )
+    except sa.exc.DBAPIError as error:
+        fix = "Check GANTRY_DATABASE_URL, and that its folder exists or its server is up."
+        return Check("FAIL", "database", f"{engine.url} can't be used: {error.orig}", fix)
+    finally:
+        engine.dispose()
+    if not may_create:
+        finding = f"The user of {engine.url} may not create tables and schemas."
+        return Check("FAIL", "database", finding, "Make that user the database's owner.")
+    return Check("ok", "database", str(engine.url))
+
+
+def _github(settings: Settings) -> Iterator[Check]:
+    key_fix = "Point GITHUB_PRIVATE_KEY_FILE at the .pem file that GitHub made for the App."
+    try:
+        if not (credentials := load_credentials(settings)):
+            yield _no_credentials(unset_variables(settings))
+            return
+        app = App(credentials.app_id, credentials.private_key, credentials.api_url)
+    except (SettingsError, ValueError) as error:
+        yield Check("FAIL", "app", str(error), key_fix)
+        return
+    try:
+        identity, installations = app.identity, app.installations()
+    except Unavailable as error:
+        yield Check(
+            "FAIL", "app", str(error), f"Check that this machine reaches {credentials.api_url}."
+        )
+    except GitHubError as error:
+        fix = (
+            "Check GITHUB_API_URL, that the key belongs to GITHUB_APP_ID, and this machine's clock."
+        )
+        yield Check("FAIL", "app", str(error), fix)
+    else:
+        yield Check("ok", "app", f"{identity.slug} (id {identity.id})")
+        yield from _permissions(identity, installations)
+
+
+def _no_credentials(unset: list[str]) -> Check:
+    fix = f"Start `gantry serve` and open the link that it prints, or set {', '.join(unset)}."
+    if len(unset) == 3:
+        return Check("note", "app", "None is set up. Local commands need none.", fix)
+    return Check("FAIL", "app", "Its settings are incomplete.", fix)
+
+
+def _permissions(app: Identity, installations: list[Installation]) -> Iterator[Check]:
+    manifest = app_manifest()
+    unheard = [f"the {name} event" for name in manifest["default_events"] if name not in app.events]
+    if lacking := _lacking(manifest["default_permissions"], app.permissions) + unheard:
+        fix = "Add them under Permissions & events in the App's settings on GitHub."
+        yield Check("FAIL", "permissions", f"The App lacks {', '.join(lacking)}.", fix)
+    else:
+        yield Check("ok", "permissions", "as in app.yaml")
+    if not installations:
+        fix = f"Install it: {app.html_url}/installations/new"
+        yield Check("FAIL", "installed", "The App is installed nowhere.", fix)
+    for each in installations:
+        name = f"Installation {each.id}"
+        if each.suspended_at:
+            yield Check(
+                "note", "installed", f"{name} is suspended.", f"Unsuspend it: {each.html_url}"
+            )
+        elif lacking := _lacking(manifest["default_permissions"], each.permissions):
+            fix = f"Have its owner accept the App's new permissions: {each.html_url}"
+            yield Check("FAIL", "installed", f"{name} lacks {', '.join(lacking)}.", fix)
+        else:
+            yield Check("ok", "installed", name)
+
+
+def _lacking(needed: Mapping[str, str], granted: Mapping[str, str]) -> list[str]:
+    return [
+        f"{name}: {level}"
+        for name, level in needed.items()
+        if _LEVELS.get(granted.get(name, ""), 0) < _LEVELS[level]
+    ]

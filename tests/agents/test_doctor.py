@@ -1,0 +1,172 @@
+import os
+import socket
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from bot.cli.main import main
+from tests.support.model_endpoint import KEY
+from tests.support.programs import program
+
+
+@pytest.fixture
+def doctor():
+    program("bwrap")
+
+    def doctor(*args, **environment):
+        result = CliRunner().invoke(
+            main, ["doctor", *args], env=environment, catch_exceptions=False
+        )
+        assert result.exit_code == ("FAIL" in result.output)
+        return result.output
+
+    return doctor
+
+
+def failure(report, subject):
+    """A failed check's line together with its fix, which it must have."""
+    lines = report.splitlines()
+    (at,) = (n for n, line in enumerate(lines) if line.split()[:2] == ["FAIL", subject])
+    assert lines[at + 1].split()[0] == "Fix:"
+    return lines[at] + lines[at + 1]
+
+
+def test_a_complete_installation_passes_every_check(doctor, github, model):
+    github.create_repository()
+
+    report = doctor(GANTRY_AGENT="claude", **github.environment, **model.environment("claude"))
+
+    verdicts = {line.split()[1]: line.split()[0] for line in report.splitlines()}
+    subjects = ["git", "home", "sandbox", "agent", "database", "app", "permissions", "installed"]
+    assert verdicts == dict.fromkeys(subjects, "ok")
+    assert "Claude Code" in report and not model.requests and not github.writes
+
+
+def test_a_machine_for_local_audits_has_notes_and_no_failure(doctor):
+    report = doctor(GANTRY_SANDBOX="none")
+
+    assert "FAIL" not in report and report.count("note") == report.count("Fix:") == 3
+
+
+def test_missing_programs_are_named(doctor, tmp_path):
+    report = doctor(PATH=str(tmp_path), GANTRY_AGENT="codex")
+
+    assert "Install git 2.39" in failure(report, "git")
+    assert "apt-get install bubblewrap" in failure(report, "sandbox")
+    assert "codex was not found" in failure(report, "agent")
+
+
+def test_an_old_git_fails(doctor, tmp_path):
+    (tmp_path / "git").write_text("#!/bin/sh\necho git version 2.34.1")
+    (tmp_path / "git").chmod(0o755)
+
+    assert "2.34.1 is too old" in failure(doctor(PATH=f"{tmp_path}:{os.environ['PATH']}"), "git")
+
+
+def test_a_bad_setting_or_operators_file_is_named(doctor):
+    assert "GANTRY_SANDBOX" in failure(doctor(GANTRY_SANDBOX="docker"), "settings")
+    Path(os.environ["GANTRY_HOME"], "operator.yml").write_text("toolchain: []")
+    assert "toolchain: unknown key" in failure(doctor(), "operator")
+
+
+def test_a_home_that_cannot_be_made_fails(doctor, tmp_path):
+    (tmp_path / "file").touch()
+
+    assert "GANTRY_HOME" in failure(doctor(GANTRY_HOME=str(tmp_path / "file" / "home")), "home")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"), [("cluade", "cluade was not found"), ("sh -c 'a", "rror")]
+)
+def test_a_command_that_could_not_start_fails(doctor, command, cause):
+    assert cause in failure(doctor(GANTRY_AGENT=command), "agent")
+
+
+def test_a_command_outside_the_sandboxs_view_fails_and_is_never_run(doctor, tmp_path):
+    script = tmp_path / "agent"
+    script.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran")
+    script.chmod(0o755)
+
+    assert "toolchains" in failure(doctor(GANTRY_AGENT=str(script)), "agent")
+    assert "FAIL" not in doctor(GANTRY_AGENT=str(script), GANTRY_SANDBOX="none")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_the_model_key_is_tried_on_request(doctor, model, name):
+    def report(key, *args):
+        return doctor(*args, GANTRY_AGENT=name, **model.environment(name, key))
+
+    assert "has no model key" in failure(report(""), "agent")
+    assert "refused the key" in failure(report("a-wrong-key", "--call-model"), "agent")
+    assert "the model answered" in report(KEY, "--call-model")
+
+
+def test_a_money_budget_that_cannot_bind_is_noted(doctor, model):
+    Path(os.environ["GANTRY_HOME"], "operator.yml").write_text("budget: {usd: 5}")
+
+    assert "budget.usd can't stop it" in doctor(GANTRY_AGENT="codex", **model.environment("codex"))
+
+
+def test_a_database_that_is_down_fails_without_showing_its_password(doctor):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"postgresql://gantry:the-password@127.0.0.1:{closed.getsockname()[1]}/gantry"
+        report = doctor(GANTRY_DATABASE_URL=url)
+
+    assert "GANTRY_DATABASE_URL" in failure(report, "database")
+    assert "the-password" not in report
+
+
+def test_a_file_that_is_no_database_fails(doctor):
+    Path(os.environ["GANTRY_HOME"], "gantry.db").write_text("Something else entirely. " * 10)
+
+    assert "not a database" in failure(doctor(), "database")
+
+
+def test_either_kind_of_database_passes(doctor, database_url):
+    assert "ok    database" in doctor(GANTRY_DATABASE_URL=database_url)
+
+
+def test_incomplete_credentials_name_what_is_unset(doctor, github):
+    report = doctor(**github.environment | {"GITHUB_WEBHOOK_SECRET": ""})
+
+    assert "set GITHUB_WEBHOOK_SECRET." in failure(report, "app")
+
+
+def test_a_key_that_is_broken_or_another_apps_fails(doctor, github):
+    environment = github.environment
+    key_file = Path(environment["GITHUB_PRIVATE_KEY_FILE"])
+    key_file.write_text("not a key")
+    assert ".pem file" in failure(doctor(**environment), "app")
+
+    key_file.write_bytes(
+        rsa.generate_private_key(65537, 2048).private_bytes(
+            serialization.Encoding.PEM,
+            serialization.PrivateFormat.PKCS8,
+            serialization.NoEncryption(),
+        )
+    )
+    assert "belongs to GITHUB_APP_ID" in failure(doctor(**environment), "app")
+
+
+def test_an_app_that_lacks_something_or_is_not_installed_fails(doctor, github):
+    github.manifest["default_permissions"]["contents"] = "read"
+    github.manifest["default_events"].remove("issue_comment")
+
+    report = doctor(**github.environment)
+
+    assert "lacks contents: write, the issue_comment event." in failure(report, "permissions")
+    assert "/installations/new" in failure(report, "installed")
+
+
+def test_an_installation_that_has_not_accepted_a_permission_fails(doctor, github):
+    github.create_repository("acme/widgets")
+    github.installations["acme"].permissions = github.manifest["default_permissions"] | {
+        "checks": "read"
+    }
+
+    assert "lacks checks: write" in failure(doctor(**github.environment), "installed")
