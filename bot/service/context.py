@@ -49,6 +49,11 @@ class Service:
             return self._app
 
     @property
+    def public_url(self) -> str | None:
+        found = self.credentials
+        return self.settings.public_url or (found.public_url if found else None)
+
+    @property
     def sandbox(self) -> str:
         return self.settings.sandbox or "bwrap"
 

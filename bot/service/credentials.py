@@ -18,6 +18,7 @@ class Credentials:
     private_key: str = field(repr=False)
     webhook_secret: str = field(repr=False)
     api_url: str
+    public_url: str | None = None  # As given on the set-up page.
 
 
 _STORED = TypeAdapter(Credentials)

@@ -33,7 +33,7 @@ def about(**ids: str) -> Iterator[None]:
 def configure(settings: Settings, secrets: Callable[[], Iterable[str]]) -> None:
     as_text = settings.log_format == "text" if settings.log_format else sys.stderr.isatty()
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(as_text, secrets))
+    handler.setFormatter(Formatter(as_text, secrets))
     # Libraries stay at warnings: some print whole requests and answers below that.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
@@ -44,7 +44,7 @@ def configure(settings: Settings, secrets: Callable[[], Iterable[str]]) -> None:
         library.setLevel(logging.WARNING)
 
 
-class _Formatter(logging.Formatter):
+class Formatter(logging.Formatter):
     def __init__(self, as_text: bool, secrets: Callable[[], Iterable[str]]) -> None:
         super().__init__()
         self._as_text = as_text

@@ -8,8 +8,8 @@ from bot.github.errors import Unavailable
 from bot.service.database import DATABASE_DOWN
 from bot.service.jobs import Job
 
-_LONGEST_PAUSE = 300
-_MAX_ATTEMPTS = 1000  # Three and a half days of the longest pause.
+_LONGEST_PAUSE = 60
+_MAX_ATTEMPTS = 5000  # Three and a half days of the longest pause.
 _MAX_FAULTS = 3
 
 

@@ -38,7 +38,8 @@ def advance_run(service: Service, job: Job) -> None:
 
 def wake_later(service: Service, job: Job, seconds: float) -> None:
     call = {"run": job.payload, "attempt": job.attempt, "faults": job.faults}
-    service.jobs.submit("wake", job.payload, call, delay=seconds)
+    wake_up = Job("wake", "commands", job.payload, call)
+    service.jobs.enqueue(wake_up, delay=seconds, sole=f"wake:{job.payload}")
 
 
 def wake(service: Service, call: dict[str, Any]) -> None:

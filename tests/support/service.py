@@ -184,7 +184,7 @@ class Gantry:
 
     def run_of(self, pull):
         """The state of the pull request's latest run, or None."""
-        run_id = self.journal.latest(subject=f"github:{pull.repository.id}#{pull.number}")
+        run_id = self.journal.latest(subject=f"github:{pull.repo.id}#{pull.number}")
         return run_id and self.journal.state(run_id)
 
     def unfinished_jobs(self):
