@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,11 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.git.repo import Repo
+from bot.git.user import reading_settings
 
 GITLINK = "160000"
-
-# The settings that say how to read a working tree. None of them names a program.
-_HARMLESS = r"^core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)$"
 
 
 class Version(NamedTuple):
@@ -48,18 +45,8 @@ def scratch_repo(repo: Repo, *, keep_objects: bool = False) -> Iterator[Repo]:
         (folder / "info/exclude").write_bytes(_read(repo.common_dir / "info/exclude"))
         objects = repo.common_dir / "objects"
         (folder / "objects/info/alternates").write_bytes(os.fsencode(objects))
-        listing = repo.run("config", "-z", "--get-regexp", _HARMLESS, ok=(0, 1)).stdout
-        scratch = Repo(folder, repo.work_tree or folder, _as_environment(_settings(listing)))
+        scratch = Repo(folder, repo.work_tree or folder, reading_settings(repo))
         yield scratch.with_env(GIT_OBJECT_DIRECTORY=str(objects)) if keep_objects else scratch
-
-
-def with_user_settings(repo: Repo) -> Repo:
-    """`repo`, reading its files as its user's own git does: global ignore rules, line endings."""
-    asked = ["git", f"--git-dir={repo.git_dir}", "config", "-z", "--get-regexp", _HARMLESS]
-    settings = _settings(subprocess.run(asked, capture_output=True).stdout)
-    default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
-    excludes = os.path.expanduser(settings.get("core.excludesfile", default))  # noqa: PTH111
-    return repo.with_env(**_as_environment({**settings, "core.excludesfile": excludes}))
 
 
 def copy_index(source: Repo, scratch: Repo) -> None:
@@ -74,6 +61,13 @@ def empty_tree(repo: Repo) -> str:
 
 def changes_between(repo: Repo, old: str, new: str) -> dict[str, Version | None]:
     return raw_changes(repo, "diff-tree", "-r", old, new)
+
+
+def renames_between(repo: Repo, old: str, new: str) -> dict[str, str]:
+    """New names by old names. Empty files all look alike, so they are never paired."""
+    wanted = ("-r", "--name-status", "--find-renames", "--no-rename-empty", "--diff-filter=R")
+    fields = names(repo, "diff-tree", *wanted, old, new)
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
 def raw_changes(repo: Repo, command: str, *args: str) -> dict[str, Version | None]:
@@ -121,15 +115,3 @@ def joined(paths: Iterable[str]) -> bytes:
 
 def _read(file: Path) -> bytes:
     return file.read_bytes() if file.is_file() else b""
-
-
-def _settings(listing: bytes) -> dict[str, str]:
-    entries = (entry.partition("\n") for entry in os.fsdecode(listing).split("\0")[:-1])
-    return {key: value if has_value else "true" for key, has_value, value in entries}
-
-
-def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:
-    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, value) in enumerate(settings.items()):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables

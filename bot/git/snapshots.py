@@ -23,6 +23,13 @@ def keep_snapshot(store: Repo, name: str, commit: str) -> None:
     update_ref(store, SNAPSHOT_REFS + name, commit)
 
 
+def dated_like(repo: Repo, base: str | None) -> Repo:
+    """`repo`, giving new commits the date of `base`, so the same work is always the same commit."""
+    asked = ("rev-list", "-1", "--no-commit-header", "--format=%ct")
+    date = f"@{(base and repo.text(*asked, base)) or 0} +0000"
+    return repo.with_env(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
+
+
 def copy_snapshot(checkout: Repo, store: Repo, snapshot: str, base: str) -> None:
     """Give `store` the objects that it lacks, from a checkout that borrows the rest."""
     if checkout.common_dir != store.common_dir:

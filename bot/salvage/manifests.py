@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -14,6 +13,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 
 from bot.git.repo import Repo
 from bot.git.snapshots import SNAPSHOT_REFS, snapshot_refs
+from bot.saved_work import Change, Unreadable
 
 _VERSION = 1
 _OBJECT_ID = r"^[0-9a-f]{40,64}$"
@@ -36,7 +36,7 @@ class Dismissal(_Stored):
 
 class Entry(_Stored):
     path: str
-    change: Literal["added", "modified", "deleted"]
+    change: Change
     also_staged: bool = False  # The index held yet another version: see `Manifest.staged`.
     unfit: str | None = None  # What it is, where a commit can't hold it.
     moved_to: str | None = None
@@ -77,14 +77,6 @@ class Manifest(_Stored):
         return [entry for entry in self.entries if not paths or entry.path in chosen]
 
 
-@dataclass(frozen=True)
-class Unreadable:
-    id: str
-    problem: str
-    file: Path
-    snapshot: str | None  # Where its ref points, if it has one.
-
-
 def encode(manifest: Manifest) -> bytes:
     # Through `json`, whose escapes can carry a file name that is not UTF-8.
     return json.dumps(manifest.model_dump(), indent=2, default=datetime.isoformat).encode() + b"\n"
@@ -108,14 +100,17 @@ def decode(content: bytes) -> Manifest:
 def read_all(store: Repo) -> tuple[list[Manifest], list[Unreadable]]:
     """Manifests, oldest first, and whatever else claims to be saved work."""
     files = {file.stem for file in _folder(store).glob("*.json")}
-    refs = snapshot_refs(store)
-    manifests, unreadable = [], []
-    for name in sorted(files | refs.keys()):
+    manifests, broken = [], []
+    for name in sorted(files | snapshot_refs(store).keys()):
         try:
             manifests.append(_read(store, name))
         except SalvageError as error:
-            unreadable.append(Unreadable(name, str(error), _file(store, name), refs.get(name)))
-    return sorted(manifests, key=lambda manifest: manifest.saved_at), unreadable
+            broken.append(unreadable(store, name, str(error)))
+    return sorted(manifests, key=lambda manifest: manifest.saved_at), broken
+
+
+def unreadable(store: Repo, name: str, problem: str) -> Unreadable:
+    return Unreadable(name, problem, str(_file(store, name)), snapshot_refs(store).get(name))
 
 
 def load(store: Repo, manifest_id: str) -> Manifest | None:
@@ -128,13 +123,13 @@ def load(store: Repo, manifest_id: str) -> Manifest | None:
 
 def find(store: Repo, prefix: str) -> Manifest:
     """The manifest whose id starts as a person typed it."""
-    manifests, unreadable = read_all(store)
-    known: list[Manifest | Unreadable] = [*manifests, *unreadable]
+    manifests, broken = read_all(store)
+    known: list[Manifest | Unreadable] = [*manifests, *broken]
     match [one for one in known if prefix and one.id.startswith(prefix.lower())]:
         case [Manifest() as manifest]:
             return manifest
-        case [Unreadable() as broken]:
-            raise SalvageError(f"The manifest {broken.id} can't be read: {broken.problem}.")
+        case [Unreadable() as one]:
+            raise SalvageError(f"The manifest {one.id} can't be read: {one.problem}.")
         case []:
             raise SalvageError(f"No saved work has the id {prefix}.")
         case several:

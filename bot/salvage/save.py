@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from bot.git.commits import resolve, write_commit
 from bot.git.repo import Repo
@@ -20,9 +20,10 @@ from bot.git.scratch import (
     tree_with,
     versions_in,
 )
-from bot.git.snapshots import copy_snapshot, keep_snapshot, snapshot_refs
+from bot.git.snapshots import copy_snapshot, dated_like, keep_snapshot, snapshot_refs
 from bot.git.uncommitted import Uncommitted, read_uncommitted
 from bot.salvage.manifests import Entry, Manifest, load, read_all, write, writing
+from bot.saved_work import Change
 
 
 class _Snapshot(NamedTuple):
@@ -57,7 +58,7 @@ def save(
     with writing(store):
         manifest = _saved_before(store, name, run, base, work)
         if manifest is None:
-            snapshot = _commit(checkout, work, base, f"Unverified work ({reason})")
+            snapshot = _commit(checkout, work, base)
             copy_snapshot(checkout, store, snapshot.commit, snapshot.base)
             keep_snapshot(store, name, snapshot.commit)
             manifest = Manifest(
@@ -118,16 +119,17 @@ def _covers(store: Repo, manifest: Manifest, work: Uncommitted) -> bool:
     )
 
 
-def _commit(checkout: Repo, work: Uncommitted, base: str | None, message: str) -> _Snapshot:
+def _commit(checkout: Repo, work: Uncommitted, base: str | None) -> _Snapshot:
     """Each path gets its newest changed version: the file's, the index's or HEAD's."""
-    with scratch_repo(checkout, keep_objects=True) as scratch:
+    with scratch_repo(checkout, keep_objects=True) as undated:
+        scratch = dated_like(undated, base)
         base = base or write_commit(scratch, empty_tree(scratch), [], "Before the first commit")
         tree = tree_with(scratch, base, _written(work.committed), _written(work.staged), work.files)
         staged = None
         if not _written(work.staged).items() <= changes_between(scratch, base, tree).items():
             staged = write_commit(scratch, tree_with(scratch, base, work.staged), [base], "Index")
         parents = [base, *work.commits, *([staged] if staged else [])]
-        return _Snapshot(write_commit(scratch, tree, parents, message), base, staged)
+        return _Snapshot(write_commit(scratch, tree, parents, "Unverified work"), base, staged)
 
 
 def _written(changes: Changes) -> Changes:
@@ -142,7 +144,7 @@ def _entries(
     saved = changes_between(store, snapshot.base, snapshot.commit)
     staged = _written(work.staged)
     for path in sorted({*saved, *staged, *work.unfit}):
-        change: Literal["added", "modified", "deleted"] = "modified" if path in before else "added"
+        change: Change = "modified" if path in before else "added"
         if path in saved and not saved[path] and path not in work.unfit:
             change = "deleted"
         yield Entry(

@@ -1,11 +1,19 @@
-import os
-import subprocess
-import sys
-
 from bot.salvage.save import save
 from tests.support.repos import Checkout
 
 LINES = "".join(f"line {number}\n" for number in range(1, 41))
+ODD_NAMES = [
+    "-rf",
+    ":(top)x",
+    "a b",
+    "new\nline",
+    "tab\t",
+    '"q"',
+    "*",
+    "日本語",
+    "bad\udcff",
+    "b\\s",
+]
 
 
 def edited(*numbers, text=LINES):
@@ -20,9 +28,9 @@ def everything_in(folder):
     return {file: (file.read_bytes(), file.stat().st_ino) for file in files}
 
 
-def gantry(*args, cwd=None):
-    command = [sys.executable, "-m", "bot", *map(os.fspath, args)]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+def save_here(checkout):
+    branch = checkout.git("branch", "--show-current")
+    return save(checkout.repo, checkout.repo, reason="manual", branch=branch)
 
 
 class Run:
@@ -52,4 +60,5 @@ class Run:
 
     def reset(self):
         self.tree.git("reset", "-q", "--hard", self.base)
-        self.tree.git("clean", "-ffdq")
+        while self.tree.git("clean", "-ffd"):  # Removing a .gitignore can uncover more.
+            pass

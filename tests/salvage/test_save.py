@@ -5,26 +5,8 @@ import pytest
 
 from bot.git.uncommitted import MAX_NEW_FILE_BYTES
 from bot.salvage.manifests import load, read_all
-from bot.salvage.save import save
-from tests.salvage.support import LINES, edited, everything_in
+from tests.salvage.support import LINES, ODD_NAMES, edited, everything_in, save_here
 from tests.support.repos import Checkout
-
-ODD_NAMES = [
-    "-rf",
-    ":(top)x",
-    "a b",
-    "new\nline",
-    "tab\t",
-    '"q"',
-    "*",
-    "日本語",
-    "bad\udcff",
-    "b\\s",
-]
-
-
-def save_here(checkout):
-    return save(checkout.repo, checkout.repo, reason="manual")
 
 
 def test_a_clean_tree_with_ignored_files_saves_nothing(run):
@@ -256,12 +238,13 @@ def test_the_same_work_is_saved_once_and_other_work_again(run):
 
 def test_a_crash_before_the_manifest_or_inside_the_ref_update_is_made_good(run, project):
     run.tree.write({"app.py": edited(1)})
-    name = run.save().id
+    first = run.save()
+    name = first.id
     project.write(
         {f".git/gantry/salvage/{name}.json": None, f".git/refs/gantry/salvage/{name}.lock": ""}
     )
     manifest = run.save()
-    assert manifest.id == name
+    assert (manifest.id, manifest.snapshot) == (name, first.snapshot)
     assert read_all(run.store) == ([manifest], [])
 
 

@@ -1,0 +1,45 @@
+"""The few things that Gantry takes from a person's git config. None of them names a program."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+
+from bot.git.repo import Repo
+
+_READING = r"^core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)$"
+
+
+def user_name(repo: Repo) -> str | None:
+    return os.environ.get("GIT_AUTHOR_NAME") or _users_own(repo, r"^user\.name$").get("user.name")
+
+
+def with_user_settings(repo: Repo) -> Repo:
+    """`repo`, reading its files as its user's own git does: global ignore rules, line endings."""
+    settings = _users_own(repo, _READING)
+    default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
+    excludes = os.path.expanduser(settings.get("core.excludesfile", default))  # noqa: PTH111
+    return repo.with_env(**_as_environment({**settings, "core.excludesfile": excludes}))
+
+
+def reading_settings(repo: Repo) -> dict[str, str]:
+    """The environment in which another git directory reads a working tree as `repo` does."""
+    listing = repo.run("config", "-z", "--get-regexp", _READING, ok=(0, 1)).stdout
+    return _as_environment(_parse(listing))
+
+
+def _users_own(repo: Repo, pattern: str) -> dict[str, str]:
+    """Asked in the user's environment, since `Repo` hides global config."""
+    asked = ["git", f"--git-dir={repo.git_dir}", "config", "-z", "--get-regexp", pattern]
+    return _parse(subprocess.run(asked, capture_output=True).stdout)
+
+
+def _parse(listing: bytes) -> dict[str, str]:
+    entries = (entry.partition("\n") for entry in os.fsdecode(listing).split("\0")[:-1])
+    return {key: value if has_value else "true" for key, has_value, value in entries}
+
+
+def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
