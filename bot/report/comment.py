@@ -16,7 +16,7 @@ _LIMIT = 64_000  # Bytes: GitHub's 65,535, less room for the verdict and a marke
 _MARKS: dict[Tone, str] = {
     "working": "⏳",
     "good": "✅",
-    "look": "✅",
+    "look": "🔎",
     "question": "⚠️",
     "halted": "🛑",
     "stopped": "⏹️",

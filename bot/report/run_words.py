@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import get_args
 
 from bot.journal.state import ACTIVE, Recovery, RunState
-from bot.journal.values import Hunk, HunkOutcome, NoticeKind, Reconciliation, Usage
+from bot.journal.values import AgentStage, Hunk, HunkOutcome, NoticeKind, Reconciliation, Usage
 from bot.proof.model import Side
 from bot.report.text import clip, counted, printable
 
@@ -40,6 +41,10 @@ def plain(name: str) -> str:
     return printable(clip(name, 100))
 
 
+def short(commit: str) -> str:
+    return commit[:7]
+
+
 def notice_label(kind: NoticeKind) -> str:
     return kind.replace("_", " ").capitalize()
 
@@ -59,6 +64,11 @@ def side_name(state: RunState, fold: Reconciliation, side: Side, name: Name) -> 
     if fold.source == "branch":
         return "the pushed commits" if side == "main" else "this run"
     return name(state.base if side == "main" else state.request.branch)
+
+
+def other_name(state: RunState, change: Change, name: Name) -> str:
+    """The side that did not make the change."""
+    return side_name(state, change.fold, "branch" if change.hunk.side == "main" else "main", name)
 
 
 def question(state: RunState, change: Change, name: Name) -> str:
@@ -103,7 +113,17 @@ def next_steps(state: RunState) -> dict[str, str]:
 
 def totals(state: RunState) -> list[str]:
     calls = counted(state.agent_calls, "agent call")
-    return list(filter(None, (duration(state.seconds), calls, cost(state.usage))))
+    return [duration(state.seconds), calls, total_cost(state)]
+
+
+def total_cost(state: RunState) -> str:
+    """An agent that was killed, or one that has no prices, reports no dollars."""
+    if not state.agent_calls:
+        return "no cost"
+    calls = (stage for stage in state.stages.values() if stage.name in get_args(AgentStage))
+    if state.usage.usd and any(call.usage.usd is None for call in calls):
+        return f"at least ${state.usage.usd:,.2f}"
+    return cost(state.usage) or "cost unknown"
 
 
 def is_active(state: RunState) -> bool:

@@ -98,7 +98,7 @@ def status_text(state: RunState) -> RenderableType:
         Text(f"{mark} {said.headline}", f"bold {colour}"),
         Text(" · ".join((f"Run {state.id}", route, *words.totals(state))), "dim"),
     ]
-    sections = {
+    sections: dict[str, list[RenderableType]] = {
         "Chunks": [_chunks(state)] if state.chunks else [],
         "Call-outs": list(_notices(state)),
         "Recoveries": [Text(words.recovery_story(each, plain)) for each in state.recoveries],
@@ -143,7 +143,7 @@ def _notices(state: RunState) -> Iterator[Text]:
 
 def _reconciliation(state: RunState) -> Iterator[Text]:
     for fold in state.reconciliations:
-        yield Text(words.fold_story(state, fold, plain, lambda commit: commit[:7]))
+        yield Text(words.fold_story(state, fold, plain, words.short))
         for side, counts in sorted(fold.counts.items(), reverse=True):
             yield Text(
                 f"From {words.side_name(state, fold, side, plain)}: {counts.present:,} present, "

@@ -74,7 +74,7 @@ def test_a_repair_names_its_file_and_its_commit_on_main_beside_the_counts():
     row = next(line for line in text.splitlines() if "ui/layout.css:13" in line)
     assert LINKS.commit_url(sha(SUBJECTS[0])) in row
     assert "restored" in row
-    assert "| `main` | 11 | 1 | 1 |" in text
+    assert "| From `main` | 11 | 1 | 1 |" in text
     assert all(subject in text for subject in SUBJECTS)
 
 
@@ -233,6 +233,8 @@ def test_progress_tells_the_story_in_order():
 def test_an_unknown_cost_is_not_shown_as_free():
     usages = Usage(), Usage(input_tokens=1200), Usage(usd=0.001), Usage(usd=1234.5)
     assert [*map(cost, usages)] == ["", "1,200 tokens", "under $0.01", "$1,234.50"]
+    assert "cost unknown" in comment(Story().stage("execute", "c0").finish())
+    assert "at least $1.05" in comment(stories.judged())
 
 
 def test_durations_round_up_into_the_next_unit():
