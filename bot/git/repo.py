@@ -85,6 +85,7 @@ class Repo:
                 cwd=self.work_tree or self.git_dir,
                 env=self._environment(),
                 timeout=timeout,
+                process_group=0,  # Ctrl-C is for Gantry to handle, not for a half-done write.
             )
         except subprocess.TimeoutExpired:
             raise GitError(f"git {args[0]} took more than {timeout:g} seconds") from None

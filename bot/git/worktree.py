@@ -141,7 +141,13 @@ class Worktree:
     def show(self, tree: str) -> None:
         """Make the index and the files equal `tree`. Ignored files stay."""
         self.repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
-        self.repo.run("clean", "-ffd", "--quiet")
+        self.clean()
+
+    def clean(self) -> None:
+        """Delete what is neither tracked nor ignored."""
+        # Deleting an untracked .gitignore brings to light what it hid.
+        while b".gitignore" in self.repo.run("clean", "-ffd").stdout:
+            pass
 
     def take(self, tree: str, paths: Sequence[str]) -> None:
         """Make these paths alone equal those of `tree`."""

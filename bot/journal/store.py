@@ -109,7 +109,8 @@ class Journal:
         mine = runs.c.subject == subject if subject else runs.c.repository == repository
         newest = sa.select(runs.c.id).where(mine).order_by(runs.c.created.desc()).limit(1)
         with self.engine.connect() as db:
-            return db.scalar(newest)
+            run_id: str | None = db.scalar(newest)
+        return run_id
 
     def active(self, subject_prefix: str = "") -> list[str]:
         """Runs that are queued or running, longest waiting first."""
@@ -131,7 +132,8 @@ class Journal:
     def blob(self, run_id: str, name: str) -> bytes | None:
         found = sa.select(blobs.c.content).where(blobs.c.run == run_id, blobs.c.name == name)
         with self.engine.connect() as db:
-            return db.scalar(found)
+            content: bytes | None = db.scalar(found)
+        return content
 
 
 # Updating the run's row first takes its lock, so that its writers go one at a time.

@@ -41,7 +41,6 @@ NoticeKind = Literal[
     "red_start",
     "flaky_gate",
     "edited_by_command",
-    "ignored_files",
     "nested_repository",
     "tests_deleted",
     "skips_added",

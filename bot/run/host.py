@@ -31,6 +31,7 @@ class Host:
     shared: bool = False
     author: Identity = GANTRY
     secrets: Callable[[], Iterable[str]] = tuple
+    hidden: tuple[Path, ...] = ()  # Files that no sandbox may show, wherever they lie.
 
     on_event: Callable[[RunState, Entry], None] = _nothing  # Must be quick, and never raise.
     before_push: Callable[[RunState], None] = _nothing  # May raise Halt.

@@ -15,6 +15,10 @@ class Cancelled(Exception):
     pass
 
 
+class Restart(Exception):
+    """A stage was stopped for a cancel that has since been taken back."""
+
+
 class HandedOver(Exception):
     """This process is leaving. The work is saved, and the run waits for its next owner."""
 

@@ -1,0 +1,42 @@
+"""Show a run: where it stands, and how it got there."""
+
+import json
+
+import click
+from rich.console import Console
+
+from bot.cli.common import json_option, repo_option
+from bot.cli.local import LocalRuns
+from bot.git.repo import Repo
+from bot.report.progress import describe
+from bot.report.status import status_json, status_text
+
+
+@click.command("status")
+@click.argument("run_id", metavar="[RUN]", required=False)
+@json_option
+@repo_option
+def status_command(run_id: str | None, as_json: bool, repo: Repo) -> None:
+    """Show the latest or the named run."""
+    state = LocalRuns.open(repo).find(run_id)
+    if as_json:
+        click.echo(json.dumps(status_json(state), indent=2))
+    else:
+        Console(highlight=False).print(status_text(state))
+
+
+@click.command("log")
+@click.argument("run_id", metavar="[RUN]", required=False)
+@json_option
+@repo_option
+def log_command(run_id: str | None, as_json: bool, repo: Repo) -> None:
+    """List a run's events, one to a line."""
+    runs = LocalRuns.open(repo)
+    state = runs.find(run_id)
+    console = Console(highlight=False, soft_wrap=True)
+    for entry in runs.journal.entries(state.id)[: state.seq]:
+        if as_json:
+            place = {"type": entry.event.type, "seq": entry.seq, "at": entry.at.isoformat()}
+            click.echo(json.dumps(place | entry.event.model_dump()))
+        elif line := describe(state, entry):
+            console.print(f"[dim]{entry.at.astimezone():%H:%M:%S}[/]", line)

@@ -1,0 +1,133 @@
+"""One owner's view of a run: its journal, its worktree, its settings and its programs."""
+
+import hashlib
+import os
+from functools import cached_property
+from pathlib import Path
+
+from bot.agents.operator import OperatorError
+from bot.agents.preset import Agent
+from bot.agents.runner import Runner
+from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
+from bot.config import Config, ConfigError
+from bot.git.commits import tree_of, write_commit
+from bot.git.worktree import Worktree
+from bot.journal.events import Event, Noticed
+from bot.journal.values import Chunk, NoticeKind
+from bot.run.choices import choose_agent, read_config
+from bot.run.host import Host
+from bot.run.ledger import Ledger
+from bot.run.outsiders import Outsiders
+from bot.run.stops import Halt
+
+_MOST_NOTICED_PATHS = 50
+
+
+class Run:
+    """Each part is made when it is first needed, so that a bad config can't block a recovery."""
+
+    def __init__(self, host: Host, ledger: Ledger, folder: Path) -> None:
+        self.host, self.ledger, self.folder = host, ledger, folder
+        self.state = ledger.state
+        self.is_recovered = False
+        self.needs_setup = True
+        self._trees: dict[str, str] = {}
+
+    @property
+    def head(self) -> str:
+        assert self.state.head
+        return self.state.head
+
+    @property
+    def head_tree(self) -> str:
+        if self.head not in self._trees:
+            self._trees[self.head] = tree_of(self.worktree.repo, self.head)
+        return self._trees[self.head]
+
+    @cached_property
+    def main(self) -> str:
+        """The base branch as this owner first saw it. The config comes from here."""
+        return self.fetch_main()
+
+    def fetch_main(self) -> str:
+        if tip := self.host.origin.tip(self.state.base):
+            return tip
+        raise Halt("base_deleted", f"The base branch {self.state.base} no longer exists.")
+
+    @cached_property
+    def config(self) -> Config:
+        try:
+            store = self.host.origin.store
+            return read_config(store, self.state.base, self.main, self.state.options)
+        except ConfigError as error:
+            raise Halt("config", str(error)) from error
+
+    @cached_property
+    def agent(self) -> Agent:
+        try:
+            return choose_agent(self.host, self.state.options, self.config)
+        except OperatorError as error:
+            raise Halt("config", str(error)) from error
+
+    @cached_property
+    def worktree(self) -> Worktree:
+        return self.open_worktree(self.folder)
+
+    @cached_property
+    def outsiders(self) -> Outsiders:
+        return Outsiders(self.worktree, self.folder)
+
+    @cached_property
+    def runner(self) -> Runner:
+        return self.runner_for(self.worktree)
+
+    def open_worktree(self, folder: Path) -> Worktree:
+        return Worktree(folder, self.host.origin.store, self.host.author)
+
+    def runner_for(self, worktree: Worktree) -> Runner:
+        repository = self.state.request.repository
+        cache = self.host.home / "caches" / hashlib.sha256(os.fsencode(repository)).hexdigest()
+        cache.mkdir(parents=True, exist_ok=True)
+        os.utime(cache)  # The service clears caches by their age.
+        return Runner(
+            worktree=worktree.path,
+            git_dirs=worktree.git_dirs,
+            scratch=self.folder / "scratch",
+            cache=cache,
+            repository=repository,
+            operator=self.host.operator,
+            sandbox=self._sandbox,
+            clear_environment=self.host.shared,
+            secrets=self.host.secrets(),
+        )
+
+    def redact(self, text: str) -> str:
+        return self.runner.secrets.redact(text)
+
+    def record(self, event: Event) -> None:
+        self.ledger.record(event)
+
+    def notice(
+        self, kind: NoticeKind, message: str, chunk: Chunk | None, paths: list[str] | None = None
+    ) -> None:
+        shown = tuple(self.redact(path) for path in sorted(paths or ())[:_MOST_NOTICED_PATHS])
+        key = chunk.key if chunk else None
+        self.record(Noticed(kind=kind, message=message, chunk=key, paths=shown))
+
+    def commit(self, tree: str, message: str, *, merging: str | None = None) -> str:
+        """Write a commit on the head. It counts once an event names it; only then move HEAD."""
+        parents = [self.head, merging] if merging else [self.head]
+        repo, author = self.worktree.repo, self.host.author
+        commit = write_commit(repo, tree, parents, self.redact(message), author)
+        self._trees[commit] = tree
+        return commit
+
+    @cached_property
+    def _sandbox(self) -> Sandbox | None:
+        kind = self.state.options.sandbox or self.host.sandbox
+        try:
+            return open_sandbox(
+                kind, self.host.operator, hidden=[self.host.home, *self.host.hidden]
+            )
+        except SandboxError as error:
+            raise Halt("sandbox", str(error)) from error

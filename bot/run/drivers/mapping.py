@@ -1,0 +1,144 @@
+"""The `map` driver: one instruction for many files, several at a time, and one commit.
+
+Each agent works in a lane, a worktree of its own. What it leaves becomes a patch, the unit's
+artifact, which is stored and journalled before it enters the run's tree.
+"""
+
+import hashlib
+import os
+import threading
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+
+from bot.git.patches import apply_patch, changed_paths, make_patch
+from bot.git.repo import GitError
+from bot.git.worktree import Worktree, remove
+from bot.journal.events import ChunkAlreadyDone, PlanMade, UnitFinished
+from bot.journal.values import Chunk
+from bot.run import prompts
+from bot.run.chunks import verify_and_commit
+from bot.run.context import Run
+from bot.run.inspection import inspect
+from bot.run.saving import save_work
+from bot.run.setback import Setback, listed
+from bot.run.stages import run_agent
+from bot.run.stops import Halt
+
+MAX_UNITS = 2000
+_LONGEST_TITLE = 72
+
+
+def plan(run: Run) -> None:
+    glob, instruction = run.state.request.glob, run.state.request.goal
+    try:
+        units = run.worktree.matching(glob)
+    except GitError as error:
+        raise Halt("plan", f"The glob {glob} can't be used: {error}") from error
+    if not 0 < len(units) <= MAX_UNITS:
+        raise Halt("plan", f"{glob} matches {len(units)} files; a map takes 1 to {MAX_UNITS}.")
+    title = " ".join(instruction.split())
+    title = title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…"
+    chunk = Chunk(key=f"map-{run.state.id}", title=title, brief=f"In {glob}: {instruction}")
+    run.record(PlanMade(chunks=(chunk,), units=tuple(units)))
+
+
+def build_chunk(run: Run, chunk: Chunk) -> None:
+    mapping = _Mapping(run, chunk)
+    mapping.gather_finished_units()
+    mapping.work_through_the_rest()
+    remove(run.folder / "lanes")
+    if (tree := run.worktree.capture()) == run.head_tree:
+        run.record(ChunkAlreadyDone(chunk=chunk.key, reason="No file needed a change."))
+    else:
+        verify_and_commit(run, chunk, tree)
+
+
+class _Mapping:
+    def __init__(self, run: Run, chunk: Chunk) -> None:
+        self._run, self._chunk = run, chunk
+        self._tree = run.head_tree  # With every finished unit's artifact.
+        self._lock = threading.Lock()
+        self._waiting = deque(u for u in run.state.units if u not in run.state.finished_units)
+        self._failed: dict[str, Setback] = {}
+
+    def gather_finished_units(self) -> None:
+        """Make sure that the tree holds every artifact, as after a lost disk it does not."""
+        run, repo = self._run, self._run.worktree.repo
+        for unit, artifact in run.state.finished_units.items():
+            if not artifact:
+                continue
+            if tree := apply_patch(repo, self._tree, run.ledger.kept(artifact) or b""):
+                self._tree = tree
+            else:  # The branch has changed under it.
+                self._waiting.append(unit)
+        lacking = changed_paths(repo, run.worktree.capture(), self._tree)
+        run.worktree.take(self._tree, sorted(lacking & changed_paths(repo, run.head, self._tree)))
+
+    def work_through_the_rest(self) -> None:
+        lanes = min(self._run.config.map_parallel, len(self._waiting))
+        with ThreadPoolExecutor(max(lanes, 1)) as pool:
+            list(pool.map(self._work_in_lane, range(lanes)))
+        if self._failed:
+            lead = f"Some files were not done: {listed(list(self._failed))}."
+            raise next(iter(self._failed.values())).halt("chunk", lead)
+
+    def _work_in_lane(self, number: int) -> None:
+        lane = self._run.open_worktree(self._run.folder / "lanes" / str(number))
+        try:
+            while unit := self._next_unit():
+                if setback := self._do_unit(lane, unit):
+                    self._failed[unit] = setback
+        except BaseException:
+            with self._lock:
+                self._waiting.clear()
+            raise
+
+    def _next_unit(self) -> str | None:
+        with self._lock:
+            return self._waiting.popleft() if self._waiting else None
+
+    def _do_unit(self, lane: Worktree, unit: str) -> Setback | None:
+        run, setback, collided = self._run, None, False
+        tries = run.config.fix_attempts + 1
+        while tries:
+            before = self._start_lane(lane, with_artifacts=collided)
+            prompt = prompts.unit(run, self._chunk, unit, setback)
+            outcome = run_agent(run, "execute", prompt, chunk=self._chunk, unit=unit, lane=lane)
+            if outcome.ending != "ok":
+                setback, tries = Setback.of_agent(outcome), tries - 1
+                continue
+            tree = lane.capture()
+            if setback := inspect(run, before, tree, lane=lane).setback:
+                run.notice("sent_back", setback.what, self._chunk)
+                save_work(run, "failed", lane=lane)
+                tries -= 1
+            elif self._accept(unit, make_patch(lane.repo, before, tree)):
+                break
+            else:  # Another unit changed the same lines first. That is no fault of this one's.
+                collided = True
+        lane.reset(run.head)
+        return setback
+
+    def _start_lane(self, lane: Worktree, *, with_artifacts: bool) -> str:
+        run, start = self._run, self._run.head_tree
+        lane.reset(run.head)
+        if with_artifacts:
+            patch = make_patch(run.worktree.repo, run.head, self._tree)
+            start = apply_patch(lane.repo, start, patch) or start
+            lane.show(start)
+        return start
+
+    def _accept(self, unit: str, patch: bytes) -> bool:
+        run, repo = self._run, self._run.worktree.repo
+        if not patch:
+            run.record(UnitFinished(unit=unit, artifact=None))
+            return True
+        with self._lock:
+            if not (tree := apply_patch(repo, self._tree, patch)):
+                return False
+            artifact = f"unit/{hashlib.sha256(os.fsencode(unit)).hexdigest()}"
+            run.ledger.keep(artifact, patch)
+            run.record(UnitFinished(unit=unit, artifact=artifact))
+            run.worktree.take(tree, sorted(changed_paths(repo, self._tree, tree)))
+            self._tree = tree
+        return True

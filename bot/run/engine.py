@@ -1,0 +1,112 @@
+"""Move a run on from wherever it stands. Workers and `gantry resume` call the same `advance`."""
+
+from contextlib import suppress
+
+from bot.git.remote import Unreachable
+from bot.git.repo import GitError
+from bot.git.worktree import remove
+from bot.journal.events import RunCancelled, RunFinished, RunHalted, RunStarted
+from bot.journal.state import ACTIVE, RunState
+from bot.run.branch import catch_up
+from bot.run.context import Run
+from bot.run.drivers import DRIVERS
+from bot.run.finish.fold import continue_fold
+from bot.run.finish.rounds import finish
+from bot.run.folder import own_folder
+from bot.run.gate import check_health
+from bot.run.host import Host
+from bot.run.ledger import Ledger
+from bot.run.publish import publish
+from bot.run.recovery import close_open_stages, empty_lanes, keeps_tree, recover
+from bot.run.saving import save_work
+from bot.run.stops import Cancelled, Halt, HandedOver, Restart
+
+
+def advance(run_id: str, host: Host) -> RunState:
+    """Return once the run is done, halted or cancelled.
+
+    Any exception leaves the run active, and a later call picks it up as it would after a crash.
+    """
+    if (state := host.journal.state(run_id)).status not in ACTIVE:
+        return state
+    with own_folder(host.home, run_id, take_over=host.shared) as folder:
+        ledger = Ledger(host, run_id)
+        while ledger.state.status in ACTIVE:
+            with suppress(Restart):
+                _attend(Run(host, ledger, folder))
+        if host.shared and ledger.state.status == "done":
+            remove(folder)
+    return ledger.state
+
+
+def _attend(run: Run) -> None:
+    run.record(RunStarted(worktree=str(run.folder / "tree")))
+    try:
+        _work(run)
+    except Unreachable:
+        raise
+    except HandedOver:
+        _keep_work(run, "handed_over")
+        raise
+    except Cancelled:
+        _stop(run, None)
+    except Halt as halt:
+        _stop(run, halt)
+    except (GitError, OSError) as error:
+        if run.host.leaving.is_set():  # The signal that ends this process has ended its git too.
+            raise HandedOver from error
+        _stop(run, Halt("error", f"Gantry could not go on. {error}"))
+
+
+def _work(run: Run) -> None:
+    state, driver = run.state, DRIVERS[run.state.request.driver]
+    is_resumed = state.head is not None
+    if not is_resumed:
+        run.ledger.raise_if_stopped()
+    main = run.main  # The first fetch, which gives the worktree a store to borrow from.
+    recover(run)
+    run.ledger.raise_if_stopped()
+    if is_resumed and not keeps_tree(run):
+        catch_up(run)
+    run.worktree.share_refs(state.base, main)
+
+    if state.fold:
+        continue_fold(run)
+    check_health(run)
+    if not state.planned:
+        driver.plan(run)
+    if state.pushed or state.built:
+        publish(run)
+    while chunk := state.next_chunk:
+        driver.build_chunk(run, chunk.chunk)
+        if chunk.commit:
+            publish(run)
+    finish(run)
+    run.record(RunFinished())
+
+
+def _stop(run: Run, halt: Halt | None) -> None:
+    """End the run for now: as cancelled where there is no halt, or if someone asked for that."""
+    run.ledger.catch_up()
+    is_cancelled, unsaved = halt is None or run.state.cancel is not None, ""
+    try:
+        _keep_work(run, "cancelled" if is_cancelled else "halted")
+        if run.is_recovered and run.state.fold:  # A resume begins the fold anew.
+            run.worktree.reset(run.state.fold.ours)
+    except (GitError, OSError):
+        unsaved = " The work could not be saved yet; it is in the worktree, and a resume saves it."
+    close_open_stages(run)
+    if halt and not is_cancelled:
+        run.record(RunHalted(reason=halt.reason, message=halt.message + unsaved, log=halt.log))
+    else:
+        run.record(RunCancelled())
+
+
+def _keep_work(run: Run, reason: str) -> None:
+    """Save all that is not pushed. The files stay for a person to look at."""
+    state = run.state
+    if not run.is_recovered:
+        return
+    empty_lanes(run, reason)
+    base = state.pushed or (state.fold.ours if state.fold else run.head)
+    save_work(run, reason, base=base)

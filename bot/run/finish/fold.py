@@ -1,0 +1,82 @@
+"""One merge into the branch, from its first conflict to its reconciliation."""
+
+from bot.git.commits import is_ancestor
+from bot.git.history import folded_commits
+from bot.journal.events import FoldStarted, MergeCommitted, MergeReconciled
+from bot.journal.state import Fold
+from bot.journal.values import FoldSource
+from bot.proof.model import CommitSummary
+from bot.run import messages, prompts
+from bot.run.branch import require_supported
+from bot.run.context import Run
+from bot.run.finish.proving import Prover
+from bot.run.finish.repair import Repair
+from bot.run.setback import Setback, attempts
+from bot.run.stages import run_agent
+
+
+def fold(run: Run, source: FoldSource, theirs: str) -> None:
+    run.ledger.raise_if_stopped()
+    require_supported(run, theirs)
+    run.record(FoldStarted(source=source, theirs=theirs))
+    continue_fold(run)
+
+
+def continue_fold(run: Run) -> None:
+    """Each step ends in a commit and an event, so a resume starts at the first one missing."""
+    merging, repo = run.state.fold, run.worktree.repo
+    assert merging
+    prover = Prover(run, merging)
+    folded = tuple(
+        CommitSummary(commit, run.redact(subject))
+        for commit, subject in folded_commits(repo, merging.ours, merging.theirs)
+    )
+    if not merging.merge and not is_ancestor(repo, merging.theirs, merging.ours):
+        _merge(run, merging, prover, folded)
+    hunks = Repair(run, merging, prover).carry_out()
+    run.record(
+        MergeReconciled(
+            source=merging.source,
+            theirs=merging.theirs,
+            merge=merging.merge,
+            folded=folded,
+            conflicts=merging.conflicts,
+            counts=merging.counts or dict(prover.prove(run.head_tree).counts),
+            hunks=hunks,
+        )
+    )
+
+
+def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary, ...]) -> None:
+    name = run.state.base if merging.source == "main" else "commits pushed meanwhile"
+    conflicts = run.worktree.merge(merging.theirs)
+    tree = _resolve(run, merging, prover, conflicts) if conflicts else run.worktree.capture()
+    message = messages.for_merge(run.state, name, folded, conflicts)
+    run.record(
+        MergeCommitted(
+            commit=run.commit(tree, message, merging=merging.theirs),
+            conflicts=tuple(conflicts),
+            counts=dict(prover.prove(tree).counts),
+        )
+    )
+    run.worktree.move_head(run.head)
+    run.needs_setup = True  # The other side may need other dependencies.
+
+
+def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> str:
+    worktree = run.worktree
+    with worktree.only_files_count():  # The agent is to find the conflicts still unmerged.
+        conflicted = worktree.capture()
+    tries, setback = run.config.fix_attempts + 1, None
+    for _ in range(tries):
+        outcome = run_agent(run, "resolve", prompts.resolve(run, merging, conflicts, setback))
+        if outcome.ending != "ok":
+            setback = Setback.of_agent(outcome)
+            worktree.reset(run.head)
+            worktree.merge(merging.theirs)
+            continue
+        tree = worktree.capture()
+        if not (setback := prover.object_to(conflicted, tree, conflicts)):
+            return tree
+    assert setback
+    raise setback.halt("finish", f"The conflicts were not resolved in {attempts(tries)}.")

@@ -1,0 +1,77 @@
+"""The merge proof, applied to the trees of one fold."""
+
+from collections.abc import Collection
+
+from bot.git.patches import changed_paths
+from bot.journal.state import Fold
+from bot.journal.values import Hunk, HunkOutcome
+from bot.proof.merge import prove, restore
+from bot.proof.model import Finding, Proof, Rules
+from bot.run.context import Run
+from bot.run.inspection import call_out, inspect
+from bot.run.setback import Setback, listed
+
+_LONGEST_PATCH = 8000
+
+
+class Prover:
+    def __init__(self, run: Run, fold: Fold) -> None:
+        self._run, self._fold = run, fold
+        self._rules = Rules(run.config.proof.generated, run.config.proof.ignore)
+        self._proofs: dict[tuple[str, Rules], Proof] = {}
+
+    def prove(self, tree: str) -> Proof:
+        return self._prove(tree, self._rules)
+
+    def restore(self, tree: str, keys: Collection[str]) -> str:
+        repo, fold = self._run.worktree.repo, self._fold
+        return restore(repo, fold.ours, fold.theirs, tree, self._rules, only=keys).tree
+
+    def object_to(self, before: str, tree: str, disputed: Collection[str] = ()) -> Setback | None:
+        """What forbids committing an agent's step from `before` to the staged `tree`."""
+        # No config excuses a marker, or a new line in a protected file.
+        findings = self._prove(tree, Rules()).findings
+        if marked := sorted({f.path for f in findings if f.verdict == "markers"}):
+            return Setback(f"Conflict markers are left in {listed(marked)}.")
+
+        def excuse(protected: list[str]) -> set[str]:
+            """A protected file may be either side's, or a mix of both where they disagree."""
+            sides = (self._fold.ours, self._fold.theirs)
+            ours, theirs = (changed_paths(self._run.worktree.repo, s, tree) for s in sides)
+            mixed = set(disputed) - {f.path for f in findings if f.verdict == "foreign"}
+            return {p for p in protected if p not in ours or p not in theirs or p in mixed}
+
+        seen = inspect(self._run, before, tree, excuse)
+        if seen.setback:
+            self._run.notice("sent_back", seen.setback.what, None)
+        else:
+            call_out(self._run, before, tree, seen, None)
+        return seen.setback
+
+    def hunk(self, finding: Finding, outcome: HunkOutcome, reason: str = "") -> Hunk:
+        redact = self._run.redact
+        return Hunk(
+            key=finding.key,
+            side=finding.side,
+            outcome=outcome,
+            path=finding.path,
+            line=finding.line,
+            patch=_clipped(redact(finding.patch)),
+            reason=reason or finding.reason,
+            commits=finding.commits,
+            other_patch=_clipped(redact(finding.other_patch)),
+            other_commits=finding.other_commits,
+        )
+
+    def _prove(self, tree: str, rules: Rules) -> Proof:
+        if (tree, rules) not in self._proofs:
+            repo, fold = self._run.worktree.repo, self._fold
+            self._proofs[tree, rules] = prove(repo, fold.ours, fold.theirs, tree, rules)
+        return self._proofs[tree, rules]
+
+
+def _clipped(patch: str) -> str:
+    if len(patch) <= _LONGEST_PATCH:
+        return patch
+    kept = patch[:_LONGEST_PATCH].rpartition("\n")[0]
+    return f"{kept}\n… {len(patch) - len(kept)} more characters\n"

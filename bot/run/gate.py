@@ -1,0 +1,135 @@
+"""Run the repository's own commands on a staged tree: setup, format and the gate."""
+
+import hashlib
+import os
+
+from bot.git.patches import Change, changed_paths, changes
+from bot.journal.events import GatePassed, HealthChecked
+from bot.journal.values import Chunk, StageName
+from bot.run.context import Run
+from bot.run.inspection import protected_among
+from bot.run.setback import Setback, listed
+from bot.run.stages import run_command
+
+_LONGEST_PATH_LIST = 100_000  # In bytes, well within what a system passes to a program.
+
+
+def check_health(run: Run) -> None:
+    """Set up, and make sure that no agent is sent after failures that were there before it."""
+    if run.config.setup and run.needs_setup:
+        tree = run.worktree.capture()
+        with run.outsiders.untrusted_aside():
+            if setback := _set_up(run, tree, None):
+                raise setback.halt("setup", "The worktree could not be set up.")
+    if run.state.healthy:
+        return
+    setback = gate(run, run.head_tree, None)
+    if setback and not run.config.allow_red_start:
+        advice = "Mend the tests, or set allow_red_start if the plan is meant to mend them."
+        raise setback.halt("red_start", f"The branch is red before any work. {advice}")
+    if setback:
+        run.notice("red_start", "The branch was red before any work.", None)
+    run.record(HealthChecked(passed=not setback))
+
+
+def has_passed(run: Run, tree: str) -> bool:
+    return (tree, _digest(run, run.config.gate)) in run.state.green
+
+
+def gate(
+    run: Run, tree: str, chunk: Chunk | None, changed: list[Change] | None = None
+) -> Setback | None:
+    """Test `tree`, which is what the worktree holds. With `changed`, the quick gate will do."""
+    paths = _as_arguments(changed or [])
+    stage: StageName = "quick_gate" if run.config.quick_gate and paths else "gate"
+    command = run.config.quick_gate if stage == "quick_gate" else run.config.gate
+    assert command
+    if has_passed(run, tree) or (tree, _digest(run, command)) in run.state.green:
+        return None
+
+    with run.outsiders.untrusted_aside() as left_out:
+        setback = _set_up(run, tree, chunk) or _test(run, stage, command, tree, chunk, paths)
+    if not setback:
+        run.record(GatePassed(tree=tree, gate=_digest(run, command)))
+    if left_out and (nested := run.worktree.nested_repositories()):
+        message = "A repository inside the tree can't be committed, and was left out."
+        run.notice("nested_repository", message, chunk, nested)
+    if setback and left_out:
+        why = f"It ran without what a commit would not hold: {listed(left_out)}."
+        return Setback(run.redact(f"{setback.what} {why}"), setback.log)
+    return setback
+
+
+def format_tree(run: Run, tree: str, chunk: Chunk) -> tuple[str, Setback | None]:
+    """Let the formatter rewrite tracked files, and return the tree that it leaves."""
+    if not run.config.format:
+        return tree, None
+    worktree = run.worktree
+    paths = _as_arguments(changes(worktree.repo, run.head, tree))
+    with run.outsiders.untrusted_aside():
+        if setback := _set_up(run, tree, chunk):
+            return tree, setback
+        for _ in range(2):  # Tools such as pre-commit exit 1 when they have mended something.
+            outcome = run_command(run, "format", run.config.format, chunk=chunk, paths=paths)
+            before, tree = tree, _keep_formatting(run, tree)
+            if outcome.ending == "ok" or tree == before:
+                break
+    return tree, None if outcome.ending == "ok" else Setback.of_command("formatter", outcome)
+
+
+def _keep_formatting(run: Run, before: str) -> str:
+    worktree = run.worktree
+    tree = worktree.capture(new_files=False)
+    if protected := protected_among(run, sorted(changed_paths(worktree.repo, before, tree))):
+        worktree.take(before, protected)
+        tree = worktree.capture(new_files=False)
+    run.outsiders.sweep_litter()
+    return tree
+
+
+def _set_up(run: Run, tree: str, chunk: Chunk | None) -> Setback | None:
+    if not run.config.setup or (not run.needs_setup and run.outsiders.setup_is_intact):
+        return None
+    run.needs_setup = True
+    outcome = run_command(run, "setup", run.config.setup, chunk=chunk)
+    _undo_edits(run, "setup command", tree, chunk)
+    run.outsiders.trust_setup()
+    run.needs_setup = outcome.ending != "ok"
+    return Setback.of_command("setup command", outcome) if run.needs_setup else None
+
+
+def _test(
+    run: Run, stage: StageName, command: str, tree: str, chunk: Chunk | None, paths: list[str]
+) -> Setback | None:
+    given = paths if stage == "quick_gate" else []
+    for failures in range(run.config.gate_reruns + 1):
+        outcome = run_command(run, stage, command, chunk=chunk, tree=tree, paths=given)
+        _undo_edits(run, "gate", tree, chunk)
+        run.outsiders.sweep_litter()
+        if outcome.ending == "ok":
+            if failures:
+                message = f"The gate is flaky: the same tree passed on try {failures + 1}."
+                run.notice("flaky_gate", message, chunk)
+            return None
+    return Setback.of_command(f"gate, run {failures + 1} times," if failures else "gate", outcome)
+
+
+def _undo_edits(run: Run, name: str, tree: str, chunk: Chunk | None) -> None:
+    worktree = run.worktree
+    if not worktree.edited():
+        return
+    if edited := sorted(changed_paths(worktree.repo, tree, worktree.capture(new_files=False))):
+        worktree.take(tree, edited)
+        message = f"The {name} edited tracked files. Those edits were left out."
+        run.notice("edited_by_command", message, chunk, edited)
+
+
+def _as_arguments(changed: list[Change]) -> list[str]:
+    """The changed files that still exist; none at all if they are too many to pass on."""
+    paths = [change.path for change in changed if change.status != "D"]
+    return paths if sum(len(os.fsencode(p)) + 9 for p in paths) < _LONGEST_PATH_LIST else []
+
+
+def _digest(run: Run, command: str | None) -> str:
+    commands = (command, run.config.setup, run.config.services, run.config.gate_network)
+    return hashlib.sha256(ascii(commands).encode()).hexdigest()[:16]

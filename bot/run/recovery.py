@@ -1,0 +1,90 @@
+"""Bring the worktree back in line with the journal, whatever a crash left behind."""
+
+from bot.git.commits import resolve, tree_of
+from bot.git.worktree import remove
+from bot.journal.events import StageInterrupted, WorktreeReset
+from bot.run.branch import follow_branch
+from bot.run.chunks import commit_verified
+from bot.run.context import Run
+from bot.run.drivers import DRIVERS
+from bot.run.saving import mark_rebuilt_work, save_work
+
+
+def recover(run: Run) -> None:
+    """Every step may be repeated: a crash in here loses nothing and doubles nothing."""
+    run.runner.reap()
+    _prepare(run)
+    run.outsiders.put_back()
+    if run.state.verified:
+        commit_verified(run)
+    mark_rebuilt_work(run)
+    empty_lanes(run, "interrupted")
+    if not keeps_tree(run):
+        _save_and_reset(run)
+    close_open_stages(run)
+    run.is_recovered = True
+
+
+def keeps_tree(run: Run) -> bool:
+    state = run.state
+    return not state.fold and state.chunk_stage in DRIVERS[state.request.driver].keeps_tree_in
+
+
+def close_open_stages(run: Run) -> None:
+    for stage in run.state.open_stages:
+        run.record(StageInterrupted(number=stage.number, stage=stage.name))
+
+
+def empty_lanes(run: Run, reason: str) -> None:
+    """Save what the agents of a `map` left unfinished."""
+    lanes = run.folder / "lanes"
+    for folder in sorted(lanes.glob("*")):
+        lane = run.open_worktree(folder)
+        if lane.head() and not lane.is_empty:
+            save_work(run, reason, lane=lane)
+        # One step, so that a half-deleted lane is never taken for work.
+        remove(run.folder / "spent")
+        folder.rename(run.folder / "spent")
+    remove(run.folder / "spent")
+
+
+def _prepare(run: Run) -> None:
+    state, worktree = run.state, run.worktree
+    if not state.head:
+        follow_branch(run, "start")
+    elif _objects_are_missing(run):
+        run.host.origin.tip(state.request.branch)  # Fetches all that was pushed.
+        if _objects_are_missing(run):
+            follow_branch(run, "disk_lost")
+
+    if worktree.is_empty:
+        worktree.reset(run.head)
+    elif not worktree.head():
+        worktree.adopt(run.head)
+
+
+def _objects_are_missing(run: Run) -> bool:
+    state = run.state
+    needed = [state.head, state.fold and state.fold.theirs, state.verified and state.verified.tree]
+    return not all(resolve(run.worktree.repo, name, "tree") for name in needed if name)
+
+
+def _save_and_reset(run: Run) -> None:
+    state, worktree = run.state, run.worktree
+    # An event comes before the move of HEAD that it announces, so HEAD may be one step behind.
+    # Anywhere else it stands on a commit that an agent made, which is unverified work.
+    base = worktree.head()
+    if base not in state.heads:
+        base = run.head
+    elif base != run.head and worktree.staged_tree() == tree_of(worktree.repo, run.head):
+        worktree.move_head(base := run.head)
+
+    # If the last recovery died between its reset and the record of it, that is still to be said.
+    unrecorded = bool(state.recovery and state.recovery.saved and not state.recovery.reset_to)
+    was_dirty = save_work(run, "interrupted", base=base) or unrecorded
+    if was_dirty or base != run.head:
+        worktree.reset(run.head)
+    else:
+        worktree.move_head(run.head)  # A merge that changed no file leaves only its markers.
+    if was_dirty:
+        run.record(WorktreeReset(commit=run.head))

@@ -1,0 +1,86 @@
+"""Save a run's unfinished work, and find it again for the next attempt."""
+
+import threading
+
+from bot.git.worktree import Worktree
+from bot.journal.events import SalvageSaved
+from bot.run.context import Run
+from bot.salvage import transfer
+from bot.salvage.manifests import mark_rebuilt
+from bot.salvage.save import save
+
+_one_at_a_time = threading.Lock()
+
+
+def save_work(
+    run: Run,
+    reason: str,
+    *,
+    base: str | None = None,
+    lane: Worktree | None = None,
+) -> bool:
+    """Snapshot whatever differs from `base`, by default the head. False if nothing does."""
+    state, store = run.state, run.host.origin.store
+    working_on = state.next_chunk.chunk if state.next_chunk and not state.fold else None
+    folding = f"Merge {state.base} into {state.request.branch}" if state.fold else ""
+    with _one_at_a_time:
+        manifest = save(
+            (lane or run.worktree).repo,
+            store,
+            reason=reason,
+            base=base or run.head,
+            branch=state.request.branch,
+            run=state.id,
+            chunk=working_on.title if working_on else None,
+            intent=(working_on.brief or working_on.title) if working_on else folding,
+            aside=run.host.home / "aside" / state.id,
+        )
+        if manifest and manifest.id not in state.salvage:
+            _share(run, manifest.id)
+            run.record(
+                SalvageSaved(
+                    manifest=manifest.id,
+                    snapshot=manifest.snapshot,
+                    reason=reason,
+                    paths=tuple(run.redact(path) for path in manifest.paths),
+                    chunk=working_on.key if working_on else None,
+                )
+            )
+    return manifest is not None
+
+
+def saved_diff(run: Run, chunk: str) -> str:
+    """The last work that was saved for this chunk, as a patch."""
+    saved = [event.manifest for event in run.state.salvage.values() if event.chunk == chunk]
+    if not saved:
+        return ""
+    patch = transfer.patch(run.host.origin.store, saved[-1])
+    return (patch or run.ledger.kept(f"salvage/{saved[-1]}.patch") or b"").decode(errors="replace")
+
+
+def mark_rebuilt_work(run: Run, chunk: str | None = None) -> None:
+    """Tell the manifests of this chunk, or of all, that it has been built after all."""
+    store = run.host.origin.store
+    for saved in run.state.salvage.values():
+        commit = run.state.built.get(saved.chunk or "")
+        if not commit or chunk not in (None, saved.chunk):
+            continue
+        name = f"salvage/{saved.manifest}.bundle"
+        if packed := run.host.shared and run.ledger.kept(name):
+            transfer.unpack(store, packed)
+        mark_rebuilt(store, saved.manifest, commit)
+        if packed:
+            run.ledger.keep(name, transfer.pack(store, saved.manifest))
+
+
+def _share(run: Run, manifest: str) -> None:
+    if not run.host.shared:
+        return
+    store = run.host.origin.store
+    patch = transfer.patch(store, manifest) or b""
+    if run.runner.secrets.found_in(patch):
+        # The database gets no secret, so the exact snapshot stays on this machine alone.
+        patch = run.redact(patch.decode(errors="replace")).encode()
+    else:
+        run.ledger.keep(f"salvage/{manifest}.bundle", transfer.pack(store, manifest))
+    run.ledger.keep(f"salvage/{manifest}.patch", patch)
