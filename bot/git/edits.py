@@ -10,8 +10,8 @@ from bot.git.repo import Repo
 class Edit(NamedTuple):
     """A hunk's lines, wherever it stands."""
 
-    removed: tuple[bytes, ...]
-    added: tuple[bytes, ...]
+    removed: tuple[str, ...]
+    added: tuple[str, ...]
 
     @property
     def inverse(self) -> "Edit":
@@ -36,22 +36,16 @@ def paths_touched(repo: Repo, parent_of: Mapping[str, str]) -> dict[str, set[str
 def edits_between(repo: Repo, old: str, new: str) -> list[Edit]:
     # As text, since which files count as binary depends on a checkout's attributes.
     plain = ("--text", "--no-ext-diff", "--no-textconv", "--find-renames", "--unified=0")
-    return edits_in(repo.run("diff-tree", "-r", *plain, old, new).stdout)
+    patch = repo.run("diff-tree", "-r", *plain, old, new).stdout
+    return edits_in(patch.decode(errors="backslashreplace"))  # As a finding's patch is.
 
 
-def patch_between(repo: Repo, old: str, new: str) -> bytes:
-    """What `git apply` needs to turn one into the other."""
-    return repo.run(
-        "diff-tree", "-r", "--binary", "--no-ext-diff", "--no-textconv", old, new
-    ).stdout
-
-
-def edits_in(patch: bytes) -> list[Edit]:
+def edits_in(patch: str) -> list[Edit]:
     """The hunks of a unified diff."""
     edits = []
-    for hunk in (b"\n" + patch).split(b"\n@@")[1:]:
-        lines = hunk.partition(b"\ndiff --git ")[0].split(b"\n")[1:]
-        removed = tuple(line[1:] for line in lines if line.startswith(b"-"))
-        added = tuple(line[1:] for line in lines if line.startswith(b"+"))
+    for hunk in ("\n" + patch).split("\n@@")[1:]:
+        lines = hunk.partition("\ndiff --git ")[0].split("\n")[1:]
+        removed = tuple(line[1:] for line in lines if line.startswith("-"))
+        added = tuple(line[1:] for line in lines if line.startswith("+"))
         edits.append(Edit(removed, added))
     return edits

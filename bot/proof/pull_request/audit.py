@@ -1,6 +1,5 @@
 """Audit a pull request: find what it lost on the way, then ask what the head still lacks."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -93,7 +92,7 @@ def _forgiving_mends(judged: Sequence[Judged], said: Mapping[str, Clearance]) ->
 
 def _edits(finding: Finding) -> list[Edit]:
     """A change to a whole file, such as its mode, is one edit without lines."""
-    return edits_in(os.fsencode(finding.patch)) or [Edit((), ())]
+    return edits_in(finding.patch) or [Edit((), ())]
 
 
 def _each_key_once(judged: Sequence[Judged]) -> tuple[Judged, ...]:

@@ -1,6 +1,5 @@
 """Judge a finding again at the head, knowing all that happened after it was made."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -95,7 +94,7 @@ class _Hindsight:
         return finding.key in self._findings_at(self._history.joined) and not self._undoes(finding)
 
     def _undoes(self, finding: Finding) -> bool:
-        edits = edits_in(os.fsencode(finding.patch))
+        edits = edits_in(finding.patch)
         removed, added = self._history.net_lines
         if brought := Counter(line for edit in edits for line in edit.added):
             return all(removed[line] >= count for line, count in brought.items())

@@ -52,7 +52,7 @@ class History:
         return paths_touched(self.repo, {entry.commit: entry.parents[0] for entry in ordinary})
 
     @cached_property
-    def net_lines(self) -> tuple[Counter[bytes], Counter[bytes]]:
+    def net_lines(self) -> tuple[Counter[str], Counter[str]]:
         """The lines that landing the head would remove from the base, and those it would add."""
         edits = edits_between(self.repo, self.joined, self.head)
         removed = Counter(line for edit in edits for line in edit.removed)

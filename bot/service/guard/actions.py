@@ -4,9 +4,9 @@ import os
 import re
 
 from bot.git.commits import Identity
-from bot.git.edits import patch_between
 from bot.git.lineage import look_up
 from bot.git.remote import PushRefused
+from bot.git.snapshots import binary_diff
 from bot.proof.pull_request.repair import REPAIR_SUBJECT, write_repair
 from bot.report import guard_replies as replies
 from bot.report.guard import Guarded
@@ -37,7 +37,7 @@ def repair(inspection: Inspection, guarded: Guarded, request: Request) -> str:
             refusal = refused.cause
     if refusal == "moved":
         return replies.MOVED
-    patch = os.fsdecode(patch_between(remote.store, head, commit))
+    patch = os.fsdecode(binary_diff(remote.store, head, commit))
     return replies.patch_instead(guarded, patch, refusal)
 
 

@@ -21,7 +21,7 @@ from bot.report.guard import Guarded, guard_check, guard_comment, unchecked
 from bot.report.links import Links
 from bot.service.context import Service
 from bot.service.guard.memory import Memory
-from bot.service.guard.request import CHECK_NAME, Request, external_id
+from bot.service.guard.request import CHECK_NAME, COMMENT_KEY, Request, external_id
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Inspection:
         if isinstance(outcome, Guarded):
             failed = outcome.conclusion == "failure"
             set_comment(
-                self.client, self.pull.number, "guard", guard_comment(outcome), create=failed
+                self.client, self.pull.number, COMMENT_KEY, guard_comment(outcome), create=failed
             )
 
     def show(self, report: CheckReport) -> None:

@@ -37,7 +37,9 @@ def _sweep_repository(service: Service, client: RepositoryClient, request: Reque
 def _sweep_on(service: Service, request: Request) -> None:
     """One at a time, so that hundreds of old pull requests hold up no new one."""
     if request.then:
-        submit(service, "check", request.but(number=request.then[0], then=request.then[1:]))
+        following = request.but(number=request.then[0], then=request.then[1:])
+        once = f"{request.id}:{request.repository}:{following.number}"
+        submit(service, "check", following, once)
 
 
 def _rerun_suite(service: Service, client: RepositoryClient, request: Request) -> None:
@@ -48,14 +50,16 @@ def _rerun_suite(service: Service, client: RepositoryClient, request: Request) -
 
 
 def _check(service: Service, client: RepositoryClient, request: Request) -> None:
-    inspection = Inspection(service, client, request)
-    if inspection.pull.is_open:
-        if request.by:
-            inspection.show(RUNNING)  # Otherwise an unchanged verdict would look like no answer.
-        inspection.publish(inspection.audit())
-    elif request.by:
-        _reply(client, request, replies.CLOSED)
-    _sweep_on(service, request)
+    try:
+        inspection = Inspection(service, client, request)
+        if inspection.pull.is_open:
+            if request.by:
+                inspection.show(RUNNING)  # Otherwise an unchanged verdict looks like no answer.
+            inspection.publish(inspection.audit())
+        elif request.by:
+            _reply(client, request, replies.CLOSED)
+    finally:
+        _sweep_on(service, request)
 
 
 def _check_queue(service: Service, client: RepositoryClient, request: Request) -> None:

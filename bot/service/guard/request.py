@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from bot.service.context import Service
 
 CHECK_NAME = "Gantry merge proof"
+COMMENT_KEY = "guard"
 
 Job = Literal["installation", "repository", "suite", "check", "queue", "repair", "accept"]
 
@@ -16,7 +17,7 @@ class Request(BaseModel, frozen=True):
     repository: int = 0
     number: int = 0
     commit: str | None = None  # Where the button was pressed, or the merge queue's head.
-    id: str = ""  # Of the comment or the press, where a person asked.
+    id: str = ""  # Of the comment, the press or the installation that asked for it.
     by: str = ""
     argument: str = ""
     authorised: bool = False  # Whether `by` is known to have write permission.
@@ -26,10 +27,12 @@ class Request(BaseModel, frozen=True):
         return self.model_copy(update=changes)
 
 
-def submit(service: Service, job: Job, request: Request) -> None:
+def submit(service: Service, job: Job, request: Request, once: str | None = None) -> None:
     """Jobs for one pull request run one at a time, so that an older verdict never lands last."""
     key = f"guard:{request.repository}#{request.number}"
-    service.jobs.submit(f"guard.{job}", key, request.model_dump(mode="json"), queue="proofs")
+    service.jobs.submit(
+        f"guard.{job}", key, request.model_dump(mode="json"), queue="proofs", once=once
+    )
 
 
 def external_id(job: Literal["check", "queue"], number: int) -> str:

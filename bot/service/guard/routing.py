@@ -4,11 +4,12 @@ import re
 from typing import Any, Literal
 
 from bot.github import events
+from bot.github.comments import key_of
 from bot.github.webhooks import parse_event
 from bot.proof.pull_request.model import Push
 from bot.service.context import Service
 from bot.service.guard.memory import Memory
-from bot.service.guard.request import CHECK_NAME, Request, parse_external_id, submit
+from bot.service.guard.request import CHECK_NAME, COMMENT_KEY, Request, parse_external_id, submit
 
 # The only place where a merge group names its pull request.
 _QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
@@ -17,7 +18,7 @@ _QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
 def handle(service: Service, delivery_id: str, event: str, payload: dict[str, Any]) -> None:
     parsed = parse_event(event, payload)
     if isinstance(parsed, events.InstallationEvent):
-        _installed(service, parsed)
+        _installed(service, parsed, delivery_id)
     elif parsed:
         request = Request(installation=parsed.installation.id, repository=parsed.repository.id)
         _route(service, parsed, request, delivery_id)
@@ -47,8 +48,8 @@ def command(
     submit(service, "check" if name == "audit" else name, asked)
 
 
-def _installed(service: Service, event: events.InstallationEvent) -> None:
-    request = Request(installation=event.installation.id)
+def _installed(service: Service, event: events.InstallationEvent, delivery_id: str) -> None:
+    request = Request(installation=event.installation.id, id=delivery_id)
     for repository in event.added:
         submit(service, "repository", request.but(repository=repository))
     if not event.added:
@@ -62,6 +63,8 @@ def _route(
     match event:
         case events.PullRequestEvent():
             _changed(service, event, request.but(number=event.pull_request.number))
+        case events.CommentEvent(action="deleted") if key_of(event.comment) == COMMENT_KEY:
+            submit(service, "check", request.but(number=event.issue.number))
         case events.MergeGroupEvent(merge_group=group):
             named = _QUEUE_BRANCH.search(group.head_ref)
             number = int(named[1]) if named else 0
