@@ -139,7 +139,7 @@ def _headline(salvage: Salvage) -> str:
 
 def _by_need(salvage: Salvage) -> list[SavedWork]:
     """Open before resolved, and the newest first."""
-    return sorted(salvage.manifests[::-1], key=lambda work: work.resolved)
+    return sorted(salvage.manifests, key=lambda work: (work.resolved, -work.saved_at.timestamp()))
 
 
 def _urgent_first(work: SavedWork) -> list[SavedPath]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.github.repository import RepositoryClient
 from bot.service import guard
-from bot.service.conversation import starting, steering
+from bot.service.conversation import saved_work, starting, steering
 from bot.service.conversation.place import LABEL
 from bot.service.conversation.scene import Scene
 
@@ -60,6 +60,9 @@ COMMANDS: Mapping[str, Spec] = {
     "skip": Spec(_WRITERS, steering.skip, "", "Continue without the chunk that it stopped at"),
     "cancel": Spec(_WRITERS, steering.cancel, "", "Stop the run, and save its unfinished work"),
     "status": Spec(_WRITERS, steering.status, "", "Say where the run stands"),
+    "salvage": Spec(
+        _WRITERS, saved_work.salvage, "[dismiss ID [REASON]]", "List saved work, or let it go"
+    ),
     "audit": Spec(_WRITERS, _to_guard("audit"), "", "Check this pull request's merges again"),
     "repair": Spec(_WRITERS, _to_guard("repair"), "", "Put back the changes that a merge dropped"),
     "accept": Spec(_WRITERS, _to_guard("accept"), "[KEY...] REASON", "Record that a loss is meant"),

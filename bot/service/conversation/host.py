@@ -39,13 +39,13 @@ class GitHubOrigin:
 
     def tip(self, branch: str) -> str | None:
         with _halting_without_access():
-            return self._remote(write=False).tip(branch)
+            return self.remote(write=False).tip(branch)
 
     def push(self, source: Repo, commit: str, branch: str, expected: str | None) -> None:
         with _halting_without_access():
-            self._remote(write=True).push(source, commit, branch, expected)
+            self.remote(write=True).push(source, commit, branch, expected)
 
-    def _remote(self, *, write: bool) -> Remote:
+    def remote(self, *, write: bool) -> Remote:
         token = partial(self.client.git_token, write=write)
         return Remote(self.client.repository().clone_url, self.store.git_dir, token)
 

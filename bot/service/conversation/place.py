@@ -7,7 +7,6 @@ from pydantic import JsonValue
 from bot.github.repository import RepositoryClient
 from bot.journal.state import RunState
 from bot.journal.values import Value
-from bot.report.links import Links
 from bot.service.context import Service
 
 LABEL = "gantry"
@@ -49,9 +48,3 @@ class Request(Value):
     description: str = ""  # The pull request's body as it stood, which the sender vouches for.
     comment_id: int | None = None
     run_id: str | None = None  # The run whose button was pressed.
-
-
-def links_for(service: Service, state: RunState) -> Links:
-    context, public_url = state.request.context, service.settings.public_url
-    page = public_url and f"{public_url}/runs/{state.id}/{context['page_key']}"
-    return Links(str(context["html_url"]), page)

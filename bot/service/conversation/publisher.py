@@ -18,9 +18,11 @@ from bot.journal import events as ev
 from bot.journal.state import ACTIVE, RunState
 from bot.report.check import run_check
 from bot.report.comment import run_comment
+from bot.report.links import Links
 from bot.service.context import Service
 from bot.service.conversation import memory
-from bot.service.conversation.place import CHECK_NAME, REPORT_KEY, Place, links_for
+from bot.service.conversation.place import CHECK_NAME, REPORT_KEY, Place
+from bot.service.pages import run_page_url
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +76,7 @@ def converge(service: Service, place: Place, run_id: str) -> Comment | None:
     client = place.client(service)
     pull_head = client.pull_request(place.number).head.sha
     state = service.journal.state(run_id)
-    links = links_for(service, state)
+    links = Links(str(state.request.context["html_url"]), run_page_url(service, state))
 
     checked = memory.checked_head(service.engine, place)
     head = _head_to_check(service, state, pull_head, checked)

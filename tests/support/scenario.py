@@ -1,0 +1,88 @@
+"""Gantry's whole job, as a story that the demo tells and the end-to-end tests assert on.
+
+A pull request plans two chunks. Main meanwhile changes the same file three times, and the agent
+resolves the conflict that follows by keeping its own side, as careless resolvers do.
+"""
+
+from dataclasses import dataclass
+
+AGENT = "sh scripts/agent.sh"
+
+PRICING = '''\
+"""What an order costs."""
+
+TAX_RATE = 0.19
+
+
+def subtotal(prices):
+    return sum(prices)
+
+
+def shipping(weight):
+    return 4 + weight
+
+
+def total(prices, weight):
+    return subtotal(prices) * (1 + TAX_RATE) + shipping(weight)
+'''
+
+_SCRIPT = r"""
+edit() { sed "$1" pricing.py > edited && mv edited pricing.py; }
+
+case "$GANTRY_STAGE: $GANTRY_CHUNK" in
+"execute: Round the total"*)
+  edit 's/return \(subtotal.*\)/return round(\1, 2)/' ;;
+"execute: Explain"*)
+  echo 'Totals are rounded to cents.' >> README.md ;;
+resolve:*)
+  git show :2:pricing.py > pricing.py ;;
+adjudicate:*)
+  edit 's/return round(\(.*\), 2)/return round(max(\1, 0), 2)/'
+  key=$(sed -n 's/^## Hunk //p' | head -n 1)
+  why="The total is now floored at zero, and then rounded."
+  printf '{"hunks": [{"key": "%s", "verdict": "reapplied", "reason": "%s"}]}' "$key" "$why" \
+    > "$GANTRY_ANSWER" ;;
+esac
+"""
+
+_PLAN = """\
+Customers see totals such as 12.299999.
+
+## Plan
+- [ ] Round the total to cents
+- [ ] Explain rounding in the README
+"""
+
+
+@dataclass
+class Scenario:
+    repo: object
+    pull: object
+    main_commits: list
+
+
+def stage(github, full_name="acme/shop"):
+    """Everything up to the moment at which somebody adds the label."""
+    files = {
+        ".github/gantry.yml": "gate: python3 -B -c 'import pricing; pricing.total([1], 1)'\n",
+        "README.md": "# Shop\n",
+        "pricing.py": PRICING,
+        "scripts/agent.sh": _SCRIPT,
+    }
+    repo = github.create_repository(full_name, files)
+    repo.commit("rounding", "Start on rounding")
+    pull = repo.open_pull("rounding", title="Round totals", body=_PLAN)
+
+    pricing, commits = PRICING, []
+    for subject, old, new in [
+        ("Raise the tax rate", "0.19", "0.21"),
+        ("Cap the price of shipping", "4 + weight", "min(4 + weight, 20)"),
+        (
+            "Never charge a negative total",
+            "subtotal(prices) * (1 + TAX_RATE) + shipping(weight)",
+            "max(subtotal(prices) * (1 + TAX_RATE) + shipping(weight), 0)",
+        ),
+    ]:
+        pricing = pricing.replace(old, new)
+        commits.append(repo.commit("main", subject, {"pricing.py": pricing}))
+    return Scenario(repo, pull, commits)
