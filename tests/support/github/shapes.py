@@ -150,8 +150,8 @@ def repository(repo):
 
 def label(repo, name):
     described = _under(repo, zlib.crc32(name.encode()), f"/labels/{name}", "")
-    unset = _all("description archived_at archived_by")
-    return {**described, **unset, "name": name, "color": "ededed", "default": False}
+    looks = {"name": name, "description": "", "color": "ededed", "default": False}
+    return {**described, **looks, **_all("archived_at archived_by")}
 
 
 def _branch(repo, ref, sha):
