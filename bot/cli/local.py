@@ -2,6 +2,8 @@
 
 import signal
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,9 +14,9 @@ from sqlalchemy.exc import DBAPIError
 from bot.agents.operator import Operator, OperatorError
 from bot.cli.common import BadInput
 from bot.git.commits import GANTRY
-from bot.git.identity import user_identity
 from bot.git.remote import Local
 from bot.git.repo import Repo
+from bot.git.user import user_identity
 from bot.journal.database import SchemaError, connect, migrate
 from bot.journal.events import Entry
 from bot.journal.state import RunState
@@ -99,9 +101,7 @@ def advance_in_view(run_id: str, host: Host) -> RunState:
     """Advance a run with live progress. Ctrl-C saves the work and leaves the run to be resumed."""
     from bot.run.engine import advance  # Late: `gantry status` has no use for the engine.
 
-    console, leaving = Console(highlight=False, soft_wrap=True), threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: leaving.set())
+    console = Console(highlight=False, soft_wrap=True)
 
     def show(state: RunState, entry: Entry) -> None:
         if line := describe(state, entry):
@@ -110,7 +110,7 @@ def advance_in_view(run_id: str, host: Host) -> RunState:
 
     go_on = f"Continue with: gantry resume {run_id}"
     try:
-        with console.status("starting") as spinner:
+        with _asked_to_leave() as leaving, console.status("starting") as spinner:
             state = advance(run_id, replace(host, on_event=show, leaving=leaving))
     except (RunBusy, Superseded) as error:
         raise BadInput(f"Run {run_id} is being advanced by another process.") from error
@@ -124,3 +124,14 @@ def advance_in_view(run_id: str, host: Host) -> RunState:
     console.print()
     console.print(status_text(state), soft_wrap=False)
     return state
+
+
+@contextmanager
+def _asked_to_leave() -> Iterator[threading.Event]:
+    leaving = threading.Event()
+    with ExitStack() as handlers:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                before = signal.signal(number, lambda *_: leaving.set())
+                handlers.callback(signal.signal, number, before)
+        yield leaving

@@ -1,5 +1,7 @@
 """The command group. Subcommands load on demand, so `gantry audit` starts without a database."""
 
+import io
+import sys
 from importlib import import_module
 
 import click
@@ -51,3 +53,6 @@ def main() -> None:
 
     Exit status: 0 done or nothing lost, 1 halted or findings, 2 bad usage or input.
     """
+    # Under PYTHONUNBUFFERED, Python drops the rest of a write that a pipe took only part of.
+    if isinstance(raw := sys.stdout.buffer, io.RawIOBase):
+        sys.stdout = open(raw.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115

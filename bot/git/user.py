@@ -4,13 +4,19 @@ import os
 import subprocess
 from collections.abc import Mapping
 
+from bot.git.commits import Identity
 from bot.git.repo import Repo
 
 _READING = r"^core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)$"
 
 
 def user_name(repo: Repo) -> str | None:
-    return os.environ.get("GIT_AUTHOR_NAME") or _users_own(repo, r"^user\.name$").get("user.name")
+    return _author(repo, "name")
+
+
+def user_identity(repo: Repo) -> Identity | None:
+    name, email = _author(repo, "name"), _author(repo, "email")
+    return Identity(name, email) if name and email else None
 
 
 def with_user_settings(repo: Repo) -> Repo:
@@ -25,6 +31,11 @@ def reading_settings(repo: Repo) -> dict[str, str]:
     """The environment in which another git directory reads a working tree as `repo` does."""
     listing = repo.run("config", "-z", "--get-regexp", _READING, ok=(0, 1)).stdout
     return _as_environment(_parse(listing))
+
+
+def _author(repo: Repo, key: str) -> str | None:
+    given = os.environ.get(f"GIT_AUTHOR_{key.upper()}")
+    return given or _users_own(repo, rf"^user\.{key}$").get(f"user.{key}")
 
 
 def _users_own(repo: Repo, pattern: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ _DEFUSALS = (
     (re.compile(r"\[(skip ci|ci skip|no ci|skip actions|actions skip)\]", re.I), r"(\1)"),
     (
         re.compile(
-            r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\s*:?)\s*"
+            r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?: ?:)?) ?"
             r"(?=(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d|GH-\d|https?://)",
             re.I,
         ),
