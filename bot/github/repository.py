@@ -3,6 +3,7 @@
 import logging
 from base64 import b64decode
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -59,10 +60,14 @@ class RepositoryClient:
 
     def git_token(self, *, write: bool) -> str:
         """A password for git that is good for this repository's contents and nothing else."""
-        permissions = {"contents": "write" if write else "read"}
-        if write and "workflows" in self._token().permissions:
-            permissions["workflows"] = "write"
+        permissions = self._push_permissions if write else {"contents": "read"}
         return self._tokens.get(self.installation_id, self.repository_id, permissions).token
+
+    @cached_property
+    def _push_permissions(self) -> dict[str, str]:
+        """Asked once in each job: a kept token may date from before `workflows` was granted."""
+        granted = self._tokens.renew(self.installation_id, self.repository_id).permissions
+        return {"contents": "write"} | ({"workflows": "write"} if "workflows" in granted else {})
 
     def committer(self) -> tuple[str, str]:
         """The name and address under which GitHub shows a commit as the App's."""

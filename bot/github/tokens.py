@@ -37,14 +37,22 @@ class Tokens:
         permissions: Mapping[str, str] | None = None,
     ) -> Token:
         """A token for one repository, or for all; with these permissions, or with all."""
-        scope = (installation_id, repository_id, frozenset((permissions or {}).items()))
         with self._lock:
-            token = self._kept.get(scope)
-        if token is None or not _is_fresh(token):
-            token = self._mint(installation_id, repository_id, permissions)
-            with self._lock:
-                self._kept = {at: kept for at, kept in self._kept.items() if _is_fresh(kept)}
-                self._kept[scope] = token
+            token = self._kept.get(_scope(installation_id, repository_id, permissions))
+        if token and _is_fresh(token):
+            return token
+        return self.renew(installation_id, repository_id, permissions)
+
+    def renew(
+        self,
+        installation_id: int,
+        repository_id: int | None,
+        permissions: Mapping[str, str] | None = None,
+    ) -> Token:
+        token = self._mint(installation_id, repository_id, permissions)
+        with self._lock:
+            self._kept = {scope: kept for scope, kept in self._kept.items() if _is_fresh(kept)}
+            self._kept[_scope(installation_id, repository_id, permissions)] = token
         return token
 
     def forget(self, installation_id: int) -> None:
@@ -75,6 +83,12 @@ class Tokens:
                 raise NoAccess(str(error), error.status) from error
             raise
         return Token.model_validate(answer.data)
+
+
+def _scope(
+    installation_id: int, repository_id: int | None, permissions: Mapping[str, str] | None
+) -> _Scope:
+    return installation_id, repository_id, frozenset((permissions or {}).items())
 
 
 def _is_fresh(token: Token) -> bool:
