@@ -22,6 +22,7 @@ from bot.service.conversation import memory
 from bot.service.conversation.place import Place
 from bot.service.conversation.publisher import is_milestone, publish_soon
 from bot.service.conversation.refusals import closing_reason, why_not_run
+from bot.service.database import is_sqlite
 
 log = logging.getLogger(__name__)
 
@@ -66,9 +67,19 @@ def host_for(service: Service, state: RunState) -> Host:
         shared=True,
         author=author,
         secrets=service.secrets,
+        hidden=_private_files(service),
         on_event=partial(_on_event, service, place),
         before_push=partial(_before_push, service, place),
     )
+
+
+def _private_files(service: Service) -> tuple[Path, ...]:
+    """The App's key and a SQLite database can lie outside the home, in a folder that is shown."""
+    key_file, database = service.settings.github_private_key_file, service.engine.url.database
+    files = [key_file] if key_file else []
+    if is_sqlite(service.engine):
+        files += [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm")]
+    return tuple(files)
 
 
 def _on_event(service: Service, place: Place, state: RunState, entry: Entry) -> None:
