@@ -1,6 +1,6 @@
 """Whole runs while a fifth of GitHub's API calls fail and deliveries repeat and shuffle.
 
-python -m benchmarks.github_faults [RUNS]
+python -m benchmarks.github_faults [RUNS [FIRST_SEED]]
 """
 
 import itertools
@@ -66,7 +66,7 @@ def _problems(story: scenario.Scenario) -> list[str]:
     return [expected for expected, holds in expectations.items() if not holds]
 
 
-def main(runs: int) -> int:
+def main(runs: int = 50, first_seed: int = 0) -> int:
     outcomes = []
     with (
         TemporaryDirectory() as folder,
@@ -74,7 +74,7 @@ def main(runs: int) -> int:
         Gantry(Path(folder, "gantry"), github, GANTRY_AGENT=scenario.AGENT) as gantry,
     ):
         gantry.start()
-        for seed in range(runs):
+        for seed in range(first_seed, first_seed + runs):
             outcomes.append(faulty_run(gantry, seed, f"team-{seed}"))
             print(f"seed {seed}: {outcomes[-1]}", flush=True)
     right = sum(not outcome.problems for outcome in outcomes)
@@ -84,4 +84,4 @@ def main(runs: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 50))
+    sys.exit(main(*map(int, sys.argv[1:])))

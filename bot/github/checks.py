@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
+from bot.github.errors import GitHubError
 from bot.github.limits import ANNOTATIONS_PER_REQUEST, OUTPUT_LIMIT, TITLE_LIMIT, fit
 from bot.github.model import CheckRun
 from bot.github.repository import RepositoryClient
@@ -61,7 +62,13 @@ def close_checks(
     client: RepositoryClient, name: str, sha: str, conclusion: Conclusion, title: str, summary: str
 ) -> None:
     """End the App's runs of this name that are still in progress on a commit."""
-    for run in check_runs(client, name, sha):
+    try:
+        runs = check_runs(client, name, sha)
+    except GitHubError as error:
+        if error.status in (404, 422):  # A force-push left the commit behind, and it is gone.
+            return
+        raise
+    for run in runs:
         _close(client, run, conclusion, title, summary)
 
 

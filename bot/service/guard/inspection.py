@@ -9,7 +9,7 @@ from bot.config import CONFIG_PATH, ConfigError, ProofConfig, parse_config
 from bot.git.commits import is_ancestor, read_file, resolve
 from bot.git.remote import Remote, Unreachable
 from bot.git.repo import GitError
-from bot.github.checks import Check, set_check
+from bot.github.checks import Check, close_checks, set_check
 from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.repository import RepositoryClient
@@ -17,7 +17,7 @@ from bot.proof.model import Rules
 from bot.proof.pull_request.audit import audit_pull_request
 from bot.proof.pull_request.model import Clearance, Push
 from bot.report.check_report import CheckReport
-from bot.report.guard import Guarded, guard_check, guard_comment, unchecked
+from bot.report.guard import RUNNING, Guarded, guard_check, guard_comment, unchecked
 from bot.report.links import Links
 from bot.service.context import Service
 from bot.service.guard.memory import Memory
@@ -43,6 +43,16 @@ class Inspection:
         token = partial(self.client.git_token, write=write)
         return Remote(self._repository.clone_url, self._cache, token)
 
+    def begin(self) -> None:
+        """Show a check in progress. Its commit is noted first, so that it can always be ended."""
+        self._follow_head()
+        self._show(RUNNING)
+
+    def abandon(self, reason: str) -> None:
+        """End a check that was begun, and that an outage kept from its verdict."""
+        if last := self.memory.last_head():
+            close_checks(self.client, CHECK_NAME, last, "cancelled", "Not checked", reason)
+
     def audit(self) -> Guarded | CheckReport:
         """The audit, or the check that says why there is none. Outages are raised, for a retry."""
         try:
@@ -57,20 +67,25 @@ class Inspection:
             return unchecked("A fault in Gantry. Its log has the details.", self._config.mode)
 
     def publish(self, outcome: Guarded | CheckReport) -> None:
-        self.show(guard_check(outcome) if isinstance(outcome, Guarded) else outcome)
+        self._show(guard_check(outcome) if isinstance(outcome, Guarded) else outcome)
         if isinstance(outcome, Guarded):
             failed = outcome.conclusion == "failure"
             set_comment(
                 self.client, self.pull.number, COMMENT_KEY, guard_comment(outcome), create=failed
             )
 
-    def show(self, report: CheckReport) -> None:
+    def _show(self, report: CheckReport) -> None:
         name = external_id("check", self.pull.number)
         set_check(self.client, Check.saying(report, CHECK_NAME, self.pull.head.sha, name, None))
 
+    def _follow_head(self) -> None:
+        if self.memory.last_head() != self.pull.head.sha:
+            self.abandon("The pull request has moved on to another commit.")
+            self.memory.see_head(self.pull.head.sha)
+
     def _audit(self) -> Guarded:
         pull, remote = self.pull, self.remote()
-        self.memory.see_head(pull.head.sha)
+        self._follow_head()
         base = remote.tip(pull.base.ref)
         if base is None:
             raise GitError(f"The base branch {pull.base.ref} is gone.")
@@ -78,9 +93,8 @@ class Inspection:
         try:
             self._config = parse_config(read_file(remote.store, base, CONFIG_PATH)).proof
         except ConfigError as error:
-            config_error = str(
-                error
-            )  # The pull request that mends the config must be able to pass.
+            # Not a failure: the pull request that mends the config must be able to pass.
+            config_error = str(error)
         remote.fetch(f"refs/pull/{pull.number}/head")
         if not _have(remote, pull.head.sha):
             raise Unreachable(f"GitHub does not serve the head {pull.head.sha} yet")

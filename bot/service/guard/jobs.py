@@ -8,7 +8,7 @@ from bot.github.checks import Check, check_runs, set_check
 from bot.github.comments import own_comments, set_comment
 from bot.github.repository import RepositoryClient
 from bot.report import guard_replies as replies
-from bot.report.guard import RUNNING, Guarded, queue_check, unchecked
+from bot.report.guard import Guarded, queue_check, unchecked
 from bot.service.context import Service
 from bot.service.guard import actions
 from bot.service.guard.inspection import Inspection
@@ -22,6 +22,8 @@ from bot.service.guard.request import (
 )
 
 _Work = Callable[[Service, RepositoryClient, Request], None]
+
+_LAG_SECONDS = (2, 10, 60)
 
 
 def _sweep_installation(service: Service, _client: RepositoryClient, request: Request) -> None:
@@ -54,12 +56,24 @@ def _check(service: Service, client: RepositoryClient, request: Request) -> None
         inspection = Inspection(service, client, request)
         if inspection.pull.is_open:
             if request.by:
-                inspection.show(RUNNING)  # Otherwise an unchanged verdict looks like no answer.
+                inspection.begin()  # Otherwise an unchanged verdict looks like no answer.
             inspection.publish(inspection.audit())
+            _look_again_if_lagging(service, request, inspection.pull.head.sha)
         elif request.by:
+            inspection.abandon("The pull request was closed.")
             _reply(client, request, replies.CLOSED)
     finally:
         _sweep_on(service, request)
+
+
+def _look_again_if_lagging(service: Service, request: Request, head: str) -> None:
+    """The API can lag behind a push's delivery, and nothing else would check the new head.
+
+    The branch may also have been put back where it was, so the looks are few.
+    """
+    if head == request.replaced and request.looks < len(_LAG_SECONDS):
+        again = request.but(looks=request.looks + 1)
+        submit(service, "check", again, delay=_LAG_SECONDS[request.looks])
 
 
 def _check_queue(service: Service, client: RepositoryClient, request: Request) -> None:

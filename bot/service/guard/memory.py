@@ -46,11 +46,14 @@ class Memory:
     repository: int
     number: int
 
+    def last_head(self) -> str | None:
+        with self.engine.connect() as connection:
+            head: str | None = connection.scalar(sa.select(_heads.c.head).where(self._owns(_heads)))
+        return head
+
     def see_head(self, head: str) -> None:
         """Note the head. If it has moved with no delivery to say so, that is a push too."""
-        with self.engine.connect() as connection:
-            last = connection.scalar(sa.select(_heads.c.head).where(self._owns(_heads)))
-        if last == head:
+        if (last := self.last_head()) == head:
             return
         if last and all(push.before != last for push in self.pushes()):
             self.add_push(Push(last, head))

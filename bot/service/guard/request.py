@@ -22,16 +22,20 @@ class Request(BaseModel, frozen=True):
     argument: str = ""
     authorised: bool = False  # Whether `by` is known to have write permission.
     then: tuple[int, ...] = ()  # The pull requests that a sweep has yet to check.
+    replaced: str | None = None  # The head before the push that is to be checked.
+    looks: int = 0  # How often GitHub has still named that as the head.
 
     def but(self, **changes: object) -> "Request":
         return self.model_copy(update=changes)
 
 
-def submit(service: Service, job: Job, request: Request, once: str | None = None) -> None:
+def submit(
+    service: Service, job: Job, request: Request, once: str | None = None, delay: float = 0
+) -> None:
     """Jobs for one pull request run one at a time, so that an older verdict never lands last."""
     key = f"guard:{request.repository}#{request.number}"
     service.jobs.submit(
-        f"guard.{job}", key, request.model_dump(mode="json"), queue="proofs", once=once
+        f"guard.{job}", key, request.model_dump(mode="json"), queue="proofs", once=once, delay=delay
     )
 
 

@@ -81,7 +81,7 @@ def _changed(service: Service, event: events.PullRequestEvent, request: Request)
         memory = Memory(service.engine, request.repository, request.number)
         memory.add_push(Push(event.before, event.after))
     if event.action in ("opened", "reopened", "synchronize") or event.retargeted:
-        submit(service, "check", request)
+        submit(service, "check", request.but(replaced=event.before))
 
 
 def _pressed(service: Service, event: events.CheckRunEvent, request: Request) -> None:

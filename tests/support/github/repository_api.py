@@ -127,9 +127,7 @@ def _comment_body():
 
 @under_repository("POST /check-runs", "checks:write")
 def create_check_run(repo):
-    sha = request.json["head_sha"]
-    if repo.git("cat-file", "-t", sha, check=False) != "commit":
-        raise Refusal(422, f"No commit found for SHA: {sha}")
+    sha = _commit(repo, request.json["head_sha"])
     run = CheckRun(repo, next(repo.github.ids), request.json["name"], sha)
     _apply(run, request.json)
     repo.check_runs[run.id] = run
@@ -157,10 +155,16 @@ def list_annotations(repo, check_run_id):
 
 @under_repository("GET /commits/{ref}/check-runs", "checks:read")
 def list_check_runs(repo, ref):
-    runs = repo.checks(ref, request.args.get("check_name"))
+    runs = repo.checks(_commit(repo, ref), request.args.get("check_name"))
     if request.args.get("filter") != "all":
         runs = list({run.name: run for run in runs}.values())
     return page(repo.github, runs[::-1], shapes.check_run, "check_runs")
+
+
+def _commit(repo, sha):
+    if repo.git("cat-file", "-t", sha, check=False) != "commit":
+        raise Refusal(422, f"No commit found for SHA: {sha}")
+    return sha
 
 
 def _apply(run, changes):
