@@ -85,13 +85,23 @@ def _stop_when_closed(lifeline: int, arbiter: int) -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _work(service: Service) -> int:
-    def leave(_signal: int, _frame: object) -> None:
-        # From a thread, since the interrupted one may hold the event's lock.
-        threading.Thread(target=service.leaving.set).start()
-
+def _leave_on_signal(service: Service) -> None:
+    """Any thread may get a signal, and then a waiting main thread never runs Python's handler."""
+    signals, wake_up = os.pipe()
+    os.set_blocking(wake_up, False)
+    signal.set_wakeup_fd(wake_up)
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, leave)
+        signal.signal(number, lambda *_: None)
+
+    def wait() -> None:
+        os.read(signals, 1)
+        service.leaving.set()
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _work(service: Service) -> int:
+    _leave_on_signal(service)
     try:
         Worker(service).run()
     except Exception:

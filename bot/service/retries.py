@@ -32,4 +32,4 @@ def next_attempt(job: Job, error: Exception) -> Job | None:
 
 def pause_after(job: Job, error: Exception) -> float:
     asked = error.retry_after if isinstance(error, Unavailable) else None
-    return max(asked or 0.0, min(2.0**job.attempt, _LONGEST_PAUSE))
+    return max(asked or 0.0, min(1 << job.attempt, _LONGEST_PAUSE))

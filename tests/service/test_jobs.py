@@ -131,7 +131,7 @@ def test_a_command_outlasts_an_outage_of_github(serve, github):
     github.faults.down = True
 
     pull.comment("/gantry run")
-    eventually(lambda: any(r["job"] == "command" for r in gantry.logged("Job failed, and will")))
+    eventually(lambda: any(r["job"] == "answer" for r in gantry.logged("Job failed, and will")))
     github.faults.down = False
 
     gantry.settle()

@@ -76,6 +76,15 @@ def test_serve_stops_cleanly(serve, how):
 
 
 @linux_only
+def test_a_worker_stops_whichever_of_its_threads_gets_the_signal(deploy, github):
+    worker = deploy(github).start("worker")
+    threads = sorted(int(task.name) for task in Path(f"/proc/{worker.pid}/task").iterdir())
+    # Linux offers a signal first to the thread that it is addressed to. This one is a heartbeat's.
+    os.kill([each for each in threads if each != worker.pid][1], signal.SIGTERM)
+    assert worker.wait() == 0
+
+
+@linux_only
 def test_serve_fails_when_its_web_process_dies(serve):
     gantry = serve()
     (process,) = gantry.processes
