@@ -39,6 +39,7 @@ FORMS = {
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "document marks": f"---\n{CLEAN}...\n".encode(),
+    "no-break spaces in comments": f"#\u00a0Ours\n{CLEAN}  # The\u00a0end".encode(),
     "yes": CLEAN.replace("true", "Yes").encode(),
     "quoted number": CLEAN.replace("10", '"10"').encode(),
     "leading zero": CLEAN.replace("10", "010").encode(),
@@ -55,6 +56,12 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_config_as_people_save_it_means_the_same(form):
     assert parse_config(FORMS[form]) == parse(CLEAN)
+
+
+def test_paths_may_start_from_the_current_folder():
+    config = parse("guidance: ./docs/for agents.md\nprotected: [./deploy/, '!./deploy/notes']")
+    assert config.guidance == "docs/for agents.md"
+    assert config.protected == ("/deploy/", "!/deploy/notes")
 
 
 def test_an_alias_can_share_a_command():
@@ -97,7 +104,7 @@ def test_several_commands_stop_at_the_first_that_fails(gate, status, output):
         ("gate:\n  make lint\n  make test", "line 2: gate runs over several lines"),
         ("gate: ! grep TODO *.py", "reads a leading ! as a tag"),
         ("gate: [ -f built ]", "gate starts with -"),
-        ("gate: “make test”", "gate starts with “"),
+        ("gate: “make test”", "line 1: YAML takes curly quotes for text"),
         ("gate:make test", "with a space after the colon"),
         ("- gate: a", "not a mapping"),
         ("gate: 'a\nsetup: b\n", "line 1: this is not valid YAML"),
@@ -105,6 +112,17 @@ def test_several_commands_stop_at_the_first_that_fails(gate, status, output):
         ("gate: !!python/object/apply:os.getcwd []", "gate is empty"),
         ("protected:\n- *.lock", "line 2: this is not valid YAML"),
         ("protected:\n- a\n- b: c", "line 3: protected must be text"),
+        ("protected: deploy/, infra/", "line 1: protected has a comma in deploy/, infra/"),
+        ("proof:\n  ignore:\n  - a\n  - '*.{js,css}'", "line 4: proof.ignore has a comma"),
+        ("protected: deploy\\prod", "Write folders with /"),
+        ("commit_subject: “{title}”", "curly quotes"),
+        ("gate: a\r\nsetup: make\u00a0deps", "line 2: there is a no-break space"),
+        ("budget:\n\u00a0 usd: 5", "line 2: there is a no-break space"),
+        ("```yaml\ngate: a\n```", "line 1: backticks are Markdown"),
+        ("protected: '!'", "no pattern of a .gitignore"),
+        ("protected: '[z-a]'", "no pattern of a .gitignore"),
+        ("guidance: Add a test with each change.", "guidance must be the path of a file"),
+        ("guidance: ../AGENTS.md", "guidance must be the path of a file"),
         ("review: maybe", "review should be true or false, not 'maybe'"),
         ("fix_attempts: yes", "fix_attempts should be a valid integer, not 'yes'"),
         ("fix_attempts: -1", "greater than or equal to 0"),
@@ -114,7 +132,7 @@ def test_several_commands_stop_at_the_first_that_fails(gate, status, output):
         ("budget:\n  minutes: 1:30", "not '1:30'"),
         ("proof:\n  mode: lax", "'observe', 'default' or 'strict', not 'lax'"),
         ("commit_subject: {title}", "commit_subject must be text. Put the value in straight"),
-        ("commit_subject: feat: {title}", "put quotes around"),
+        ("commit_subject: feat: {title}", "put straight quotes around"),
         ("commit_subject: Part #{number}", "has no placeholder"),
         ("commit_subject: '{name}'", "unknown placeholder {name}"),
         ("commit_subject: '{title.__class__}'", "unknown placeholder"),

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -29,8 +31,11 @@ $format
 # Stands in for a slow gate after each chunk. "$$@" is the changed paths.
 # quick_gate: ./scripts/test-changed "$$@"
 
-# Told to the agent in every prompt.
-# guidance: Add a test with each change.
+# A file that every prompt quotes, in place of AGENTS.md or CLAUDE.md.
+# guidance: CONTRIBUTING.md
+
+# What agents may not change. A list here replaces the default, so keep .github/ in it.
+# protected: [.github/, deploy/]
 
 # commit_subject: "feat: {title}"
 
@@ -54,9 +59,12 @@ _ECOSYSTEMS: tuple[dict[str, tuple[str | None, str]], ...] = (
         ".rspec": ("bundle install", "bundle exec rspec"),
         "Gemfile": ("bundle install", "bundle exec rake test"),
     },
+    {"Package.swift": ("swift package resolve", "swift test")},
     {"composer.json": ("composer install", "vendor/bin/phpunit")},
     {
         "gradlew": ("./gradlew testClasses", "./gradlew test"),
+        "build.gradle": ("gradle testClasses", "gradle test"),
+        "build.gradle.kts": ("gradle testClasses", "gradle test"),
         "mvnw": ("./mvnw -B dependency:go-offline", "./mvnw -B test"),
         "pom.xml": ("mvn -B dependency:go-offline", "mvn -B test"),
     },
@@ -142,13 +150,24 @@ def _python(root: Path) -> _Suggestion | None:
     if source is None:
         return None
     wanted = [f"-r {name}" for name in _REQUIREMENTS if _first_in(root, name)]
-    is_package = re.search(
-        r"^\[(project|build-system)]", _text(root / "pyproject.toml"), re.MULTILINE
-    )
-    if is_package or _first_in(root, "setup.py"):
-        wanted.append("-e .")
+    wanted += _own_package(root)
     install = " ".join([".venv/bin/pip install", *wanted, "pytest"])
     return _Suggestion(source, f"python3 -m venv .venv && {install}", ".venv/bin/python -m pytest")
+
+
+def _own_package(root: Path) -> list[str]:
+    """What pip needs to install the project itself, with the extra that its tests need."""
+    try:
+        pyproject = tomllib.loads(_text(root / "pyproject.toml"))
+    except tomllib.TOMLDecodeError:
+        pyproject = {}
+    if not ({"project", "build-system"} & pyproject.keys() or _first_in(root, "setup.py")):
+        return []
+    with suppress(LookupError, TypeError):
+        for extra in ("test", "tests", "testing", "dev"):
+            if extra in pyproject["project"]["optional-dependencies"]:
+                return [f"-e '.[{extra}]'"]
+    return ["-e ."]
 
 
 def _node(root: Path) -> _Suggestion | None:

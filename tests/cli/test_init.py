@@ -7,6 +7,7 @@ from bot.cli.main import main
 from bot.config import CONFIG_PATH, parse_config
 
 PACKAGE = '{"scripts": {"test": "vitest run"}}'
+EXTRAS = "[project.optional-dependencies]\ndev = []\ntest = []\n"
 VENV = "python3 -m venv .venv && .venv/bin/pip install"
 PYTEST = ".venv/bin/python -m pytest"
 
@@ -21,6 +22,8 @@ def init(checkout):
         ({}, None, None),
         ({"uv.lock": "", "pyproject.toml": ""}, "uv sync", "uv run --no-sync pytest"),
         ({"pyproject.toml": "[project]\n"}, f"{VENV} -e . pytest", PYTEST),
+        ({"pyproject.toml": EXTRAS}, f"{VENV} -e '.[test]' pytest", PYTEST),
+        ({"pyproject.toml": "[project", "setup.py": ""}, f"{VENV} -e . pytest", PYTEST),
         ({"requirements.txt": ""}, f"{VENV} -r requirements.txt pytest", PYTEST),
         ({"package.json": "\ufeff" + PACKAGE, "package-lock.json": ""}, "npm ci", "npm run test"),
         ({"package.json": PACKAGE.replace("vitest run", "echo no test specified")}, None, None),

@@ -1,0 +1,16 @@
+"""A repository's `.github/gantry.yml`: its keys, and how it is read."""
+
+from bot.config.document import MAX_CONFIG_BYTES
+from bot.config.errors import CONFIG_PATH, ConfigError
+from bot.config.model import Budget, Config, ProofConfig
+from bot.config.parse import parse_config
+
+__all__ = [
+    "CONFIG_PATH",
+    "MAX_CONFIG_BYTES",
+    "Budget",
+    "Config",
+    "ConfigError",
+    "ProofConfig",
+    "parse_config",
+]
