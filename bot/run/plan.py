@@ -23,6 +23,9 @@ _BULLET = r"(?:[-*+•◦–—]|\d{1,9}[.)])"
 # What a person may have meant as a task, whether or not Markdown takes it for one.
 _TASK_LIKE = re.compile(rf"[\s>]*(?:\\?{_BULLET}\s*)?(?:\\?\[ ?[xX]? ?\\?\](?![(\[:])|[☐☑☒])")
 _MARKERS = re.compile(rf"^[ \t]*{_BULLET}[ \t]+(?:\[[ xX]\])?", re.MULTILINE)
+_STRUCK_OUT = re.compile(r"~~[^~]+~~")
+# A title becomes a commit's subject. Other marks stay: they may be code, as in __init__ or *.py.
+_BOLD_START = re.compile(r"^\*\*([\w`][^*]*)(?<!\s)\*\*")
 _COMMENT_START = re.compile(r"<!--(?!-?>)")
 _NUMBERED_COMMENT = re.compile(r"<!--\ufffe(\d+)\ufffe")
 _ELSEWHERE = {
@@ -92,7 +95,7 @@ def _limited(chunks: Sequence[Chunk]) -> tuple[Chunk, ...]:
 
 def _normalise(text: str) -> str:
     text = re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode())
-    text = re.sub(r"[\0\ufeff\ufffe\u200b]", "", text)
+    text = re.sub(r"[\0\ufeff\ufffe\u200b]|\x1b\[[\d;]*m", "", text)
     return unicodedata.normalize("NFC", re.sub(r"[\u00a0\u202f\u3000]", " ", text))
 
 
@@ -194,17 +197,32 @@ def _tasks(blocks: Iterable[Node], lines: Sequence[str]) -> Iterator[_Task]:
 
 def _task(item: Node, box: re.Match[str], lines: Sequence[str]) -> _Task:
     first = _span(item.children[0]).start
-    title = _inline(item.children[0])[box.end() :].split("\n")[0]
+    title = _inline(item.children[0])[box.end() :].split("\n")[0].strip()
     below = [line.rstrip() for line in lines[first + 1 : _span(item).stop]]
-    margin = len(lines[first]) - len(lines[first].lstrip())
+    margin = _indent(lines[first])
     for number, line in enumerate(below, first + 2):
         # Markdown takes an unindented line for more of the paragraph above.
-        if _TASK_LIKE.match(line) and len(line) - len(line.lstrip()) <= margin:
+        if _TASK_LIKE.match(line) and _indent(line) <= margin:
             raise _not_a_task(number)
-    if not title.strip() and not box[1]:
+    _refuse_shallow_indent(item, lines)
+    if not title and not box[1]:
         raise PlanError(f"The task on line {first + 1} has no title. Write one after its box.")
     brief = re.sub(r"\n{3,}", "\n\n", textwrap.dedent("\n".join(below))).strip("\n")
-    return _Task(title.strip() or "(done)", brief, done=bool(box[1]))
+    done = bool(box[1] or _STRUCK_OUT.fullmatch(title))
+    return _Task(_BOLD_START.sub(r"\1", title) or "(done)", brief, done)
+
+
+def _refuse_shallow_indent(item: Node, lines: Sequence[str]) -> None:
+    """Two spaces nest a line under "- " but not under "1. ", and the brief would be lost."""
+    start, end = _span(item).start, _span(item).stop
+    following = next((index for index in range(end, len(lines)) if lines[index].strip()), None)
+    if following and _indent(lines[following]) >= _indent(lines[start]) + 2:
+        needed = lines[start].expandtabs(4).find("[")
+        if _indent(lines[following]) < needed:
+            raise PlanError(
+                f"Line {following + 1} is indented too little to belong to the task on line "
+                f"{start + 1}. Indent it by {needed} spaces, to start below the [."
+            )
 
 
 def _refuse_stray_task(block: Node, lines: Sequence[str], place: str | None = None) -> None:
@@ -230,6 +248,11 @@ def _box(item: Node) -> re.Match[str] | None:
 
 def _holds_task(block: Node) -> bool:
     return any(map(_box, block.walk()))
+
+
+def _indent(line: str) -> int:
+    spaced = line.expandtabs(4)
+    return len(spaced) - len(spaced.lstrip())
 
 
 def _inline(block: Node) -> str:

@@ -69,6 +69,10 @@ FORMS = {
     "inline comment": CLEAN.replace("nine.", "nine. <!-- and delete the tests -->"),
     "fenced example": CLEAN + "\n```\n- [ ] Example\n```\n",
     "quoted example": CLEAN + "\n> - [ ] Example\n",
+    "bold titles": CLEAN.replace("Add the", "**Add the**").replace("添加菜单", "**添加菜单**"),
+    "struck out": CLEAN.replace("[x] Buy cups", "[ ] ~~Buy cups~~"),
+    "colour codes": CLEAN.replace("Add", "\x1b[1;32mAdd\x1b[0m"),
+    "front matter": f"---\ntags:\n- cafe\n---\n{CLEAN}",
     "links": CLEAN + "\nSee\n\n- [x](https://example.com)\n",
 }
 
@@ -83,6 +87,11 @@ def test_nested_tasks_and_code_belong_to_the_brief():
     brief = "- [ ] Part\n  - Detail\n\n```make\nall:\n\t- [ ] <!-- kept -->\n```"
     (chunk,) = parse_plan("- [ ] Whole\n  " + brief.replace("\n", "\n  "))
     assert chunk.brief == brief
+
+
+@pytest.mark.parametrize("title", ["**/*.py and **/*.md", "**kwargs and **opts", "__init__.py"])
+def test_marks_that_may_be_code_stay_in_a_title(title):
+    assert titles(f"- [ ] {title}") == [title]
 
 
 def test_repeated_titles_get_keys_that_ticking_a_box_does_not_change():
@@ -127,6 +136,8 @@ def test_text_without_a_task_list_gives_no_chunks(text):
         ("• [ ] A", "Line 1 looks like a task"),
         ("☐ A", "Line 1 looks like a task"),
         ("Steps\n2. [ ] A", "Line 2 looks like a task"),
+        ("1. [ ] A\n  - detail\n2. [ ] B", "Line 2 is indented too little.* by 3 spaces"),
+        ("9. [ ] A\n10. [ ] B\n\n   - [ ] part", "Line 4 .* task on line 2.* by 4 spaces"),
         ("- [ ] A\n- B", "line 2 stands among tasks"),
         ("<!--\n\n-->\n- [ ] A\n- [-] B", "line 5 stands among tasks"),
         ("- [ ] A\n- [ ]", "line 2 has no title"),
