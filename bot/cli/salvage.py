@@ -63,6 +63,8 @@ class _Group(click.Group):
 @click.pass_context
 def salvage_command(context: click.Context, folder: Path | None, as_json: bool) -> None:
     """Show saved work and what became of it; save, restore or dismiss it."""
+    if as_json and context.invoked_subcommand in ("restore", "dismiss"):
+        raise click.UsageError("--json goes with show and save only.")
     context.obj = _Shared(folder, as_json)
     if context.invoked_subcommand is None:
         context.invoke(_show)
@@ -104,8 +106,9 @@ def _save(shared: _Shared, message: str, folder: Path | None, as_json: bool) -> 
 def _restore(shared: _Shared, name: str, paths: tuple[str, ...], folder: Path | None) -> None:
     """Put saved changes back into the files. Never overwrites other uncommitted work."""
     repo = shared.repo(folder)
+    manifest = find(repo, name)
     try:
-        done = restore(repo, find(repo, name), shared.paths(repo, folder, paths))
+        done = restore(repo, manifest, shared.paths(repo, folder, paths))
     except WouldOverwrite as error:
         _refuse(error)
     rows = [
@@ -115,7 +118,12 @@ def _restore(shared: _Shared, name: str, paths: tuple[str, ...], folder: Path | 
     ]
     for outcome, text in rows:
         click.echo(f"{outcome:<8}  {printable(text)}")
-    click.echo(f"Restored {counted(len(done.written), 'path')}. This work is unverified.")
+    if done.written:
+        click.echo(f"Restored {counted(len(done.written), 'path')}. This work is unverified.")
+    else:
+        click.echo("No file was changed.")
+    if manifest.branch and manifest.branch != current_branch(repo):
+        click.echo(f"It was saved on {printable(manifest.branch)}, which is not checked out here.")
     if done.conflicts:
         click.echo(f"Resolve the conflict markers in {counted(len(done.conflicts), 'file')}.")
     if done.conflicts or done.skipped:

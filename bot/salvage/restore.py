@@ -67,7 +67,8 @@ def _decide(
     if saved not in (current, committed) and committed != base:
         merged = merge_file(scratch, base, committed, saved) if committed and saved else None
         if merged is None:
-            outcome.skipped[path] = "it has changed since, in a way that can't be merged"
+            unmergeable = "it has changed since, in a way that can't be merged"
+            outcome.skipped[path] = unmergeable if committed else "HEAD has no such file to edit"
             return
         wanted, conflicts = merged
     if wanted == current:

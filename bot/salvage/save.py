@@ -56,6 +56,8 @@ def save(
     root = Path(checkout.work_tree or "")
     name = _identify(work, root, run or f"{root}\0{branch}", base)
     with writing(store):
+        while not run and _was_let_go(store, name):  # Whoever saves it again wants it after all.
+            name = _digest(name)
         manifest = _saved_before(store, name, run, base, work)
         if manifest is None:
             snapshot = _commit(checkout, work, base)
@@ -78,6 +80,9 @@ def save(
                 entries=tuple(_entries(store, work, snapshot, aside and aside.absolute() / name)),
             )
             write(store, manifest)
+        elif not run and intent not in ("", manifest.intent):
+            manifest = manifest.model_copy(update={"intent": intent})
+            write(store, manifest)
         if aside:
             _move_aside(store, root, manifest, work)
     return manifest
@@ -86,8 +91,16 @@ def save(
 def _identify(work: Uncommitted, root: Path, owner: str, base: str | None) -> str:
     # What no commit holds has no digest, so it is told apart by being another file.
     unfit = {path: (root / path).lstat().st_ino for path in work.unfit}
-    content = [owner, base, work.files, work.staged, work.commits, unfit]
+    return _digest([owner, base, work.files, work.staged, work.commits, unfit])
+
+
+def _digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def _was_let_go(store: Repo, name: str) -> bool:
+    manifest = load(store, name)
+    return manifest is not None and any(entry.dismissed for entry in manifest.entries)
 
 
 def _saved_before(

@@ -57,10 +57,10 @@ def _judge(
     checkout = _checkout(store, manifest)
 
     def state(entry: Entry) -> State:
-        if entry.dismissed:
-            return "dismissed"
         if entry.path in landed and not entry.unfit:
             return "landed"
+        if entry.dismissed:
+            return "dismissed"
         dirty = entry.path in uncommitted(checkout.git_dir, checkout.work_tree)
         return "dirty" if dirty else "unproven"
 

@@ -70,6 +70,44 @@ def test_dismiss_takes_the_name_from_git_and_paths_from_the_current_folder(here,
     assert re.search(r"dirty +a .*\n +dismissed +docs/a .*by writer: a draft", salvage())
 
 
+def test_saving_again_takes_the_new_message_and_keeps_the_old_without_one(here):
+    here.write({"a": "a"})
+    for message in (["-m", "First"], ["-m", "Second"], []):
+        salvage("save", *message)
+    assert [one["intent"] for one in json.loads(salvage("--json"))["manifests"]] == ["Second"]
+
+
+def test_work_that_is_saved_again_after_a_dismissal_is_open(here):
+    here.write({"a": "a"})
+    salvage("dismiss", save_here(here).id)
+    assert save_here(here) == save_here(here)
+    assert "1 open, 1 resolved" in salvage()
+
+
+def test_a_dismissal_does_not_hide_what_has_landed(here):
+    here.write({"a": "a", "b": "b"})
+    name = save_here(here).id
+    here.commit("Half", {"b": None})
+    salvage("dismiss", name)
+    assert re.search(r"landed +a .*\n +dismissed +b ", salvage("show", name))
+    here.commit("Undo", {"a": None})
+    assert "2 dismissed" in salvage()
+
+
+def test_a_restore_on_another_branch_says_so(here):
+    here.git("switch", "-qc", "feature")
+    here.commit("Add", {"new.py": "one\n"})
+    here.write({"new.py": "two\n"})
+    name = save_here(here).id
+    here.git("switch", "-qf", "main")
+    assert salvage("restore", name, status=1).splitlines() == [
+        "skipped   new.py: HEAD has no such file to edit",
+        "No file was changed.",
+        "It was saved on feature, which is not checked out here.",
+    ]
+    assert "show and save only" in salvage("--json", "restore", name, status=2)
+
+
 def test_a_blocked_restore_names_what_is_in_the_way(here):
     here.write({"app.py": "saved"})
     name = save_here(here).id
