@@ -1,27 +1,25 @@
 """The prompt of each stage. Every part that comes from outside is cut to a fixed size."""
 
 import re
-from functools import cache, lru_cache
-from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from bot.git.commits import read_file
+from bot.git.commits import resolve as resolve_commit
 from bot.git.history import folded_commits
 from bot.git.patches import readable_diff
-from bot.git.repo import Repo
 from bot.git.survey import messages
 from bot.journal.state import Fold
 from bot.journal.values import Chunk
 from bot.proof.model import Finding
 from bot.run.context import Run
 from bot.run.plan import visible_text
+from bot.run.prompts.guidance import read_guidance
+from bot.run.prompts.templates import templates
 from bot.run.saving import saved_diff
 from bot.run.setback import Setback
 
-_GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md")
-_LONGEST_GUIDANCE = 20_000
-_COMMITS_PER_SIDE = 3
+_COMMITS_PER_SIDE = 3  # Of a contested hunk.
+_LATEST_COMMITS = 30  # Of each side of a merge.
+_LONGEST_REPLAN = 30_000
+_BINARY_PATCH = re.compile(r"^GIT binary patch\n.*?(?=^diff --git |\Z)", re.DOTALL | re.MULTILINE)
 
 
 def plan(run: Run, setback: Setback | None) -> str:
@@ -29,7 +27,17 @@ def plan(run: Run, setback: Setback | None) -> str:
 
 
 def execute(run: Run, chunk: Chunk, setback: Setback | None) -> str:
-    return _render(run, "execute", setback, chunk, saved=saved_diff(run, chunk.key))
+    saved = next((s for s in reversed(run.state.salvage.values()) if s.chunk == chunk.key), None)
+    return _render(
+        run,
+        "execute",
+        setback,
+        chunk,
+        saved=saved,
+        saved_diff=_BINARY_PATCH.sub("[A binary file.]\n", saved_diff(run, chunk.key)),
+        # Work that was saved on another machine may have come as a diff alone.
+        snapshot=saved and resolve_commit(run.worktree.repo, saved.snapshot),
+    )
 
 
 def unit(run: Run, chunk: Chunk, path: str, setback: Setback | None) -> str:
@@ -42,84 +50,54 @@ def fix(run: Run, chunk: Chunk | None, setback: Setback) -> str:
 
 def review(run: Run, chunk: Chunk, tree: str, setback: Setback | None) -> str:
     diff = readable_diff(run.worktree.repo, run.head, tree)
-    return _render(run, "review", setback, chunk, diff=diff)
+    # A new plan replaces the old one whole, so only a reviewer who sees all of it may write one.
+    size = sum(len(later.title) + len(later.brief) for later in _others(run, chunk, "pending"))
+    may_replan = run.state.request.driver == "build" and size <= _LONGEST_REPLAN
+    return _render(run, "review", setback, chunk, diff=diff, may_replan=may_replan)
 
 
 def resolve(run: Run, fold: Fold, conflicts: list[str], setback: Setback | None) -> str:
-    repo = run.worktree.repo
+    def latest(tip: str, other: str) -> list[str]:
+        commits = folded_commits(run.worktree.repo, other, tip)[-_LATEST_COMMITS:]
+        return [f"{commit[:12]} {visible_text(subject)}" for commit, subject in reversed(commits)]
+
+    ours, theirs = latest(fold.ours, fold.theirs), latest(fold.theirs, fold.ours)
     return _render(
-        run,
-        "resolve",
-        setback,
-        fold=fold,
-        conflicts=conflicts,
-        ours=[visible_text(s) for _, s in folded_commits(repo, fold.theirs, fold.ours)[-30:]],
-        theirs=[visible_text(s) for _, s in folded_commits(repo, fold.ours, fold.theirs)[-30:]],
+        run, "resolve", setback, fold=fold, conflicts=conflicts, ours=ours, theirs=theirs
     )
 
 
 def adjudicate(run: Run, fold: Fold, contested: list[Finding], setback: Setback | None) -> str:
     sides = (commits for f in contested for commits in (f.commits, f.other_commits))
     commits = sorted({commit for side in sides for commit in side[:_COMMITS_PER_SIDE]})
-    said = {id_: visible_text(text) for id_, text in messages(run.worktree.repo, commits).items()}
-    return _render(run, "adjudicate", setback, fold=fold, contested=contested, messages=said)
+    return _render(
+        run,
+        "adjudicate",
+        setback,
+        fold=fold,
+        contested=contested,
+        messages={id_: visible_text(m) for id_, m in messages(run.worktree.repo, commits).items()},
+        commits_per_side=_COMMITS_PER_SIDE,
+    )
 
 
 def _render(
     run: Run, name: str, setback: Setback | None, chunk: Chunk | None = None, **values: object
 ) -> str:
-    state, store = run.state, run.host.origin.store
-    others = [other for other in state.chunks.values() if other.chunk != chunk]
-    return (
-        _templates()
-        .get_template(f"{name}.md.j2")
-        .render(
-            base=state.base,
-            branch=state.request.branch,
-            config=run.config,
-            guidance=_guidance(store.git_dir, run.main, run.config.guidance),
-            hint=visible_text(state.hint),
-            chunk=chunk,
-            done=[other.chunk for other in others if other.status == "done"],
-            remaining=[other.chunk for other in others if other.status == "pending"],
-            setback=setback,
-            **values,
-        )
+    template = templates().get_template(f"{name}.md.j2")
+    return template.render(
+        base=run.state.base,
+        branch=run.state.request.branch,
+        config=run.config,
+        guidance=read_guidance(run),
+        hint=visible_text(run.state.hint),
+        chunk=chunk,
+        done=_others(run, chunk, "done"),
+        remaining=_others(run, chunk, "pending"),
+        setback=setback,
+        **values,
     )
 
 
-@lru_cache(maxsize=32)
-def _guidance(store: Path, main: str, chosen: str | None) -> str:
-    """From the base branch, whose text people with write permission have accepted."""
-    for path in (chosen,) if chosen else _GUIDANCE_FILES:
-        if content := read_file(Repo(store), main, path):
-            text = content[: 10 * _LONGEST_GUIDANCE].decode("utf-8-sig", errors="replace")
-            return _start_of(visible_text(text), _LONGEST_GUIDANCE)
-    return ""
-
-
-def _start_of(text: str, limit: int) -> str:
-    return text.strip("\n") if len(text) <= limit else f"{text[:limit]}\n[The rest is cut.]"
-
-
-def _end_of(text: str, limit: int) -> str:
-    return text.strip("\n") if len(text) <= limit else f"[The start is cut.]\n{text[-limit:]}"
-
-
-def _fenced(text: str) -> str:
-    """In a fence that nothing inside can close."""
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader(__name__, "."),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.filters |= {"start": _start_of, "end": _end_of, "fenced": _fenced}
-    return templates
+def _others(run: Run, chunk: Chunk | None, status: str) -> list[Chunk]:
+    return [c.chunk for c in run.state.chunks.values() if c.status == status and c.chunk != chunk]
