@@ -82,11 +82,12 @@ def _work_lines(work: SavedWork, in_full: bool) -> Iterator[str]:
     yield f"{style(work.id, bold=True)}  {verdict}  {_tally(work)}; {printable(_occasion(work))}"
     if work.resolved and not in_full:
         return
+    intent = work.intent if work.intent != work.chunk else ""  # A chunk may have no brief.
     facts = {
         "run": work.run,
         "branch": work.branch,
         "chunk": work.chunk,
-        "intent": work.intent if in_full else clip(work.intent, 200),
+        "intent": intent if in_full else clip(intent, 200),
         "rebuilt": work.rebuilt and f"green as {work.rebuilt[:12]}",
         "commits": " ".join(commit[:12] for commit in work.commits),
         "staged": work.staged and f"git diff {work.base[:12]} {work.staged[:12]}",
