@@ -60,6 +60,8 @@ def _listings(state: RunState, context: dict[str, Any]) -> dict[str, Listing]:
 
     changes = run_words.changes(state)
     questions = [change for change in changes if change.hunk.outcome == "unresolved"]
+    judged = [change for change in changes if change.is_judgement]
+    settled = changes[len(questions) + len(judged) :]
     folded = [one for fold in state.reconciliations for one in fold.folded]
     return {
         "chunks": listing("chunk", "chunk", list(enumerate(state.chunks.values(), 1))),
@@ -67,6 +69,7 @@ def _listings(state: RunState, context: dict[str, Any]) -> dict[str, Listing]:
         "recoveries": listing("recovery", "interruption", state.recoveries),
         "folds": listing("fold", "merge", state.reconciliations, "\n\n"),
         "questions": listing("question", "question", questions, "\n\n"),
-        "changes": listing("change", "change", changes[len(questions) :]),
+        "judgements": listing("judgement", "judgement", judged),
+        "changes": listing("change", "change", settled),
         "folded": listing("folded", "commit", folded),
     }

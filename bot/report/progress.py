@@ -33,7 +33,10 @@ _FOLLOWED = {
 def describe(state: RunState, entry: ev.Entry) -> Text | None:
     """`state` is as of that entry, or later."""
     line = _line(state, entry.event)
-    return Text(one_line(clip(line[0], 400)), line[1]) if line else None
+    if not line:
+        return None
+    is_detail = isinstance(entry.event, ev.StageStarted | ev.StageEnded | ev.Pushed)
+    return Text("  " * is_detail + one_line(clip(line[0], 400)), line[1])
 
 
 def _line(state: RunState, event: ev.Event) -> _Line | None:
@@ -53,7 +56,9 @@ def _line(state: RunState, event: ev.Event) -> _Line | None:
         case ev.BranchFollowed():
             return _FOLLOWED[event.cause].format(event.commit[:7]), ""
         case ev.HealthChecked():
-            return ("Health check passed", "green") if event.passed else ("Red start", "yellow")
+            if event.passed:
+                return "Health check passed", "green"
+            return "Health check failed; going on, as the config allows", "yellow"
         case ev.PlanMade():
             units = f" over {counted(len(event.units), 'file')}" if event.units else ""
             return f"Planned {counted(len(event.chunks), 'chunk')}{units}", ""
@@ -64,9 +69,10 @@ def _line(state: RunState, event: ev.Event) -> _Line | None:
         case ev.RunFinished():
             return "Done", "bold green"
         case ev.Noticed():
-            return f"{words.notice_label(event.kind)}: {event.message}", "yellow"
+            return f"{words.NOTICES[event.kind]}: {event.message}", "yellow"
         case ev.StageStarted():
-            return _with(f"Running {event.stage}", event.unit or _title(state, event.chunk)), "dim"
+            subject = event.unit or clip(_title(state, event.chunk), 56)
+            return _with(f"Running {event.stage}", subject), "dim"
         case ev.StageEnded():
             return _stage_ended(state, event)
         case ev.UnitFinished():
@@ -88,7 +94,8 @@ def _line(state: RunState, event: ev.Event) -> _Line | None:
             source = plain(state.base) if event.source == "main" else "pushed commits"
             return f"Folding in {source} at {event.theirs[:7]}", ""
         case ev.MergeCommitted():
-            conflicts = counted(len(event.conflicts), "conflicted file")
+            files = len(event.conflicts)
+            conflicts = counted(files, "conflicted file") if files else "no conflict"
             return f"Merged as {event.commit[:7]}, with {conflicts}", ""
         case ev.FoldRepaired():
             return _repaired(event), "yellow"

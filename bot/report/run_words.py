@@ -22,6 +22,18 @@ OUTCOMES: dict[HunkOutcome, str] = {
     "generated": "Missing from a generated file; generate it again",
     "foreign": "Written during the merge, by neither side",
 }
+NOTICES: dict[NoticeKind, str] = {
+    "red_start": "Red before the run",
+    "flaky_gate": "Flaky gate",
+    "edited_by_command": "Files edited by a command",
+    "nested_repository": "Nested repository left out",
+    "tests_deleted": "Tests deleted",
+    "skips_added": "Tests skipped",
+    "sent_back": "Work sent back",
+    "agent_committed": "Agent's own commits ignored",
+    "main_moved": "Base moved again",
+}
+_HINTED = ("chunk", "finish")
 
 
 @dataclass(frozen=True)
@@ -45,10 +57,6 @@ def short(commit: str) -> str:
     return commit[:7]
 
 
-def notice_label(kind: NoticeKind) -> str:
-    return kind.replace("_", " ").capitalize()
-
-
 def changes(state: RunState) -> list[Change]:
     """Every fold's hunks, the most pressing first."""
     found = (Change(hunk, fold) for fold in state.reconciliations for hunk in fold.hunks)
@@ -56,8 +64,10 @@ def changes(state: RunState) -> list[Change]:
 
 
 def subjects(state: RunState) -> dict[str, str]:
-    """The subjects of the folded commits, by id."""
-    return {one.commit: one.subject for fold in state.reconciliations for one in fold.folded}
+    """What each folded commit and each chunk's commit is about, by id."""
+    built = {each.commit: each.chunk.title for each in state.chunks.values() if each.commit}
+    folded = (one for fold in state.reconciliations for one in fold.folded)
+    return built | {one.commit: one.subject for one in folded}
 
 
 def side_name(state: RunState, fold: Reconciliation, side: Side, name: Name) -> str:
@@ -78,6 +88,13 @@ def question(state: RunState, change: Change, name: Name) -> str:
     return f"Is this change from {owner} still needed?"
 
 
+def answers(change: Change) -> str:
+    """What to do about its question, up to the command that accepts the merge as it is."""
+    if change.hunk.side is None:
+        return "If not, push their removal. If so, comment"
+    return "If so, put it back and push. If not, comment"
+
+
 def fold_story(state: RunState, fold: Reconciliation, name: Name, commit: Name) -> str:
     if not fold.merge:
         source = name(state.base if fold.source == "main" else state.request.branch)
@@ -92,7 +109,7 @@ def fold_story(state: RunState, fold: Reconciliation, name: Name, commit: Name) 
 
 def recovery_story(recovery: Recovery, name: Name) -> str:
     stages = ", ".join(map(name, dict.fromkeys(recovery.interrupted)))
-    told = [f"Interrupted during {stages}." if stages else "Interrupted."]
+    told = [f"Interrupted during {stages}." if stages else "Resumed."]
     if recovery.disk_lost:
         told.append("The worktree was gone, so the run went on from the branch.")
     for saved in recovery.saved:
@@ -103,12 +120,25 @@ def recovery_story(recovery: Recovery, name: Name) -> str:
 
 
 def next_steps(state: RunState) -> dict[str, str]:
-    """The commands that continue a run, each with what it does."""
+    """The commands that continue a run, each with what it does in a button's 40 characters."""
     if state.status in ("queued", "running", "done"):
         return {}
-    if state.status == "halted" and state.halt and state.halt.reason == "chunk":
-        return {"resume": "tries the chunk again", "skip": "goes on without it"}
-    return {"resume": "continues from here"}
+    match state.halt.reason if state.status == "halted" and state.halt else None:
+        case "chunk":
+            return {"resume": "tries the chunk again", "skip": "goes on without it"}
+        case "finish":
+            return {"resume": "tries the merge again"}
+        case "agent_unavailable" | "push_refused" | "error":
+            return {"resume": "tries again"}
+        case "branch_rewritten" | "retargeted" | None:
+            return {"resume": "continues from here"}
+        case _:
+            return {"resume": "continues, once the cause is mended"}
+
+
+def takes_hint(state: RunState) -> bool:
+    """Whether the run halted because an agent could not do its work."""
+    return state.status == "halted" and state.halt is not None and state.halt.reason in _HINTED
 
 
 def totals(state: RunState) -> list[str]:

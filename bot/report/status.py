@@ -12,7 +12,7 @@ from bot.journal.state import ChunkState, ChunkStatus, Recovery, RunState
 from bot.journal.values import Reconciliation
 from bot.proof.model import SIDES, Counts
 from bot.report import run_words as words
-from bot.report.excerpts import tail_of
+from bot.report.excerpts import head_of, tail_of
 from bot.report.run_words import Change, plain
 from bot.report.text import counted, one_line, printable, printable_lines
 from bot.report.verdict import Tone, verdict
@@ -20,10 +20,11 @@ from bot.report.verdict import Tone, verdict
 _Json = dict[str, object]
 
 _LISTED = 20
+_DIFF_STYLES = {"+": "green", "-": "red"}
 _TONES: dict[Tone, tuple[str, str]] = {
     "working": ("…", "cyan"),
     "good": ("✓", "green"),
-    "look": ("✓", "green"),
+    "look": ("!", "yellow"),
     "question": ("?", "yellow"),
     "halted": ("✗", "red"),
     "stopped": ("■", "yellow"),
@@ -117,8 +118,10 @@ def status_text(state: RunState) -> RenderableType:
 
 def _chunks(state: RunState) -> Table:
     table = Table.grid(padding=(0, 2))
-    table.add_column()
-    table.add_column(overflow="fold")
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")  # The title gives way, so that no commit's id is cut.
+    table.add_column(no_wrap=True)
+    table.add_column(no_wrap=True, justify="right")
     for each in state.chunks.values():
         title = Text(one_line(each.chunk.title))
         if each.note:
@@ -134,9 +137,7 @@ def _chunks(state: RunState) -> Table:
 
 def _notices(state: RunState) -> Iterator[Text]:
     for notice in state.notices:
-        yield Text.assemble(
-            (f"{words.notice_label(notice.kind)}: ", "yellow"), one_line(notice.message)
-        )
+        yield Text.assemble((f"{words.NOTICES[notice.kind]}: ", "yellow"), one_line(notice.message))
         yield from (Text(f"  {printable(path)}") for path in notice.paths[:_LISTED])
         yield from _more(len(notice.paths), "file")
 
@@ -166,21 +167,26 @@ def _change(state: RunState, change: Change) -> Iterator[Text]:
     )
     if hunk.reason and (is_open or change.is_judgement):
         yield Text(f"  {one_line(hunk.reason)}", "dim")
+    if is_open and hunk.patch:
+        for line in printable_lines(head_of(hunk.patch)).split("\n"):
+            yield Text(f"  {line}", _DIFF_STYLES.get(line[:1], "dim"))
 
 
 def _halt(state: RunState) -> Iterator[Text]:
     if state.status == "halted" and state.halt:
-        if state.halt.log.strip():
-            yield Text(printable_lines(tail_of(state.halt.log)), "dim")
         yield Text(printable_lines(state.halt.message))
+        if state.halt.log.strip():
+            yield Text("\n" + printable_lines(tail_of(state.halt.log)), "dim")
 
 
 def _next_steps(state: RunState) -> Iterator[Text]:
-    steps = words.next_steps(state)
-    for command, effect in steps.items():
-        yield Text.assemble((f"gantry {command} {state.id}", "bold"), f"  {effect}")
+    steps = {f"gantry {word} {state.id}": does for word, does in words.next_steps(state).items()}
     if steps and state.salvage:
-        yield Text.assemble(("gantry salvage", "bold"), "  shows the saved work")
+        steps["gantry salvage"] = "shows the saved work"
+    for command, effect in steps.items():
+        yield Text.assemble((command.ljust(max(map(len, steps))), "bold"), f"  {effect}")
+    if words.takes_hint(state):
+        yield Text("Add --hint TEXT to advise the next agent.", "dim")
 
 
 def _more(total: int, noun: str) -> Iterator[Text]:

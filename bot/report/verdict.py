@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.journal.state import RunState
 from bot.journal.values import HaltReason
-from bot.report.run_words import Name
+from bot.report.run_words import NOTICES, Name
 from bot.report.text import counted
 
 Tone = Literal["working", "good", "look", "question", "halted", "stopped"]
@@ -69,33 +69,35 @@ def _done(state: RunState, name: Name) -> Verdict:
         return Verdict(
             "question",
             f"Done, with {counted(open_hunks, 'question')} for you",
-            f"The merge may lack {counted(open_hunks, 'change')}. Check before you merge.",
+            f"Don't merge yet: the proof could not settle {counted(open_hunks, 'change')}.",
         )
     judged = outcomes["adapted"] + outcomes["superseded"]
     skipped = sum(chunk.status == "skipped" for chunk in state.chunks.values())
-    doubts = _listed(
+    doubts = [NOTICES[kind].lower() for kind in dict.fromkeys(n.kind for n in state.notices)]
+    doubts += _tallied(
         (judged, "change settled on an agent's word", "changes settled on an agent's word"),
         (outcomes["generated"], "change to generate again", "changes to generate again"),
         (skipped, "skipped chunk", "skipped chunks"),
-        (len(state.notices), "call-out", "call-outs"),
     )
+    repaired = outcomes["restored"] + outcomes["reapplied"]
     parts = [f"{counted(_built(state), 'chunk')} built"] if state.chunks else []
     if any(fold.merge for fold in state.reconciliations if fold.source == "main"):
         parts.append(f"{name(state.base)} folded in")
-        if repaired := outcomes["restored"] + outcomes["reapplied"]:
+        if repaired:
             parts.append(f"{counted(repaired, 'lost change')} put back")
         elif not judged and not outcomes["generated"]:
             parts.append("nothing lost")
     elif state.reconciliations:
         parts.append(f"up to date with {name(state.base)}")
-    headline = f"Done: {', '.join(parts)}" if parts else "Done"
+    story = f": {', '.join(parts)}" if parts else ""
     if doubts:
-        return Verdict("look", headline, f"Worth a look: {doubts}.")
-    return Verdict("good", headline, "No action needed.")
+        return Verdict("look", f"Done, but take a look{story}", f"Check: {', '.join(doubts)}.")
+    proved = " Everything that the merge lost is proved to be back." if repaired else ""
+    return Verdict("good", f"Done{story}", f"No action needed.{proved}")
 
 
-def _listed(*tallies: tuple[int, str, str]) -> str:
-    return ", ".join(counted(*tally) for tally in tallies if tally[0])
+def _tallied(*tallies: tuple[int, str, str]) -> list[str]:
+    return [counted(*tally) for tally in tallies if tally[0]]
 
 
 def _activity(state: RunState, name: Name) -> str:

@@ -11,7 +11,7 @@ from bot.report.check import run_check
 from bot.report.comment import run_comment
 from bot.report.links import Links
 from bot.report.progress import describe
-from bot.report.run_words import cost, duration
+from bot.report.run_words import NOTICES, cost, duration
 from bot.report.status import status_json, status_text
 from tests.support import stories
 from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain
@@ -22,8 +22,8 @@ def comment(story):
     return run_comment(story.state, LINKS)
 
 
-def terminal(*renderables):
-    console = Console(width=120, color_system=None)
+def terminal(*renderables, width=120):
+    console = Console(width=width, color_system=None)
     with console.capture() as captured:
         console.print(*renderables, sep="\n")
     return captured.get()
@@ -46,6 +46,11 @@ def cancelled():
         (
             stories.repaired,
             "Done: 3 chunks built, main folded in, 2 lost changes put back",
+            "success",
+        ),
+        (
+            stories.judged,
+            "Done, but take a look: 3 chunks built, main folded in, 1 lost change put back",
             "success",
         ),
         (stories.questioned, "Done, with 1 question for you", "action_required"),
@@ -82,7 +87,7 @@ def test_a_repair_names_its_file_and_its_commit_on_main_beside_the_counts():
 def test_an_agents_judgement_never_reads_as_proof(outcome):
     text = comment(Story().start().build().fold(hunk(outcome, reason="It moved.")).finish())
     assert "Agent's judgement, not proved" in text
-    assert "It moved." in text
+    assert text.index("It moved.") < text.index(stories.TITLES[0])
     assert "nothing lost" not in text
     assert "No action needed" not in text
 
@@ -103,6 +108,33 @@ def test_an_unresolved_hunk_is_a_question_with_both_sides_and_a_warning_on_its_l
     assert (first.path, first.line, first.level) == ("shop/checkout.py", 41, "warning")
 
 
+def test_the_terminal_shows_the_change_that_a_question_is_about():
+    assert "+    tax = (net * RATE).quantize" in terminal(status_text(stories.questioned().state))
+
+
+@pytest.mark.parametrize(("side", "answer"), [("main", "If not"), (None, "If so")])
+def test_accepting_is_offered_for_the_answer_that_keeps_the_merge(side, answer):
+    open_hunk = hunk("unresolved", side=side)
+    text = comment(Story().start().fold(open_hunk).finish())
+    assert f"{answer}, comment `/gantry accept {open_hunk.key} REASON`" in text
+
+
+@pytest.mark.parametrize("width", [40, 60, 80])
+def test_a_long_title_wraps_and_no_commit_or_cost_is_cut(width):
+    story = Story(titles=["word " * 40, "x" * 150]).start().build()
+    shown = terminal(status_text(story.state), width=width)
+    assert re.findall(r"([0-9a-f]{7}) +(\$\S+)", shown) == [
+        (sha("c0")[:7], "$0.31"),
+        (sha("c1")[:7], "$0.43"),
+    ]
+    assert (shown.count("word"), shown.count("x")) == (40, 150)
+
+
+def test_the_reset_after_a_halt_is_not_called_an_interruption():
+    story = stories.halted().then(ev.ResumeRequested(), ev.WorktreeReset(commit=sha("c0")))
+    assert f"Resumed. Reset to {sha('c0')[:7]}." in terminal(status_text(story.state))
+
+
 def test_commits_pushed_during_a_run_are_not_called_main():
     text = comment(Story().start().fold(hunk("unresolved"), source="branch"))
     assert "4 commits pushed during the run" in text
@@ -118,7 +150,9 @@ def test_a_halt_says_what_happened_and_what_continues(reason):
     assert "the log" in text
     assert re.findall(r"`/gantry (\w+)`", text) == commands
     assert re.findall(rf"gantry (\w+) {RUN}", local) == commands
-    assert [button.identifier for button in run_check(story.state, LINKS).buttons] == commands
+    buttons = run_check(story.state, LINKS).buttons
+    assert [button.identifier for button in buttons] == commands
+    assert all(len(button.description) <= 40 for button in buttons)
 
 
 def test_a_resumed_run_no_longer_reads_as_halted():
@@ -135,9 +169,13 @@ def test_a_halt_says_when_commits_are_not_pushed():
 
 @pytest.mark.parametrize("kind", get_args(NoticeKind))
 def test_a_call_out_is_worth_a_look(kind):
-    text = comment(stories.clean().then(ev.Noticed(kind=kind, message="Mind this.")))
-    assert "Worth a look: 1 call-out" in text
-    assert "Mind this." in text
+    story = stories.clean().then(ev.Noticed(kind=kind, message="Mind this."))
+    headline, advice, call_out, *_ = filter(None, Page(comment(story)).text.splitlines())
+    assert "take a look" in headline
+    assert advice == f"Check: {NOTICES[kind].lower()}."
+    assert call_out == f"{NOTICES[kind]}: Mind this."
+    assert call_out in log(story)
+    assert call_out in terminal(status_text(story.state))
 
 
 def test_a_recovery_tells_what_was_saved_and_where_the_tree_went():

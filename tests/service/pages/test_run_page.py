@@ -41,7 +41,7 @@ def test_the_page_tells_the_whole_run_and_loads_nothing_else(gantry, tab):
     url = gantry.url + store(gantry, stories.judged())
     tab.goto(url)
 
-    assert tab.inner_text("h1").startswith("Done: 3 chunks built")
+    assert tab.inner_text("h1").startswith("Done, but take a look: 3 chunks built")
     assert tab.locator("h2").all_inner_texts() == [
         *("Chunks", "Call-outs", "Recoveries", "Saved work", "Reconciliation", "Timeline")
     ]
@@ -52,6 +52,22 @@ def test_the_page_tells_the_whole_run_and_loads_nothing_else(gantry, tab):
     origin = judged.get_by_role("link", name=sha(SUBJECTS[1])[:7])
     assert origin.get_attribute("href") == LINKS.commit_url(sha(SUBJECTS[1]))
     assert requested == [url]
+
+
+def test_a_question_leads_to_both_sides_and_says_how_to_answer(gantry, tab):
+    tab.goto(gantry.url + store(gantry, stories.questioned()))
+    tab.get_by_role("link", name="See both sides").click()
+    question = tab.locator(":target .change").first
+    assert f"/gantry accept {hunk('unresolved').key} REASON" in question.inner_text()
+    assert question.locator("p.muted").all_inner_texts() == [
+        f"{sha(SUBJECTS[1])[:7]} {SUBJECTS[1]}",
+        f"{sha('c1')[:7]} {stories.TITLES[1]}",
+    ]
+
+
+def test_the_page_reloads_itself_only_while_the_run_is_active(gantry):
+    pages = (gantry.get(store(gantry, story())) for story in (stories.running, stories.halted))
+    assert ['http-equiv="refresh"' in page.text for page in pages] == [True, False]
 
 
 def test_a_stage_leads_to_its_redacted_log_and_back(gantry, tab):
