@@ -1,0 +1,4 @@
+# The operator's file (docs/agents.md). Two runs at these limits fit in a worker's 10 GiB.
+limits:
+  memory_mb: 3072
+  tmp_mb: 512
