@@ -40,8 +40,6 @@ def is_milestone(state: RunState, event: ev.Event) -> bool:
             return not state.open_stages
         case ev.FoldStarted():
             return event.source == "main"
-        case ev.HealthChecked():
-            return not state.planned
     return isinstance(event, ev.RunStarted | ev.RunHalted | ev.RunCancelled | ev.RunFinished)
 
 
@@ -78,7 +76,18 @@ def converge(service: Service, place: Place, run_id: str) -> Comment | None:
     state = service.journal.state(run_id)
     links = Links(str(state.request.context["html_url"]), run_page_url(service, state))
 
-    checked = memory.checked_head(service.engine, place)
+    if state.status != "queued":  # Most runs leave the queue at once, and the check can wait.
+        _converge_check(service, place, state, links, pull_head)
+    comment = set_comment(client, place.number, REPORT_KEY, run_comment(state, links))
+    if state.status not in ACTIVE:
+        memory.note_report(service.engine, place, due=None)
+    return comment
+
+
+def _converge_check(
+    service: Service, place: Place, state: RunState, links: Links, pull_head: str
+) -> None:
+    client, checked = place.client(service), memory.checked_head(service.engine, place)
     head = _head_to_check(service, state, pull_head, checked)
     if head != checked:
         if checked:
@@ -88,11 +97,7 @@ def converge(service: Service, place: Place, run_id: str) -> Comment | None:
             )
         memory.note_report(service.engine, place, head=head)
     report = run_check(state, links)
-    set_check(client, Check.saying(report, CHECK_NAME, head, run_id, links.run_page))
-    comment = set_comment(client, place.number, REPORT_KEY, run_comment(state, links))
-    if state.status not in ACTIVE:
-        memory.note_report(service.engine, place, due=None)
-    return comment
+    set_check(client, Check.saying(report, CHECK_NAME, head, state.id, links.run_page))
 
 
 def _head_to_check(service: Service, state: RunState, pull_head: str, checked: str | None) -> str:
