@@ -13,10 +13,15 @@ from tests.support.service import Gantry
 
 # A chunk writes a file named after the last word of its title, and its first word says how.
 AGENT = """
-file="${GANTRY_CHUNK##* }.txt"
+file="$(basename "${GANTRY_CHUNK##* }" .txt).txt"
 cat > "$signals/prompt-$GANTRY_STAGE-${GANTRY_CHUNK##* }"
 case "$GANTRY_STAGE: $GANTRY_CHUNK" in
 plan:*) echo '{"chunks": [{"title": "Write planned", "brief": ""}]}' > "$GANTRY_ANSWER" ;;
+resolve:*) git show :2:shared.md > shared.md ;;
+adjudicate:*)
+  key=$(sed -n 's/^## Hunk //p' "$signals"/prompt-adjudicate-* | head -n 1)
+  printf '{"hunks": [{"key": "%s", "verdict": "superseded", "reason": "%s"}]}' \\
+    "$key" "$(cat "$signals/reason")" > "$GANTRY_ANSWER" ;;
 *": Wait "*)
   echo begun > "$file"
   touch "$signals/waiting"
@@ -76,6 +81,10 @@ class Agent:
 
     def go(self):
         (self._signals / "go").touch()
+
+    def supersedes(self, reason):
+        """What it answers for a contested hunk. Without a reason, that stays unresolved."""
+        (self._signals / "reason").write_text(reason)
 
     def prompt(self, word, stage="execute"):
         return (self._signals / f"prompt-{stage}-{word}").read_text()

@@ -2,12 +2,16 @@
 
 import subprocess
 import sys
+from uuid import uuid4
 
 import pytest
 
 from benchmarks.github_faults import faulty_run
-from tests.conversation.reading import built, open_checks, report, verdict
+from benchmarks.github_limits import large_fold, writes_of_a_run
+from tests.conversation.reading import open_checks, report, verdict
 from tests.support import scenario
+from tests.support.github.deliveries import Delivery, published_examples
+from tests.support.markdown import assert_inert
 from tests.support.programs import PROJECT
 
 
@@ -49,19 +53,50 @@ def test_a_label_builds_the_plan_and_folds_main_in_with_nothing_lost(gantry, git
     assert open_checks(repo) == []
 
 
-@pytest.mark.parametrize("chunks", [0, 1, 6])
-def test_a_run_makes_at_most_five_writes_a_chunk_plus_ten(gantry, github, repo, planned, chunks):
-    pull = planned(*(f"Write {number}" for number in range(chunks)))
-    repo.commit("main", "Move on", {"main.md": "Moved\n"})
-    gantry.settle()
-    before = len(github.writes)
-    pull.comment("/gantry run" if chunks else "/gantry fold")
-    gantry.settle()
+@pytest.mark.parametrize("chunks", [0, 4])
+def test_a_run_makes_at_most_five_writes_a_chunk_plus_ten(gantry, owner, chunks):
+    assert 0 < writes_of_a_run(gantry, owner, chunks) <= 5 * chunks + 10
 
-    assert "Done" in verdict(pull)
-    assert len(built(pull)) == chunks
-    print("Writes, the merge proof's included:", len(github.writes) - before)
-    assert len(github.writes) - before <= 5 * chunks + 10
+
+def test_5000_folded_commits_and_2000_findings_post_a_valid_report(gantry, owner):
+    pull, writes = large_fold(gantry, owner, commits=5000, findings=2000)
+    [fold] = gantry.run_of(pull).reconciliations
+    assert len(fold.folded) == 5000
+    assert sum(hunk.outcome == "restored" for hunk in fold.hunks) == 2000
+    assert writes <= 10
+    for text in (report(pull).rpartition("<!--")[0], pull.check("Gantry").summary):
+        assert "left out for space" in text
+        assert text.strip().endswith("</sub>"), "the footer is there, so nothing was cut blindly"
+        assert_inert(text)
+
+
+@pytest.mark.parametrize(
+    ("reason", "run", "proof"),
+    [("Ours says it better", "success", "success"), ("", "action_required", "neutral")],
+    ids=["settled", "unresolved"],
+)
+def test_the_merge_proof_honours_the_adjudicator(gantry, repo, agent, reason, run, proof):
+    repo.commit("main", "Share", {"shared.md": "The first wording\n"})
+    repo.commit("feature", "Reword", {"shared.md": "The branch's wording\n"})
+    repo.commit("main", "Reword too", {"shared.md": "Main's wording\n"})
+    pull = repo.open_pull("feature")
+    agent.supersedes(reason)
+    pull.comment("/gantry fold")
+    gantry.settle()
+    check = pull.check("Gantry merge proof")
+    assert (pull.check("Gantry").conclusion, check.conclusion) == (run, proof)
+    assert (reason or "contested") in check.summary
+    assert len(pull.bot_comments) == 1
+
+
+def test_the_service_takes_every_published_example_of_its_events(gantry, github):
+    subscribed = {*github.manifest["default_events"], "installation", "installation_repositories"}
+    before = len(github.deliveries)
+    for event, payload in published_examples():
+        if event in subscribed:
+            github.courier.send(Delivery(event, payload, str(uuid4()), github.webhook_secret))
+    gantry.settle()
+    assert {each.status for each in github.deliveries[before:]} == {200, 202}
 
 
 @pytest.mark.parametrize("seed", range(3))

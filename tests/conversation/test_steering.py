@@ -114,8 +114,10 @@ def test_saved_work_is_listed_and_dismissed_on_a_machine_without_it(gantry, repo
         return replies(halted)[-1]
 
     [manifest] = gantry.run_of(halted).salvage
+    shutil.rmtree(gantry.run_of(halted).worktree)
     listing = ask("/gantry salvage")
-    assert all(word in listing for word in (manifest, "two.txt", "unproven"))
+    assert manifest in listing
+    assert "| `two.txt` | unproven |" in listing
     assert "is not the id" in ask("/gantry salvage dismiss nonsense")
     ask(f"/gantry salvage dismiss `{manifest[:6]}` It was no good")
     assert "dismissed" in ask("/gantry salvage")

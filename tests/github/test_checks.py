@@ -70,6 +70,11 @@ def test_closing_touches_only_open_runs_of_that_name(repo, pull, client, running
     assert [run.conclusion for run in repo.checks()] == ["failure", "neutral", None]
 
 
+def test_a_commit_that_is_gone_has_nothing_to_close(github, client):
+    close_checks(client, "Gantry", "a" * 40, "neutral", "Moved on", "See the new head.")
+    assert github.requests[-1].status == 422
+
+
 def test_output_is_cut_in_bytes(repo, client, running):
     set_check(client, replace(running, summary="€" * 30_000, text="€" * 30_000))
     assert repo.checks()[0].summary.endswith("€…")

@@ -32,6 +32,20 @@ def test_a_token_is_renewed_before_it_lapses(github, client):
     assert client.git_token(write=False) != client.git_token(write=False)
 
 
+def test_a_new_client_notices_a_permission_granted_or_withdrawn(github, repo):
+    app, permissions = github.app(), repo.installation.permissions
+
+    def may_edit_workflows():
+        token = app.repository(repo.installation.id, repo.id).git_token(write=True)
+        return "workflows" in github.tokens[token].permissions
+
+    assert not may_edit_workflows()
+    permissions["workflows"] = "write"
+    assert may_edit_workflows()
+    del permissions["workflows"]
+    assert not may_edit_workflows()
+
+
 def test_a_revoked_token_is_replaced(github, pull, client):
     client.pull_request(1)
     github.expire_tokens()

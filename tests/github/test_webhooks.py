@@ -1,15 +1,11 @@
-import json
-from collections import Counter
-
 import pytest
 
 from bot.github import events
 from bot.github.errors import PayloadError
 from bot.github.manifest import app_manifest
 from bot.github.webhooks import parse_event, signature_matches
-from tests.support.programs import TOOLS, missing
+from tests.support.github.deliveries import published_examples
 
-EXAMPLES = TOOLS / "node_modules/@octokit/webhooks-examples"
 # The example in GitHub's documentation.
 SECRET, BODY = "It's a Secret to Everybody", b"Hello, World!"
 SIGNATURE = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
@@ -25,18 +21,10 @@ def test_any_other_signature_does_not(header):
 
 
 def test_every_published_example_is_accepted_or_ignored():
-    if not EXAMPLES.exists():
-        missing("@octokit/webhooks-examples")
-    accepted = Counter()
-    for kind in json.loads((EXAMPLES / "api.github.com/index.json").read_bytes()):
-        for example in kind["examples"]:
-            parse_event(kind["name"], example)
-            # Many examples come from plain webhooks; an App's carry an installation.
-            if parse_event(kind["name"], {"installation": {"id": 1}, **example}):
-                accepted[kind["name"]] += 1
+    accepted = {event for event, payload in published_examples() if parse_event(event, payload)}
     subscribed = set(app_manifest()["default_events"])
     # No example has a comment on a pull request, and those on issues are ignored.
-    assert set(accepted) == subscribed - {"issue_comment"} | {
+    assert accepted == subscribed - {"issue_comment"} | {
         *("installation", "installation_repositories")
     }
 

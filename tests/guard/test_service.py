@@ -294,6 +294,33 @@ def test_a_pull_request_that_cannot_be_audited_does_not_pass(gantry, repo):
     assert "share no commit" in check.summary
 
 
+@pytest.mark.parametrize("meanwhile", ["pushed to", "closed"])
+def test_a_rerun_that_an_outage_cut_short_is_not_left_in_progress(gantry, repo, github, meanwhile):
+    pull = open_pull(repo, diverge)
+    check = settled(gantry, pull)
+    github.faults.fail("PATCH", "/check-runs", status=429, headers={"Retry-After": "1"}, times=7)
+    check.rerun()
+    eventually(lambda: any(each.status == 429 for each in github.requests))
+    assert pull.check(NAME).status == "in_progress"
+    if meanwhile == "closed":
+        pull.close()
+    else:
+        repo.commit("topic", "Go on")
+    settled(gantry, pull)
+    assert {run.status for run in repo.checks()} == {"completed"}
+
+
+def test_a_push_is_checked_though_the_api_lags_behind_its_delivery(gantry, repo, github):
+    pull = open_pull(repo, diverge)
+    settled(gantry, pull)
+    with github.courier.scrambled(0):
+        old, new = pull.head, repo.commit("topic", "Go on")
+        pull.head, asked = old, len(github.requests)
+    eventually(lambda: any("/pulls/" in each.path for each in github.requests[asked:]))
+    pull.head = new
+    assert settled(gantry, pull).conclusion == "success"
+
+
 def test_failing_calls_and_scrambled_deliveries_double_nothing(gantry, repo, github):
     github.faults.seed(3)
     github.faults.rate = 0.2

@@ -12,8 +12,21 @@ from dataclasses import dataclass, replace
 import requests
 
 from tests.support.github import openapi, shapes
+from tests.support.programs import TOOLS, missing
 
 _ALWAYS_SENT = ("installation", "installation_repositories")
+_EXAMPLES = TOOLS / "node_modules/@octokit/webhooks-examples/api.github.com/index.json"
+
+
+def published_examples():
+    """Each event's name and payload. One from a plain webhook also comes as an App would get it."""
+    if not _EXAMPLES.exists():
+        missing("@octokit/webhooks-examples")
+    for kind in json.loads(_EXAMPLES.read_bytes()):
+        for example in kind["examples"]:
+            yield kind["name"], example
+            if "installation" not in example:
+                yield kind["name"], {**example, "installation": {"id": 1}}
 
 
 @dataclass

@@ -115,7 +115,7 @@ def delivery(attempt):
         "status_code": attempt.status,
         "event": attempt.event,
         "action": attempt.payload["action"],
-        "installation_id": attempt.payload["installation"]["id"],
+        "installation_id": attempt.payload.get("installation", {}).get("id"),
         "repository_id": attempt.payload.get("repository", {}).get("id"),
     }
 
