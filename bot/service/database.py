@@ -22,6 +22,13 @@ DATABASE_DOWN = (
     sa.exc.TimeoutError,
 )
 
+# Left to the system, a query to a server that has vanished waits for a quarter of an hour or more.
+_NOTICE_DEAD_PEER = {
+    "tcp_user_timeout": "15000",
+    "keepalives_idle": "5",
+    "keepalives_interval": "5",
+}
+
 # When each worker last showed that it is alive. Times are Unix seconds.
 workers = sa.Table(
     "workers",
@@ -41,7 +48,7 @@ checkpoints = sa.Table(
 
 def open_database(settings: Settings) -> sa.Engine:
     try:
-        engine = connect(settings.database_url)
+        engine = connect(watched_url(settings))
     except (sa.exc.ArgumentError, ValueError):
         raise SettingsError(
             "GANTRY_DATABASE_URL: is malformed; a password's @, : and / must be percent-encoded"
@@ -55,6 +62,14 @@ def open_database(settings: Settings) -> sa.Engine:
     if not is_sqlite(engine):
         sa.event.listen(engine, "connect", bound_idle_transactions)
     return engine
+
+
+def watched_url(settings: Settings) -> str:
+    """The database's URL, with libpq's options for noticing a dead peer unless it has its own."""
+    url = sa.make_url(settings.database_url)
+    if url.get_backend_name() == "sqlite":
+        return settings.database_url
+    return url.set(query=_NOTICE_DEAD_PEER | dict(url.query)).render_as_string(hide_password=False)
 
 
 def idle_transaction_seconds(settings: Settings) -> float:

@@ -74,11 +74,7 @@ def _clear_run_folders(service: Service, cutoff: float) -> set[Path]:
             continue
         clone = home / "clones" / f"{state.request.context['repository_id']}.git"
         is_old = state.status not in ACTIVE and state.updated.timestamp() < cutoff
-        if (
-            not is_old
-            or _has_files_aside(clone, folder)
-            or not _remove_unless_held(home, folder, "lock")
-        ):
+        if not (is_old and _remove_unless_held(home, folder, "lock")):
             borrowed.add(clone)
     return borrowed
 
@@ -89,13 +85,6 @@ def _service_run(service: Service, folder: Path) -> RunState | None:
         if state.request.subject.startswith("github:"):
             return state
     return None
-
-
-def _has_files_aside(clone: Path, folder: Path) -> bool:
-    """What a snapshot can't hold exists nowhere else."""
-    manifests = read_all(Repo(clone))[0] if (clone / "HEAD").exists() else []
-    kept = (entry for manifest in manifests for entry in manifest.entries if not entry.dismissed)
-    return any(entry.moved_to and Path(entry.moved_to).is_relative_to(folder) for entry in kept)
 
 
 def _holds_saved_work(clone: Path) -> bool:

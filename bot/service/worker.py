@@ -9,9 +9,11 @@ from typing import get_args
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
+from bot.agents.errors import SetupError
+from bot.agents.sandbox import open_sandbox
 from bot.service import sweeps
 from bot.service.context import Service
-from bot.service.database import DATABASE_DOWN, idle_transaction_seconds
+from bot.service.database import DATABASE_DOWN, idle_transaction_seconds, watched_url
 from bot.service.dispatch import perform
 from bot.service.heartbeat import Heartbeat
 from bot.service.housekeeping import clear_disk
@@ -32,6 +34,7 @@ class Worker:
         """Work until `service.leaving` is set, then hand over whatever is under way."""
         service, heartbeat = self._service, self._heartbeat
         _every(heartbeat.interval, heartbeat.show_life, until=self._retired)
+        self._try_sandbox()
         while not service.credentials:
             if service.leaving.wait(self._settings.poll_seconds):
                 return
@@ -46,6 +49,14 @@ class Worker:
         _log.info("Worker started", extra={"worker": heartbeat.worker_id})
         service.leaving.wait()
         self._hand_over()
+
+    def _try_sandbox(self) -> None:
+        """Tell the operator now, and go on either way: merge proofs need no sandbox."""
+        try:
+            if open_sandbox(self._service.sandbox, self._service.operator) is None:
+                _log.warning("GANTRY_SANDBOX is none: pull requests' code can read the App's key")
+        except SetupError as error:
+            _log.error("Runs will halt: %s", error)
 
     def _launch(self) -> None:
         # Jobs in flight outlive a release: these names and this one step must stay as they are.
@@ -65,7 +76,7 @@ class Worker:
                 "name": APPLICATION,
                 "application_version": APPLICATION_VERSION,
                 "executor_id": self._heartbeat.worker_id,
-                "system_database_url": self._settings.database_url,
+                "system_database_url": watched_url(self._settings),
                 "sys_db_pool_size": 8,
                 "sys_db_idle_transaction_timeout_sec": idle_transaction_seconds(self._settings),
                 "serializer": DBOSPortableJSONSerializer(),

@@ -1,7 +1,9 @@
 """Several workers on PostgreSQL, each with a disk of its own."""
 
+import os
 import shutil
 import signal
+import socket
 import time
 
 import pytest
@@ -109,6 +111,15 @@ def test_a_process_frozen_inside_a_transaction_loses_its_locks(postgres_url):
     assert service.journal.claim(run_id) == 1
     frozen.invalidate()
     service.engine.dispose()
+
+
+@pytest.mark.skipif(not hasattr(socket, "TCP_USER_TIMEOUT"), reason="an option of Linux")
+@pytest.mark.parametrize(("query", "milliseconds"), [("", 15000), ("?tcp_user_timeout=700", 700)])
+def test_a_connection_gives_up_on_a_server_that_has_vanished(postgres_url, query, milliseconds):
+    engine = Service(Settings(database_url=postgres_url + query)).engine
+    with engine.connect() as db, socket.socket(fileno=os.dup(db.connection.fileno())) as line:
+        assert line.getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT) == milliseconds
+    engine.dispose()
 
 
 def test_sigterm_hands_the_run_over_with_its_unfinished_work(fleet, github, agent):

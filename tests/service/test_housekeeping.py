@@ -112,17 +112,20 @@ def test_a_clone_with_unresolved_salvage_stays_until_that_is_resolved(service, c
     assert not clone.exists()
 
 
-def test_a_folder_that_holds_work_moved_aside_stays(service, checkout):
+def test_work_that_was_moved_aside_outlasts_its_runs_folder(service, checkout):
     folder = add_run(service, "old", HALT, days=400)
     checkout.commit("First")
     nested = Checkout.init(checkout.path / "nested")
     nested.commit("Work", {"b.txt": "b\n"})
     checkout.git("push", "-q", clone := add_clone(service, 1), "main")
-    save(checkout.repo, Repo(clone), reason="halted", aside=folder / "aside")
+    aside = service.settings.home / "aside" / "old"
+    save(checkout.repo, Repo(clone), reason="halted", aside=aside)
+    age(service.settings.home, 400)
 
     clear_disk(service)
 
-    assert list(folder.rglob("b.txt"))
+    assert list(aside.rglob("b.txt"))
+    assert not folder.exists()
 
 
 def test_old_caches_are_cleared_even_if_read_only_and_links_are_not_followed(service, tmp_path):

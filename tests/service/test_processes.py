@@ -71,7 +71,8 @@ def test_serve_stops_cleanly(serve, how):
 
     assert process.wait() == 0
     assert not living_in_group(process.pid)
-    assert {record["level"] for record in process.records} == {"info"}
+    (warning,) = [record for record in process.records if record["level"] != "info"]
+    assert warning["message"].startswith("GANTRY_SANDBOX is none")
     assert "Traceback" not in process.output
 
 
