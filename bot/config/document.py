@@ -50,7 +50,7 @@ class Document:
             return None
         if re.search(r"[\0\ud800-\udfff]", node.value):
             raise _at(node.start_mark.line, "this value has a character that is not text.")
-        if not node.style and node.value.startswith(tuple("“”‘’„")):
+        if _is_unquoted(node) and node.value.startswith(tuple("“”‘’„")):
             raise _at(node.start_mark.line, f"YAML takes curly quotes for text. {QUOTE}.")
         if key and key[0] in _COMMAND_KEYS:
             _check_command(node, str(key[0]))
@@ -80,6 +80,10 @@ def _refuse_no_break_spaces(content: bytes) -> None:
             raise _at(index, f"{cause}. Type a plain space.")
 
 
+def _is_unquoted(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style
+
+
 def _is_known(key: Key) -> bool:
     return key[0] in keys_in("") and (len(key) == 1 or key[1] in keys_in(str(key[0])))
 
@@ -89,7 +93,7 @@ def _check_command(node: yaml.Node, name: str) -> None:
     if node.tag.endswith(":bool"):
         advice = f'Give one, such as "make test". {QUOTE} if it is the program {node.value}.'
         raise _at(line, f"{name} is a command, not a switch. {advice}")
-    if isinstance(node, yaml.ScalarNode) and not node.style and node.end_mark.line > line:
+    if _is_unquoted(node) and node.end_mark.line > line:
         advice = (
             f'Start with "{name}: |" for a command a line, or "{name}: >" for one long command.'
         )
