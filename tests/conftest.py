@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.support.github import GitHub
+from tests.support.project import Project
 from tests.support.repos import GIT_ENVIRONMENT, Checkout
 
 pytest_plugins = ["tests.support.postgres", "tests.support.service"]
@@ -23,6 +24,12 @@ def isolated_environment(tmp_path_factory, monkeypatch):
 def checkout(tmp_path):
     """An empty repository on the branch `main`."""
     return Checkout.init(tmp_path / "checkout")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A repository with a gate and a scripted agent, for local runs."""
+    return Project(tmp_path)
 
 
 @pytest.fixture

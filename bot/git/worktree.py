@@ -111,6 +111,11 @@ class Worktree:
                 self.repo.run("update-index", *flags, "-z", "--stdin", stdin=_nul_joined(paths))
         return self.repo.text("write-tree")
 
+    def peek(self) -> str:
+        """The tree that `capture` would return, leaving the index as it is."""
+        with self.only_files_count():
+            return self.capture()
+
     def staged_tree(self) -> str | None:
         """The index as a tree; None in the middle of a conflict."""
         return self.repo.run("write-tree", ok=(0, 128)).stdout.decode().strip() or None

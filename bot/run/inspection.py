@@ -41,7 +41,7 @@ def inspect(
     excuse: Callable[[list[str]], Collection[str]] = lambda _: (),
     lane: Worktree | None = None,
 ) -> Inspection:
-    """Judge the step from `before` to the staged `tree`.
+    """Judge the step from `before` to `tree`, which is what the files hold.
 
     `excuse` picks, from the protected paths that changed, those that may.
     """

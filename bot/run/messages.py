@@ -64,7 +64,8 @@ def for_adjudication(state: RunState, hunks: Sequence[Hunk]) -> str:
 
 
 def for_fix(state: RunState) -> str:
-    return _message(state, "Make the merged tree pass the gate", [])
+    what = "merged tree" if state.fold and state.fold.merge else "branch"
+    return _message(state, f"Make the {what} pass the gate", [])
 
 
 def _place(hunk: Hunk) -> str:

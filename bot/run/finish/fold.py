@@ -41,7 +41,7 @@ def continue_fold(run: Run) -> None:
             merge=merging.merge,
             folded=folded,
             conflicts=merging.conflicts,
-            counts=merging.counts or dict(prover.prove(run.head_tree).counts),
+            counts=merging.counts or dict(prover.prove(merging.ours).counts),
             hunks=hunks,
         )
     )
@@ -65,8 +65,7 @@ def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary,
 
 def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> str:
     worktree = run.worktree
-    with worktree.only_files_count():  # The agent is to find the conflicts still unmerged.
-        conflicted = worktree.capture()
+    conflicted = worktree.peek()  # Each agent is to find the conflicts still unmerged.
     tries, setback = run.config.fix_attempts + 1, None
     for _ in range(tries):
         outcome = run_agent(run, "resolve", prompts.resolve(run, merging, conflicts, setback))
@@ -75,8 +74,7 @@ def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> s
             worktree.reset(run.head)
             worktree.merge(merging.theirs)
             continue
-        tree = worktree.capture()
-        if not (setback := prover.object_to(conflicted, tree, conflicts)):
-            return tree
+        if not (setback := prover.object_to(conflicted, worktree.peek(), conflicts)):
+            return worktree.capture()
     assert setback
     raise setback.halt("finish", f"The conflicts were not resolved in {attempts(tries)}.")

@@ -28,7 +28,7 @@ class Prover:
         return restore(repo, fold.ours, fold.theirs, tree, self._rules, only=keys).tree
 
     def object_to(self, before: str, tree: str, disputed: Collection[str] = ()) -> Setback | None:
-        """What forbids committing an agent's step from `before` to the staged `tree`."""
+        """What forbids committing an agent's step from `before` to the files' `tree`."""
         # No config excuses a marker, or a new line in a protected file.
         findings = self._prove(tree, Rules()).findings
         if marked := sorted({f.path for f in findings if f.verdict == "markers"}):

@@ -11,7 +11,7 @@ from bot.git.commits import tree_of
 from bot.journal.events import FoldRepaired
 from bot.journal.state import Fold
 from bot.journal.values import Hunk
-from bot.proof.model import Finding
+from bot.proof.model import Finding, Proof
 from bot.run import messages
 from bot.run.context import Run
 from bot.run.finish.adjudication import adjudicate
@@ -37,8 +37,13 @@ class Repair:
             pass
         return tuple(self._account())
 
+    @property
+    def _proof(self) -> Proof:
+        """Where there was nothing to merge, nothing can be lost: a fix is then only a fix."""
+        return self.prover.prove(self.run.head_tree if self.fold.merge else self.fold.ours)
+
     def _open_findings(self) -> list[Finding]:
-        failures = self.prover.prove(self.run.head_tree).failures
+        failures = self._proof.failures
         return [f for f in failures if f.side and f.key not in self.fold.adjudicated]
 
     def _restore(self) -> bool:
@@ -123,7 +128,7 @@ class Repair:
 
     def _account(self) -> Iterator[Hunk]:
         """Every hunk as the final proof sees it. A claim counts only where the proof is blind."""
-        findings = {f.key: f for f in self.prover.prove(self.run.head_tree).findings}
+        findings = {f.key: f for f in self._proof.findings}
         for key, hunk in (self.fold.restored | self.fold.adjudicated).items():
             if key not in findings:
                 by_agent = key in self.fold.adjudicated
