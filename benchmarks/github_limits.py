@@ -1,4 +1,4 @@
-"""A run's API writes for plans of several sizes, and the report of a very large fold.
+"""The API calls that runs and merge proofs make, and the reports of a very large merge.
 
 python -m benchmarks.github_limits
 """
@@ -30,10 +30,26 @@ def writes_of_a_run(gantry: Gantry, owner: str, chunks: int) -> int:
 
 
 def large_fold(gantry: Gantry, owner: str, commits: int, findings: int):
-    """Main gains `commits`, and the agent's resolution drops `findings` of them.
+    """The pull request after an agent has kept its own side, and the run's writes."""
+    pull = _far_behind(gantry, owner, commits, findings)
+    return pull, _writes_until_done(gantry, pull, "/gantry fold")
 
-    Gives the pull request, and the run's writes.
-    """
+
+def guarded_merge(gantry: Gantry, owner: str, commits: int, findings: int, *, keep: bool):
+    """The merge proof of a person's merge, which may `keep` its own side, and the calls for it."""
+    pull, github = _far_behind(gantry, owner, commits, findings), gantry.github
+    gantry.settle()
+    calls, writes = len(github.requests), len(github.writes)
+    how = "--strategy=ours" if keep else "--strategy-option=theirs"
+    pull.repo.switch("feature").git("merge", "-q", "--no-edit", how, "origin/main")
+    pull.repo.push("feature")
+    gantry.settle(600)
+    check = pull.check("Gantry merge proof")
+    return check, len(github.requests) - calls, len(github.writes) - writes
+
+
+def _far_behind(gantry: Gantry, owner: str, commits: int, findings: int):
+    """Main has gained `commits`, of which `findings` edit files that conflict."""
     parts = {
         f"part{file}.txt": [
             line
@@ -63,7 +79,7 @@ def large_fold(gantry: Gantry, owner: str, commits: int, findings: int):
             f"M 644 inline {name}\n{_data(files[name])}",
         ]
     repo.git("fast-import", "--quiet", "--date-format=now", stdin="".join(stream).encode())
-    return pull, _writes_until_done(gantry, pull, "/gantry fold")
+    return pull
 
 
 def _data(text: str) -> str:
@@ -99,6 +115,9 @@ def main() -> None:
         print(f"{len(fold.folded)} folded commits, {len(fold.hunks)} findings: {writes} writes")
         for name, text in {"comment": comment.body, "check": pull.check("Gantry").summary}.items():
             print(f"  the {name} has {len(text.encode())} bytes")
+        for keep in (False, True):
+            check, calls, writes = guarded_merge(gantry, f"guard-{keep}", 5000, 2000, keep=keep)
+            print(f"merge proof, {check.title}: {calls} calls, {writes} of them writes")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,12 @@
 """`make demo`: one labelled pull request, through the real service, to its report."""
 
 import os
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from rich.console import Console
+from rich.markdown import Markdown
 
 from tests.support import scenario
 from tests.support.github import GitHub
@@ -23,6 +27,7 @@ def main():
         print("2. A pull request plans two chunks, while main changes the same file three times.")
         story = scenario.stage(github)
         print("3. A writer adds the label. The agent will meet a conflict, and keep its own side.")
+        print("4. Gantry builds the chunks, folds main in, and proves the merge.", flush=True)
         story.pull.label("gantry")
         gantry.settle()
         show(story)
@@ -38,7 +43,13 @@ def show(story):
         print(f"{name}: {check.conclusion}. {check.title}")
     print("\nThe comment:\n")
     [comment] = pull.bot_comments
-    print(comment.body)
+    Console(width=100).print(Markdown(for_a_terminal(comment.body)))
+
+
+def for_a_terminal(body):
+    """Unfolded, and without its links, which end with the stand-in."""
+    body = re.sub(r"\[(.*?)\]\(http\S*?\)", r"\1", body)
+    return re.sub(r"</?(details|summary|sub)>", "", body)
 
 
 if __name__ == "__main__":
