@@ -122,7 +122,7 @@ def _repaired(event: ev.FoldRepaired) -> str:
         case "adjudicate":
             return f"An agent was asked about {counted(len(event.hunks), 'contested change')}"
         case "fix":
-            return f"Fixed the merge in {event.commit[:7]}"
+            return f"Committed {event.commit[:7]}: a fix for the finish"
         case "withdraw":
             return f"The repairs stayed red; went back to {event.commit[:7]}"
 

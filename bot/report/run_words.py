@@ -127,7 +127,7 @@ def next_steps(state: RunState) -> dict[str, str]:
         case "chunk":
             return {"resume": "tries the chunk again", "skip": "goes on without it"}
         case "finish":
-            return {"resume": "tries the merge again"}
+            return {"resume": "tries the finish again"}
         case "agent_unavailable" | "push_refused" | "error":
             return {"resume": "tries again"}
         case "branch_rewritten" | "retargeted" | None:

@@ -1,10 +1,9 @@
 """A run's status, for a terminal and as JSON."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
-from rich.console import Group, RenderableType
-from rich.padding import Padding
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
@@ -109,11 +108,25 @@ def status_text(state: RunState) -> RenderableType:
     }
     for title, lines in sections.items():
         if lines:
-            body = Padding(Group(*lines), (0, 0, 0, 2), expand=False)
-            parts += [Text(), Text(title, "bold"), body]
+            parts += [Text(), Text(title, "bold"), _Indented(Group(*lines))]
     if said.advice:
         parts += [Text(), Text(said.advice)]
     return Group(*parts)
+
+
+@dataclass(frozen=True)
+class _Indented:
+    """Unlike rich's Padding, it leaves no spaces at the ends of lines."""
+
+    body: RenderableType
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for segments in console.render_lines(
+            self.body, options.update(width=options.max_width - 2)
+        ):
+            line = Text.assemble("  ", *((each.text, each.style or "") for each in segments))
+            line.rstrip()
+            yield line
 
 
 def _chunks(state: RunState) -> Table:

@@ -19,7 +19,7 @@ _HALTS: dict[HaltReason, str] = {
     "red_start": "the gate was red before any change",
     "plan": "there is no usable plan",
     "chunk": "{chunk} could not be finished",
-    "finish": "the merge could not be finished",
+    "finish": "the final merge or gate did not pass",
     "budget": "the budget is spent",
     "bad_key": "the agent's key was refused",
     "agent_unavailable": "the agent is unavailable",
@@ -105,7 +105,8 @@ def _activity(state: RunState, name: Name) -> str:
     if state.cancel:
         return "stopping, and saving the work"
     if not state.healthy:
-        return "checking that the gate is green"
+        will_plan = state.request.goal and not state.planned
+        return "checking the gate, then planning" if will_plan else "checking the gate"
     if not state.planned:
         return "planning"
     if state.next_chunk:

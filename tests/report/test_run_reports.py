@@ -34,6 +34,10 @@ def log(story):
     return terminal(*filter(None, (describe(state, entry) for entry in story.entries)))
 
 
+def planning():
+    return Story(titles=(), goal="Add currencies").then(ev.RunStarted(worktree="/w"))
+
+
 def cancelled():
     asked = ev.CancelRequested(by="writer", reason="The label was removed.")
     return stories.running().then(asked, ev.RunCancelled())
@@ -57,6 +61,7 @@ def cancelled():
         (stories.halted, "Halted: chunk 2 of 3 could not be finished", "failure"),
         (cancelled, "Cancelled by writer with 1 of 3 chunks built", "cancelled"),
         (stories.running, "Running: building chunk 2 of 3", None),
+        (planning, "Running: checking the gate, then planning", None),
         (Story, "Queued: waiting for a worker", None),
     ],
 )
@@ -128,6 +133,7 @@ def test_a_long_title_wraps_and_no_commit_or_cost_is_cut(width):
         (sha("c1")[:7], "$0.43"),
     ]
     assert (shown.count("word"), shown.count("x")) == (40, 150)
+    assert " \n" not in shown.partition("Chunks")[2]
 
 
 def test_the_reset_after_a_halt_is_not_called_an_interruption():

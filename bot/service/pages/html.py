@@ -78,9 +78,7 @@ def _as_text(value: object) -> str:
 def _diff(patch: str) -> Markup:
     lines = printable_lines(patch.removesuffix("\n")).split("\n")
     spans = (Markup('<span class="{}">{}\n</span>').format(_kind(line), line) for line in lines)
-    return Markup('<pre class="diff" tabindex="0"><code>{}</code></pre>').format(
-        Markup().join(spans)
-    )
+    return Markup('<pre class="diff"><code>{}</code></pre>').format(Markup().join(spans))
 
 
 def _kind(line: str) -> str:
