@@ -51,6 +51,7 @@ claude:
 codex:
   program: codex
   # Its own sandbox stays on unless it is inside Gantry's. With neither flag it edits nothing.
+  # It must not load the branch's AGENTS.md: the prompt has the base's, without hidden comments.
   command: >-
     export CODEX_HOME="${GANTRY_ANSWER%/*}/codex" && mkdir "$CODEX_HOME" &&
     if [ "$GANTRY_SANDBOXED" ]; then set -- --dangerously-bypass-approvals-and-sandbox;
@@ -64,7 +65,7 @@ codex:
     -c model_providers.gantry.env_key=OPENAI_API_KEY
     -c model_providers.gantry.wire_api=responses
     -c 'shell_environment_policy.exclude=["OPENAI_API_KEY"]'
-    -c allow_login_shell=false -c approval_policy=never
+    -c allow_login_shell=false -c approval_policy=never -c project_doc_max_bytes=0
     -c check_for_update_on_startup=false -c web_search=disabled
     -c analytics.enabled=false -c feedback.enabled=false -c otel.metrics_exporter=none
     -c features.plugins=false -c features.remote_plugin=false -c features.apps=false

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bot.agents.outcome import AgentEnding
 from bot.agents.preset import Price, Rule
 
-_LONGEST_LINE = 4 << 20
+_LONGEST_LINE = 1 << 20  # Parsed, a line can take 25 times its size.
 _JSON_LINE = re.compile(rb"^\{.*", re.MULTILINE)
 
 
@@ -43,7 +43,7 @@ class Transcript:
             except (ValueError, RecursionError):
                 continue
             for rule in self._rules:
-                if all(wanted.fullmatch(_text(event, path)) for path, wanted in rule.when.items()):
+                if all(_matches(event, path, wanted) for path, wanted in rule.when.items()):
                     self._apply(rule, event)
 
     def cost(self, price: Price | None) -> float | None:
@@ -59,8 +59,8 @@ class Transcript:
 
     def _apply(self, rule: Rule, event: object) -> None:
         self.ending = rule.ending or self.ending
-        if rule.text and _values(event, rule.text):
-            self.text = _text(event, rule.text)
+        if rule.text and (texts := _values(event, rule.text)):
+            self.text = _text(texts[0])
         if rule.totals:
             self._usd = None
             self.input_tokens = self._cached_tokens = self.output_tokens = 0
@@ -79,8 +79,12 @@ def _values(event: object, path: str) -> list[object]:
     return [value for value in found if value is not None]
 
 
-def _text(event: object, path: str) -> str:
+def _matches(event: object, path: str, wanted: re.Pattern[str]) -> bool:
     value = next(iter(_values(event, path)), None)
+    return not isinstance(value, dict | list) and bool(wanted.fullmatch(_text(value)))
+
+
+def _text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 

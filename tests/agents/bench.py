@@ -1,6 +1,7 @@
 """A Runner over a few folders, and a way to see whether processes are still alive."""
 
 import fcntl
+import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import yaml
 from bot.agents.operator import Operator
 from bot.agents.runner import Runner
 from bot.agents.sandbox import open_sandbox
+from tests.support.programs import PROJECT
 
 # Holds a lock for as long as it lives, outside the command's session and without its environment.
 DAEMON = (
@@ -17,6 +19,26 @@ DAEMON = (
     "'trap \"\" HUP; : > daemon.up; exec sleep 600' >/dev/null 2>&1 &); "
     "until [ -e daemon.up ]; do sleep 0.02; done"
 )
+# Each program retries by itself for minutes before Gantry's waiting begins.
+IMPATIENT = {
+    "claude": {"variables": {"CLAUDE_CODE_MAX_RETRIES": "0"}},
+    "codex": {
+        "arguments": "-c model_providers.gantry.request_max_retries=0 "
+        "-c model_providers.gantry.stream_max_retries=0"
+    },
+}
+
+
+def documented(start):
+    """The YAML example in docs/agents.md that starts with these words."""
+    page = (PROJECT / "docs" / "agents.md").read_text()
+    [example] = re.findall(f"```yaml\n({start}.*?)```", page, re.DOTALL)
+    return example
+
+
+def write_operator_file(home, **settings):
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "operator.yml").write_text(yaml.safe_dump(settings, sort_keys=False))
 
 
 @dataclass
@@ -40,10 +62,7 @@ class Bench:
         return Operator.load(self.folder / "home" / "operator.yml")
 
     def configure(self, **settings):
-        (self.folder / "home").mkdir(exist_ok=True)
-        (self.folder / "home" / "operator.yml").write_text(
-            yaml.safe_dump(settings, sort_keys=False)
-        )
+        write_operator_file(self.folder / "home", **settings)
 
     def runner(self):
         return Runner(

@@ -4,16 +4,8 @@ import socket
 
 import pytest
 
+from tests.agents.bench import IMPATIENT
 from tests.support.model_endpoint import CACHED_TOKENS, INPUT_TOKENS, KEY, OUTPUT_TOKENS
-
-# Each program retries by itself for minutes before Gantry's waiting begins.
-IMPATIENT = {
-    "claude": {"variables": {"CLAUDE_CODE_MAX_RETRIES": "0"}},
-    "codex": {
-        "arguments": "-c model_providers.gantry.request_max_retries=0 "
-        "-c model_providers.gantry.stream_max_retries=0"
-    },
-}
 
 
 @pytest.fixture(params=["claude", "codex"])

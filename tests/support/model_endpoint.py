@@ -6,6 +6,7 @@ It has no intelligence: it asks the agent to run one shell command, and then say
 import json
 import os
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -26,7 +27,7 @@ _ERRORS = {
 
 @dataclass
 class ModelEndpoint:
-    command: str = "true"
+    command: str | Callable[[str], str] = "true"  # A function is given the prompt.
     last_message: str = "Done."
     refusals: list[int] = field(default_factory=list)  # HTTP statuses to give first, one each.
     out_of_credit: bool = False
@@ -42,6 +43,9 @@ class ModelEndpoint:
         self._server.shutdown()
         self._server.server_close()
 
+    def command_for(self, request):
+        return self.command(prompt_of(request)) if callable(self.command) else self.command
+
     def environment(self, agent, key=KEY):
         """What makes Gantry find the pinned `agent`, and point it here."""
         url = f"http://127.0.0.1:{self._server.server_port}"
@@ -53,6 +57,16 @@ class ModelEndpoint:
             "OPENAI_API_KEY": key,
             "OPENAI_BASE_URL": f"{url}/v1",
         }
+
+
+def prompt_of(request):
+    """All that the request says in the user's name, in either API."""
+    messages = request.get("messages") or request["input"]
+    contents = [message["content"] for message in messages if message.get("role") == "user"]
+    return "\n".join(
+        content if isinstance(content, str) else "\n".join(b.get("text", "") for b in content)
+        for content in contents
+    )
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -105,7 +119,7 @@ def _message(endpoint, request):
         )
         delta = {
             "type": "input_json_delta",
-            "partial_json": json.dumps({"command": endpoint.command}),
+            "partial_json": json.dumps({"command": endpoint.command_for(request)}),
         }
     usage = {
         "input_tokens": INPUT_TOKENS - CACHED_TOKENS,
@@ -129,7 +143,7 @@ def _response(endpoint, request):
         content = [{"type": "output_text", "text": endpoint.last_message}]
         item = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
     else:
-        arguments = json.dumps({"cmd": endpoint.command, "yield_time_ms": 30_000})
+        arguments = json.dumps({"cmd": endpoint.command_for(request), "yield_time_ms": 30_000})
         item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}
         item["arguments"] = arguments
     usage = {
