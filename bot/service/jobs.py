@@ -1,15 +1,19 @@
 """Put work on the durable queues. Every job runs at least once, so each must be idempotent."""
 
 import json
+import time
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
+import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, error
 
 from bot.journal.state import ACTIVE
 from bot.journal.store import Journal
 from bot.service import logs
+from bot.service.database import is_sqlite
 
 # Queued jobs outlive a release, so these names are part of the stored format. DBOS runs only the
 # jobs of its own application version, which therefore never changes.
@@ -19,6 +23,8 @@ WORKFLOW = "job"
 
 # Each has its own slots on a worker, so that none waits for another.
 QueueName = Literal["deliveries", "commands", "proofs", "runs", "sweeps"]
+
+_SET_CREATED = sa.text("UPDATE workflow_status SET created_at = :now WHERE workflow_uuid = :id")
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Jobs:
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
+        self.on_queued: Callable[[QueueName], None] = lambda _: None
         self.client = DBOSClient(
             system_database_engine=journal.engine,
             application_name=APPLICATION,
@@ -114,10 +121,20 @@ class Jobs:
         if sole:
             options["deduplication_id"] = sole
         try:
-            self.client.enqueue(options, job.dump())
+            self._store(options, job.dump())
         except (error.DBOSWorkflowIDInUseError, error.DBOSQueueDeduplicatedError):
             return False
+        self.on_queued(job.queue)
         return True
+
+    def _store(self, options: EnqueueOptions, stored: str) -> None:
+        if not is_sqlite(self._journal.engine):
+            self.client.enqueue(options, stored)
+            return
+        # Jobs are taken in the order of this time, which SQLite before 3.42 gives in whole seconds.
+        with self._journal.engine.begin() as db:
+            self.client.enqueue_in_transaction(db, options, stored)
+            db.execute(_SET_CREATED, {"now": int(time.time() * 1000), "id": options["workflow_id"]})
 
 
 def _job_id(delivery_id: str) -> str:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import get_args
+from queue import SimpleQueue
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
@@ -27,7 +27,8 @@ class Worker:
         self._service = service
         self._settings = service.settings
         self._heartbeat = Heartbeat(service)
-        self._job_ended = threading.Event()
+        self._stirred: SimpleQueue[QueueName] = SimpleQueue()  # Queues that are worth a look.
+        service.jobs.on_queued = self._stirred.put
         self._retired = threading.Event()
 
     def run(self) -> None:
@@ -62,14 +63,12 @@ class Worker:
         # Jobs in flight outlive a release: these names and this one step must stay as they are.
         @DBOS.step(name="perform")
         def step(stored: str) -> None:
-            try:
-                perform(self._service, Job.load(stored))
-            finally:
-                self._job_ended.set()
+            perform(self._service, Job.load(stored))
 
         @DBOS.workflow(name=WORKFLOW)
         def workflow(stored: str) -> None:
             step(stored)
+            self._stirred.put(Job.load(stored).queue)
 
         DBOS(
             config={
@@ -112,15 +111,13 @@ class Worker:
 
     def _look_for_more(self) -> None:
         """A job that ends frees a slot and often queues the next, so don't wait for the poll."""
-        self._job_ended.wait()
-        for pause in (0.02, 0.1):  # DBOS records the end a moment after the job returns.
-            self._job_ended.clear()
-            time.sleep(pause)
-            if not self._service.leaving.is_set():
-                for name in get_args(QueueName):
-                    DBOS.wake_queue(name)
-            if self._job_ended.is_set():
-                return
+        names = {self._stirred.get()}
+        time.sleep(0.02)  # DBOS records the end a moment after the job returns.
+        while not self._stirred.empty():
+            names.add(self._stirred.get())
+        if not self._service.leaving.is_set():
+            for name in names:
+                DBOS.wake_queue(name)
 
     def _hand_over(self) -> None:
         """Runs save their work and end their jobs. What doesn't end in time is adopted."""

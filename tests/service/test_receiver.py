@@ -153,6 +153,22 @@ def test_repeats_and_odd_text_on_each_database(deploy, github, database_url):
     assert [r["delivery"] for r in gantry.logged("Job done") if r["job"] == "delivery"] == ["once"]
 
 
+def test_a_pull_requests_deliveries_are_handled_in_the_order_they_came(
+    deploy, github, database_url
+):
+    body = json.dumps(remark(github)).encode()
+    gantry = deploy(github, GANTRY_DATABASE_URL=database_url)
+    gantry.start("web")
+    ids = list("edcba")  # Against the alphabet, by which the queue breaks a tie.
+    for each in ids:
+        gantry.post("/webhook", body, headers=signed(github.webhook_secret, body, delivery=each))
+
+    gantry.start("worker")
+    gantry.settle()
+
+    assert [r["delivery"] for r in gantry.logged("Job done") if r["job"] == "delivery"] == ids
+
+
 def test_a_delivery_that_was_answered_survives_a_kill(deploy, github):
     body = json.dumps(remark(github)).encode()
     gantry = deploy(github)
