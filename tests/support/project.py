@@ -91,7 +91,7 @@ class Project:
         result = CliRunner().invoke(
             main, words, input=stdin, env=self.environment, catch_exceptions=False
         )
-        assert result.exit_code == expect, result.output
+        assert expect in (None, result.exit_code), result.output
         return result.output
 
     def run(self, *chunks, flags=(), expect=0):

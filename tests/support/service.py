@@ -18,9 +18,9 @@ from tests.support.github import eventually
 from tests.support.postgres import free_port
 
 # Loading the libraries takes most of a start, so processes are forked from one that has them.
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    ["bot.cli.main", "bot.service.processes", "alembic.command", __name__]
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    ["bot.cli.runs", "bot.cli.main", "bot.service.processes", "alembic.command", __name__]
 )
 
 _QUICK = {"GANTRY_POLL_SECONDS": "0.1", "GANTRY_LOG_FORMAT": "json", "GANTRY_SANDBOX": "none"}
@@ -54,7 +54,7 @@ class Process:
         self.url = f"http://127.0.0.1:{environment['PORT']}"
         self._log = log
         log.touch()
-        self._process = _FORKS.Process(target=_be_gantry, args=(command, environment, log))
+        self._process = FORKS.Process(target=_be_gantry, args=(command, environment, log))
         self._process.start()
         self.pid = self._process.pid
         self._ended = False
