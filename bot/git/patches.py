@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bot.git.repo import Repo
@@ -48,6 +48,12 @@ def make_patch(repo: Repo, old: str, new: str) -> bytes:
 def readable_diff(repo: Repo, old: str, new: str) -> str:
     shown = repo.run(*_PLAIN_DIFF, "-p", "--find-renames", old, new)
     return shown.stdout.decode(errors="replace")
+
+
+def new_content(repo: Repo, tip: str, known: Iterable[str]) -> bytes:
+    """The messages and patches of the commits that only `tip` has. Binary files count as text."""
+    shown = ("-p", "-m", "--text", "--no-ext-diff", "--no-textconv", "--no-show-signature")
+    return repo.run("log", *shown, tip, "--not", *known, "--").stdout
 
 
 def apply_patch(repo: Repo, tree: str, patch: bytes) -> str | None:

@@ -81,8 +81,13 @@ def call_out(run: Run, before: str, tree: str, seen: Inspection, chunk: Chunk | 
 
 def protected_among(run: Run, paths: list[str]) -> list[str]:
     rules = GitIgnoreSpec.from_lines(run.config.protected)
-    # With a slash too, so that a file or link can't take a protected folder's name.
-    return [path for path in paths if rules.match_file(path) or rules.match_file(f"{path}/")]
+
+    def is_protected(path: str) -> bool:
+        decided = rules.check_file(path).include
+        # With a slash too, so that a file or link can't take a protected folder's name.
+        return rules.match_file(f"{path}/") if decided is None else decided
+
+    return list(filter(is_protected, paths))
 
 
 def _is_huge(file: Path) -> bool:

@@ -2,11 +2,12 @@
 
 import threading
 
+from bot.git.patches import new_content, readable_diff
 from bot.git.worktree import Worktree
 from bot.journal.events import SalvageSaved
 from bot.run.context import Run
 from bot.salvage import transfer
-from bot.salvage.manifests import mark_rebuilt
+from bot.salvage.manifests import Manifest, mark_rebuilt
 from bot.salvage.save import save
 
 _one_at_a_time = threading.Lock()
@@ -36,7 +37,7 @@ def save_work(
             aside=run.host.home / "aside" / state.id,
         )
         if manifest and manifest.id not in state.salvage:
-            _share(run, manifest.id)
+            _share(run, manifest)
             run.record(
                 SalvageSaved(
                     manifest=manifest.id,
@@ -73,14 +74,15 @@ def mark_rebuilt_work(run: Run, chunk: str | None = None) -> None:
             run.ledger.keep(name, transfer.pack(store, saved.manifest))
 
 
-def _share(run: Run, manifest: str) -> None:
+def _share(run: Run, manifest: Manifest) -> None:
     if not run.host.shared:
         return
-    store = run.host.origin.store
-    patch = transfer.patch(store, manifest) or b""
-    if run.runner.secrets.found_in(patch):
+    store, fold = run.host.origin.store, run.state.fold
+    known = [manifest.base, *([fold.theirs] if fold else [])]
+    if run.runner.secrets.found_in(new_content(store, manifest.snapshot, known)):
         # The database gets no secret, so the exact snapshot stays on this machine alone.
-        patch = run.redact(patch.decode(errors="replace")).encode()
+        patch = run.redact(readable_diff(store, manifest.base, manifest.snapshot)).encode()
     else:
-        run.ledger.keep(f"salvage/{manifest}.bundle", transfer.pack(store, manifest))
-    run.ledger.keep(f"salvage/{manifest}.patch", patch)
+        patch = transfer.patch(store, manifest.id) or b""
+        run.ledger.keep(f"salvage/{manifest.id}.bundle", transfer.pack(store, manifest.id))
+    run.ledger.keep(f"salvage/{manifest.id}.patch", patch)

@@ -145,6 +145,13 @@ def test_work_on_protected_paths_is_sent_back(project, edit):
     assert "sent_back" in project.notices
 
 
+def test_a_protected_folder_may_have_exceptions(project):
+    project.configure(protected=["/deploy/**", "!/deploy/README.md"], fix_attempts=0)
+    project.agent(execute='mkdir -p deploy; touch "deploy/$GANTRY_CHUNK"')
+    project.run("README.md", "script", expect=1)
+    assert project.files() == {"deploy/README.md"}
+
+
 def test_a_formatter_leaves_protected_paths_alone(project):
     project.configure(format=f"echo '# tidy' | tee -a a.txt {CONFIG_PATH}")
     project.run("a")

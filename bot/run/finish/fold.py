@@ -55,7 +55,7 @@ def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary,
     run.record(
         MergeCommitted(
             commit=run.commit(tree, message, merging=merging.theirs),
-            conflicts=tuple(conflicts),
+            conflicts=tuple(map(run.redact, conflicts)),
             counts=dict(prover.prove(tree).counts),
         )
     )

@@ -54,7 +54,7 @@ class Prover:
             key=finding.key,
             side=finding.side,
             outcome=outcome,
-            path=finding.path,
+            path=redact(finding.path),
             line=finding.line,
             patch=_clipped(redact(finding.patch)),
             reason=reason or finding.reason,
