@@ -1,6 +1,7 @@
 """The command group. Subcommands load on demand, so `gantry audit` starts without a database."""
 
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -53,6 +54,8 @@ def main() -> None:
 
     Exit status: 0 done or nothing lost, 1 halted or findings, 2 bad usage or input.
     """
+    if sys.getfilesystemencoding() != "utf-8":  # Git's text is UTF-8, whatever the locale says.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Under PYTHONUNBUFFERED, Python drops the rest of a write that a pipe took only part of.
     if isinstance(raw := sys.stdout.buffer, io.RawIOBase):
         sys.stdout = open(raw.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
