@@ -1,7 +1,6 @@
 """A Runner over a few folders, and a way to see whether processes are still alive."""
 
 import fcntl
-import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import yaml
 from bot.agents.operator import Operator
 from bot.agents.runner import Runner
 from bot.agents.sandbox import open_sandbox
-from tests.support.programs import PROJECT
+from tests.support.docs import Page
 
 # Holds a lock for as long as it lives, outside the command's session and without its environment.
 DAEMON = (
@@ -31,8 +30,8 @@ IMPATIENT = {
 
 def documented(start):
     """The YAML example in docs/agents.md that starts with these words."""
-    page = (PROJECT / "docs" / "agents.md").read_text()
-    [example] = re.findall(f"```yaml\n({start}.*?)```", page, re.DOTALL)
+    examples = (fence.content for fence in Page("agents.md").fences("yaml"))
+    [example] = (text for text in examples if text.startswith(start))
     return example
 
 

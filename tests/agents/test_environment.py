@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.project import Project
+
 KEY = "model-key-0123456789"
 
 
@@ -72,3 +74,14 @@ def test_a_toolchain_is_on_the_path(bench):
     bench.configure(toolchains=[str(tool.parents[1])])
 
     assert bench.command("compile").tail == "compiled\n"
+
+
+def test_a_repositorys_runs_share_a_cache_and_another_repositorys_do_not(tmp_path):
+    count_runs = 'echo run >> "$GANTRY_CACHE/runs"; cp "$GANTRY_CACHE/runs" runs'
+    one, other = (Project(tmp_path / name, home=tmp_path / "home") for name in ("one", "other"))
+
+    for project, chunk in ((one, "First"), (one, "Second"), (other, "First")):
+        project.agent(count_runs)
+        project.run(chunk)
+
+    assert (one.read("runs"), other.read("runs")) == ("run\nrun\n", "run\n")

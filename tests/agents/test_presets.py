@@ -28,6 +28,19 @@ def test_a_preset_edits_answers_and_reports_its_tokens(bench, model, name):
     assert "A prompt to look for" in str(model.requests[0])
 
 
+def test_the_agents_commands_get_the_repositorys_secrets_and_toolchains(boxed, model, name):
+    tool = boxed.folder / "toolchain" / "bin" / "publish"
+    tool.parent.mkdir(parents=True)
+    tool.write_text('#!/bin/sh\necho "$NPM_TOKEN" > file\n')
+    tool.chmod(0o755)
+    grants = {"*": {"secrets": {"NPM_TOKEN": "dummy-token"}}}
+    boxed.configure(toolchains=[str(tool.parents[1])], repositories=grants)
+    model.command = "publish"
+
+    assert boxed.agent(name).ending == "ok"
+    assert (boxed.worktree / "file").read_text() == "dummy-token\n"
+
+
 def test_the_stage_picks_the_model_and_the_last_message_may_be_the_answer(boxed, model, name):
     boxed.configure(agents={name: {"model": "large", "models": {"review": "small"}}})
     model.last_message = '{"verdict": "approve"}'
