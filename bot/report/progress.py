@@ -94,8 +94,8 @@ def _line(state: RunState, event: ev.Event) -> _Line | None:
             source = plain(state.base) if event.source == "main" else "pushed commits"
             return f"Folding in {source} at {event.theirs[:7]}", ""
         case ev.MergeCommitted():
-            files = len(event.conflicts)
-            conflicts = counted(files, "conflicted file") if files else "no conflict"
+            count = len(event.conflicts)
+            conflicts = counted(count, "conflicted file") if count else "no conflict"
             return f"Merged as {event.commit[:7]}, with {conflicts}", ""
         case ev.FoldRepaired():
             return _repaired(event), "yellow"
