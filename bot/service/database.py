@@ -6,7 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_exponential
+from tenacity import (
+    Retrying,
+    retry_if_exception_message,
+    retry_if_exception_type,
+    stop_after_delay,
+    wait_exponential,
+)
 
 from bot.journal.database import connect, migrate
 from bot.journal.tables import metadata
@@ -28,6 +34,12 @@ _NOTICE_DEAD_PEER = {
     "keepalives_idle": "5",
     "keepalives_interval": "5",
 }
+
+_eagerly = Retrying(
+    retry=retry_if_exception_message(match=".*database is locked"),
+    stop=stop_after_delay(10),
+    reraise=True,
+)
 
 # When each worker last showed that it is alive. Times are Unix seconds.
 workers = sa.Table(
@@ -96,6 +108,19 @@ def prepare_database(engine: sa.Engine, settings: Settings) -> None:
 
 def is_sqlite(engine: sa.Engine) -> bool:
     return engine.dialect.name == "sqlite"
+
+
+def write_first(db: sa.Connection) -> None:
+    """Take SQLite's one write lock ahead of whoever else waits for it.
+
+    Its own waiters look less and less often, so a busy worker would starve a delivery for seconds.
+    """
+    patience = db.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
+    db.exec_driver_sql("PRAGMA busy_timeout = 1")
+    try:
+        _eagerly(db.exec_driver_sql, "BEGIN IMMEDIATE")
+    finally:
+        db.exec_driver_sql(f"PRAGMA busy_timeout = {patience}")
 
 
 def now(db: sa.Connection) -> float:

@@ -13,7 +13,7 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, error
 from bot.journal.state import ACTIVE
 from bot.journal.store import Journal
 from bot.service import logs
-from bot.service.database import is_sqlite
+from bot.service.database import is_sqlite, write_first
 
 # Queued jobs outlive a release, so these names are part of the stored format. DBOS runs only the
 # jobs of its own application version, which therefore never changes.
@@ -121,19 +121,21 @@ class Jobs:
         if sole:
             options["deduplication_id"] = sole
         try:
-            self._store(options, job.dump())
+            self._store(job, options)
         except (error.DBOSWorkflowIDInUseError, error.DBOSQueueDeduplicatedError):
             return False
         self.on_queued(job.queue)
         return True
 
-    def _store(self, options: EnqueueOptions, stored: str) -> None:
+    def _store(self, job: Job, options: EnqueueOptions) -> None:
         if not is_sqlite(self._journal.engine):
-            self.client.enqueue(options, stored)
+            self.client.enqueue(options, job.dump())
             return
-        # Jobs are taken in the order of this time, which SQLite before 3.42 gives in whole seconds.
         with self._journal.engine.begin() as db:
-            self.client.enqueue_in_transaction(db, options, stored)
+            if job.queue == "deliveries":
+                write_first(db)
+            self.client.enqueue_in_transaction(db, options, job.dump())
+            # Jobs are taken in the order of this time, which SQLite before 3.42 rounds to seconds.
             db.execute(_SET_CREATED, {"now": int(time.time() * 1000), "id": options["workflow_id"]})
 
 
