@@ -1,6 +1,5 @@
 """`gantry audit`. It loads no database or web stack, and pydantic only to read a config."""
 
-import io
 import sys
 
 import click
@@ -47,7 +46,6 @@ def audit_command(
     REV is a merge (HEAD by default) or a range such as v1.0..main. No branch is moved and no
     working tree is touched.
     """
-    _buffer_output()
     options = Options(as_json, repair, not ignore_trailers)
     if pr is None:
         if previous or landed:
@@ -58,12 +56,3 @@ def audit_command(
     else:
         proved = report_pull_request(repo, *pr, previous, landed, options)
     sys.exit(0 if proved else 1)
-
-
-def _buffer_output() -> None:
-    """Under PYTHONUNBUFFERED, a write to a full pipe that a signal cuts short loses its rest."""
-    stream = sys.stdout
-    if isinstance(stream.buffer, io.FileIO):
-        sys.stdout = io.TextIOWrapper(
-            io.BufferedWriter(stream.buffer), stream.encoding, stream.errors
-        )

@@ -1,14 +1,16 @@
 """What `gantry audit` needs for merges and for pull requests alike."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import click
 
 from bot.cli.common import BadInput
 from bot.git.commits import read_file, resolve
-from bot.git.lineage import look_up
+from bot.git.history import read_commit
+from bot.git.lineage import resolve_all
+from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.model import Finding, Rules
 from bot.report.text import printable
@@ -30,6 +32,11 @@ def named_commit(repo: Repo, revision: str) -> str:
     return commit
 
 
+def named_commits(repo: Repo, revisions: Sequence[str]) -> list[str]:
+    found = zip(resolve_all(repo, revisions), revisions, strict=True)
+    return [commit or named_commit(repo, revision) for commit, revision in found]
+
+
 def rules_at(repo: Repo, revision: str) -> Rules:
     content = read_file(repo, revision, _CONFIG_PATH)
     if content is None:
@@ -43,9 +50,9 @@ def rules_at(repo: Repo, revision: str) -> Rules:
     return Rules(generated=section.generated, ignore=section.ignore)
 
 
-def subjects_of(repo: Repo, findings: Iterable[Finding]) -> dict[str, str]:
+def subjects_of(objects: ObjectReader, findings: Iterable[Finding]) -> dict[str, str]:
     cited = {commit for one in findings for commit in (*one.commits, *one.other_commits)}
-    return {commit: entry.subject for commit, entry in look_up(repo, cited).items()}
+    return {commit: read_commit(objects, commit).subject for commit in cited}
 
 
 def show(lines: Iterable[str]) -> None:

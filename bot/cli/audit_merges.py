@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 
 import click
 
-from bot.cli.audit_common import Options, named_commit, rules_at, show, subjects_of
+from bot.cli.audit_common import Options, named_commit, named_commits, rules_at, show, subjects_of
 from bot.cli.common import BadInput
-from bot.git.lineage import all_tips, branch_tips, look_up, merges_in, shallow_ends
+from bot.git.history import read_commit
+from bot.git.lineage import all_tips, branch_tips, merges_in, shallow_ends
+from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
-from bot.proof.audit import audit_merges
+from bot.proof.audit import Described, audit_merges
 from bot.proof.model import MergeAudit, Side, Skipped
 from bot.proof.pull_request.model import SHALLOW_END, Judged
 from bot.proof.pull_request.repair import write_repair
@@ -59,7 +61,7 @@ def report_merges(
 
 def _select(repo: Repo, revisions: Sequence[str], sweep_all: bool) -> _Selection:
     sweeps = [_range(repo, revision) for revision in revisions if ".." in revision]
-    named = [named_commit(repo, revision) for revision in revisions if ".." not in revision]
+    named = named_commits(repo, [revision for revision in revisions if ".." not in revision])
     if sweep_all:
         sweeps, named = [*sweeps, named if revisions else all_tips(repo)], []
     elif not revisions:
@@ -81,13 +83,15 @@ def _judge(
     rules = rules_at(repo, "HEAD")
     trailers = Trailers(repo, [*all_tips(repo), *selection.merges])
     totals.examined = len(selection.merges)
+    in_json: Described = "all" if selection.named else "with findings"
     audits = audit_merges(
         repo,
         selection.merges,
         rules,
         main=main,
         repair=options.repair,
-        findings_only=not selection.named,
+        describes=in_json if options.as_json else "none",
+        may_fork=True,
     )
     if selection.is_sweep and sys.stderr.isatty():
         audits = _with_progress(audits, selection.merges)
@@ -136,17 +140,20 @@ def _print_text(
     repo: Repo, judged: Iterable[Judged], totals: _Totals, selection: _Selection, main: str | None
 ) -> None:
     tips = branch_tips(repo)
-    for one in judged:
-        show(merge_lines(one, _labels(repo, one.audit, tips, main)))
-        if one.audit.proof.findings and len(selection.merges) > 1:
-            click.echo()
+    with ObjectReader(repo) as objects:
+        for one in judged:
+            show(merge_lines(one, _labels(objects, one.audit, tips, main)))
+            if one.audit.proof.findings and len(selection.merges) > 1:
+                click.echo()
     if selection.is_sweep:
         summary = sweep_line(totals.examined, totals.failing, len(totals.skipped))
         show([*map(skipped_line, totals.skipped), summary])
 
 
-def _labels(repo: Repo, audit: MergeAudit, tips: Mapping[str, str], main: str | None) -> Labels:
-    first, second = look_up(repo, [audit.commit])[audit.commit].parents
+def _labels(
+    objects: ObjectReader, audit: MergeAudit, tips: Mapping[str, str], main: str | None
+) -> Labels:
+    first, second = read_commit(objects, audit.commit).parents
     target, merged = names_in_subject(audit.subject)
     by_parent = {
         first: target or tips.get(first, "the first parent"),
@@ -156,4 +163,4 @@ def _labels(repo: Repo, audit: MergeAudit, tips: Mapping[str, str], main: str | 
         "branch": by_parent[audit.branch],
         "main": main or by_parent[audit.main],
     }
-    return Labels(names, subjects_of(repo, audit.proof.findings))
+    return Labels(names, subjects_of(objects, audit.proof.findings))

@@ -8,6 +8,7 @@ import click
 
 from bot.cli.audit_common import Options, named_commit, rules_at, show, subjects_of
 from bot.git.lineage import branch_tips, walk
+from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.model import Side
 from bot.proof.pull_request.audit import audit_pull_request
@@ -49,7 +50,8 @@ def report_pull_request(
             "main": _branch_name(base_name, tips.get(base, "the base")),
             "branch": _branch_name(head_name, tips.get(head, "the branch")),
         }
-        show(pull_request_lines(audit, Labels(names, subjects_of(repo, findings)), repair))
+        with ObjectReader(repo) as objects:
+            show(pull_request_lines(audit, Labels(names, subjects_of(objects, findings)), repair))
     return not audit.failures and not audit.skipped
 
 

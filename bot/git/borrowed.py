@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bot.git.repo import GitError, Repo
@@ -51,6 +51,13 @@ def borrowing(repo: Repo) -> Iterator[Repo]:
         if (repo.common_dir / "shallow").exists():
             shutil.copyfile(repo.common_dir / "shallow", folder / "shallow")
         yield Repo(folder)
+
+
+def index_history(scratch: Repo, tips: Iterable[str]) -> None:
+    """Write a commit graph, so that no later walk parses a commit. A failure only costs time."""
+    listing = "".join(f"{tip}\n" for tip in tips).encode()
+    with suppress(GitError):
+        scratch.run("commit-graph", "write", "--stdin-commits", "--no-progress", stdin=listing)
 
 
 def _require_recent_git(repo: Repo) -> None:

@@ -2,19 +2,25 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+import secrets
+from collections.abc import Collection, Iterator, Sequence, Set
+from contextlib import ExitStack
 from typing import NamedTuple
 
-from bot.git.objects import Entry
-from bot.git.repo import Repo
+from bot.git.objects import Conversation, Entry, write_scrap_tree
+from bot.git.repo import GitError, Repo
 
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--find-renames", "--ignore-submodules=none")
 _PATCH = ("--patch", "--unified=0", "--histogram", "--full-index", "--irreversible-delete")
 _ROW = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|\w)\0([^\0]+)\0")
 _BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
 _HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_ADDED = re.compile(rb"\n\+(.*)")
+_FEW_TEXTS = 20  # Searching a patch for each of these is quicker than splitting it.
 _PATHS_ON_A_COMMAND_LINE = 500
+_MOST_KEPT_BYTES = 16 * 2**20
+
+_Blobs = tuple[str, str]
 
 
 class Span(NamedTuple):
@@ -26,8 +32,7 @@ class Span(NamedTuple):
     new_end: int
 
 
-@dataclass(frozen=True)
-class FileChange:
+class FileChange(NamedTuple):
     old_path: str
     path: str
     old: Entry | None
@@ -42,14 +47,62 @@ class FileChange:
     def span_count(self) -> int:
         return self.patch.count(b"\n@@ ")
 
+    def adds_any(self, texts: Set[bytes]) -> bool:
+        """Whether some added line is one of `texts`, apart from the space around it."""
+        if len(texts) <= _FEW_TEXTS and not any(text in self.patch for text in texts):
+            return False
+        return not texts.isdisjoint(map(bytes.strip, _ADDED.findall(self.patch)))
+
     def pieces(self) -> Iterator[tuple[Span, list[bytes]]]:
         """Each span with its lines, which start with `-` or `+`."""
         for span, piece in zip(self.spans, self.patch.split(b"\n@@ ")[1:], strict=True):
             yield span, piece.split(b"\n")[1:]
 
 
-def changed_files(repo: Repo, old: str, new: str, *, patches: bool) -> list[FileChange]:
-    return _parse(repo.run("diff-tree", *_RAW, *(_PATCH if patches else ()), old, new).stdout)
+class Differ(ExitStack):
+    """Answers any number of diffs with two git processes, each started when first needed."""
+
+    def __init__(self, scratch: Repo) -> None:
+        super().__init__()
+        self._scratch = scratch
+        self._conversations: dict[tuple[str, ...], Conversation] = {}
+        self._end = f"# {secrets.token_hex()}\n".encode()  # Git echoes what is not an object id.
+        self._patches: dict[_Blobs, bytes] = {}
+        self._kept_bytes = 0
+
+    def changed_files(self, old: str, new: str) -> list[FileChange]:
+        """What differs between two trees, with renames and without patches."""
+        return _parse(self._diff(_RAW, old, new))
+
+    def with_patches(self, changes: Sequence[FileChange]) -> list[FileChange]:
+        """Successive merges of one branch meet the same pairs of blobs, so patches are kept."""
+        if self._kept_bytes > _MOST_KEPT_BYTES:
+            self._patches, self._kept_bytes = {}, 0
+        pairs = [_text_blobs(change.old, change.new) for change in changes]
+        if unknown := [pair for pair in dict.fromkeys(pairs) if pair and pair not in self._patches]:
+            found = _patches_in(self._diff(_PATCH, *self._trees_of(unknown)))
+            self._patches |= dict.fromkeys(unknown, b"") | found
+            self._kept_bytes += sum(map(len, found.values()))
+        return [
+            change._replace(patch=self._patches[pair]) if pair else change
+            for change, pair in zip(changes, pairs, strict=True)
+        ]
+
+    def _trees_of(self, pairs: Sequence[_Blobs]) -> Iterator[str]:
+        """Two trees that differ in just these pairs, since git diffs only trees in bulk."""
+        for blobs in zip(*pairs, strict=True):
+            files = {str(n): Entry("100644", blob) for n, blob in enumerate(blobs) if int(blob, 16)}
+            yield write_scrap_tree(self._scratch, files, len(blobs[0]))
+
+    def _diff(self, options: tuple[str, ...], *trees: str) -> bytes:
+        if options not in self._conversations:
+            started = Conversation(self._scratch, "diff-tree", "--stdin", *options)
+            self._conversations[options] = self.enter_context(started)
+        request = f"{' '.join(trees)}\n".encode()
+        answer = self._conversations[options].ask_until(request + self._end, self._end)
+        if not answer.startswith(request):  # Git passes over a missing tree in silence.
+            raise GitError(f"tree {' or '.join(trees)} is missing from this clone")
+        return answer[len(request) :]
 
 
 def changes_by_commit(
@@ -68,19 +121,29 @@ def _parse(output: bytes) -> list[FileChange]:
     while row := _ROW.match(output, position):
         rows.append(row.groups())
         position = row.end()
-    # A patch is found by its two blob ids, which unlike a path are never quoted.
-    patches = {
-        blobs.groups(): section[section.index(b"\n@@ ") :]
-        for section in output[position:].split(b"\ndiff --git ")
-        if b"\n@@ " in section and (blobs := _BLOBS.search(section))
-    }
+    patches = _patches_in(output[position:])
     changes = []
     for old_mode, new_mode, old_id, new_id, source, path in rows:
         old, new = _entry(old_mode, old_id), _entry(new_mode, new_id)
-        is_text = new and new.is_file and (old is None or old.is_file)
-        patch = patches.get((old_id, new_id), b"") if is_text else b""
+        patch = patches.get(pair, b"") if patches and (pair := _text_blobs(old, new)) else b""
         changes.append(FileChange(os.fsdecode(source or path), os.fsdecode(path), old, new, patch))
     return changes
+
+
+def _patches_in(output: bytes) -> dict[_Blobs, bytes]:
+    """Each patch by its two blob ids, which unlike a path are never quoted."""
+    return {
+        (blobs[1].decode(), blobs[2].decode()): section[section.index(b"\n@@ ") :]
+        for section in output.split(b"\ndiff --git ")
+        if b"\n@@ " in section and (blobs := _BLOBS.search(section))
+    }
+
+
+def _text_blobs(old: Entry | None, new: Entry | None) -> _Blobs | None:
+    """The ids to compare, if the change may have hunks."""
+    if not new or not new.is_file or (old and (not old.is_file or old.object == new.object)):
+        return None
+    return old.object if old else "0" * len(new.object), new.object
 
 
 def _entry(mode: bytes, object_id: bytes) -> Entry | None:

@@ -28,6 +28,13 @@ def look_up(repo: Repo, commits: Collection[str]) -> dict[str, LogEntry]:
     return {entry.commit: entry for entry in _log(repo, list(commits), "--no-walk")}
 
 
+def resolve_all(repo: Repo, revisions: Sequence[str]) -> list[str | None]:
+    """The commit that each revision names, if any, from one process."""
+    asked = [f"{name}^{{commit}}" if name.isprintable() else "" for name in revisions]
+    answers = repo.run("cat-file", "--batch-check=%(objectname)", stdin=_lines(asked)).stdout
+    return [answer.decode() if answer.isalnum() else None for answer in answers.splitlines()]
+
+
 def merges_in(repo: Repo, revisions: Sequence[str]) -> list[str]:
     """The merge commits that `revisions` select, newest first."""
     return repo.text("rev-list", "--merges", "--stdin", stdin=_lines(revisions)).split()

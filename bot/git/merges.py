@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
-from bot.git.commits import tree_of, write_commit
+from bot.git.commits import write_commit
+from bot.git.history import read_commit
+from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 
 
@@ -29,7 +31,8 @@ def auto_merges(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[AutoMerge]
 def _read_merge(fields: Iterator[str]) -> AutoMerge:
     status, tree = next(fields), next(fields)
     conflicted, relocated = set(iter(fields.__next__, "")), {}
-    for path_count in iter(fields.__next__, ""):
+    # An empty field ends the messages. Git 2.39 writes its advice on submodules into that field.
+    for path_count in takewhile(str.isdigit, fields):
         *paths, kind, _message = islice(fields, int(path_count) + 2)
         if kind.startswith("CONFLICT"):
             conflicted.update(paths)
@@ -38,7 +41,7 @@ def _read_merge(fields: Iterator[str]) -> AutoMerge:
     return AutoMerge(tree, status == "1", frozenset(conflicted), relocated)
 
 
-def base_tree(repo: Repo, one: str, other: str) -> str:
+def base_tree(repo: Repo, objects: ObjectReader, one: str, other: str) -> str:
     """What both sides started from: several merge bases merged, as git does, or the empty tree."""
     bases = repo.run("merge-base", "--all", one, other, ok=(0, 1)).stdout.decode().split()
     if not bases:
@@ -49,4 +52,4 @@ def base_tree(repo: Repo, one: str, other: str) -> str:
     for base in others:
         [auto] = auto_merges(repo, [(merged, base)])
         merged = write_commit(timeless, auto.tree, [merged, base], "Merge the merge bases")
-    return tree_of(repo, merged)
+    return read_commit(objects, merged).tree

@@ -1,11 +1,14 @@
 """Read and write git's objects in bulk: one process serves any number of them."""
 
+import hashlib
 import os
 import re
 import tempfile
+import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import IO, NamedTuple, Self, cast
 
@@ -31,7 +34,7 @@ class Conversation:
     def __init__(self, repo: Repo, *args: str) -> None:
         self._name = args[0]
         self._process = repo.spawn(*args)
-        self._answers = cast(IO[bytes], self._process.stdout)
+        self._answers = cast(BufferedReader, self._process.stdout)
 
     def __enter__(self) -> Self:
         return self
@@ -52,6 +55,13 @@ class Conversation:
     def read(self, size: int) -> bytes:
         answer = self._answers.read(size)
         return answer if len(answer) == size else self._died()
+
+    def ask_until(self, request: bytes, end: bytes) -> bytes:
+        """Send a request and return its answer up to `end`, a line that nothing follows."""
+        answer = bytearray(self.ask(request))
+        while not answer.endswith(end):
+            answer += self._answers.read1() or self._died()
+        return bytes(memoryview(answer)[: -len(end)])
 
     def _died(self) -> bytes:
         cause = cast(IO[bytes], self._process.stderr).read().decode(errors="replace").strip()
@@ -85,11 +95,31 @@ class ObjectReader(Conversation):
             found = self.folder(found.object).get(name) if found and found.mode == FOLDER else None
         return found
 
+    def file(self, tree: str, path: str) -> Entry | None:
+        """The file, link or submodule at `path`."""
+        entry = self.entry(tree, path)
+        return entry if entry and entry.mode != FOLDER else None
+
     def _look_up(self, command: str, name: str) -> int:
         *_, size = self.ask(f"{command} {name}\n".encode()).split()
         if not size.isdigit():
             raise GitError(f"object {name} is missing from this clone")
         return int(size)
+
+
+def write_scrap_tree(scratch: Repo, entries: Mapping[str, Entry], id_length: int) -> str:
+    """Store a flat tree of files without starting git, in a repository that is thrown away."""
+    body = b"".join(
+        f"{mode} {name}\0".encode() + bytes.fromhex(object_id)
+        for name, (mode, object_id) in sorted(entries.items())
+    )
+    stored = b"tree %d\0%s" % (len(body), body)
+    tree = hashlib.new("sha1" if id_length == 40 else "sha256", stored).hexdigest()
+    file = scratch.git_dir / "objects" / tree[:2] / tree[2:]
+    if not file.exists():
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(zlib.compress(stored, level=0))
+    return tree
 
 
 def write_blobs(repo: Repo, contents: Sequence[bytes]) -> list[str]:

@@ -1,23 +1,26 @@
 """Prove merge commits, a few or a whole history's, in batches on every core."""
 
-import os
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import starmap
+from typing import Literal
 
-from bot.git.borrowed import borrowing
+from bot.git.borrowed import borrowing, index_history
+from bot.git.changes import Differ
 from bot.git.commits import is_ancestor, write_commit
 from bot.git.history import StoredCommit, folded_commits, is_cut_short, is_partial, read_commit
-from bot.git.merges import AutoMerge, auto_merges
+from bot.git.merges import auto_merges
 from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
+from bot.proof.batches import in_batches
 from bot.proof.case import Case
 from bot.proof.merge import NO_RULES, SHALLOW, require
 from bot.proof.model import CommitSummary, MergeAudit, Proof, Rules, Side, Skipped
 
-_LARGEST_BATCH = 48  # Git keeps every object that it parses, so its memory grows with a batch.
+Described = Literal["all", "with findings", "none"]
+
+_LONG_SWEEP = 200  # Merges. From here on, a commit graph and worker processes pay for themselves.
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PARTIAL = "The clone is partial and lacks objects that this merge needs; clone without `--filter`."
 
@@ -29,40 +32,35 @@ def audit_merges(
     *,
     main: str | None = None,
     repair: bool = False,
-    findings_only: bool = False,
+    describes: Described = "all",
+    may_fork: bool = False,
 ) -> Iterator[MergeAudit | Skipped]:
     """Yield one answer for each commit, in order.
 
-    The second parent is main's, unless `main` descends from the first alone. With `findings_only`
-    a merge without findings gets no counts and no folded commits, which saves most of the work.
+    The second parent is main's, unless `main` descends from the first alone. `describes` says which
+    merges get their counts and folded commits, which cost more than the verdicts do. Only a caller
+    without threads of its own should set `may_fork`.
     """
     ids = [commit if _FULL_ID.fullmatch(commit) else require(repo, commit) for commit in commits]
-    auditor = _Auditor(repo, rules, main and require(repo, main), repair, findings_only)
-    cores = os.cpu_count() or 1
-    size = min(_LARGEST_BATCH, len(ids) // (4 * cores) + 1)
-    pending: deque[Future[list[MergeAudit | Skipped]]] = deque()
-    pool = ThreadPoolExecutor(cores)
-    try:
-        for start in range(0, len(ids), size):
-            pending.append(pool.submit(auditor.audit, ids[start : start + size]))
-            if len(pending) > 4 * cores:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    is_long = len(ids) >= _LONG_SWEEP
+    with borrowing(repo) as shared:
+        if is_long:
+            index_history(shared, ids)
+        auditor = _Auditor(repo, shared, rules, main and require(repo, main), repair, describes)
+        yield from in_batches(auditor.audit, ids, in_processes=may_fork and is_long)
 
 
 @dataclass(frozen=True)
 class _Auditor:
     repo: Repo
+    shared: Repo  # Borrows from `repo`, and lends to each batch.
     rules: Rules
     main: str | None
     repair: bool
-    findings_only: bool
+    describes: Described
 
     def audit(self, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
-        with borrowing(self.repo) as scratch:
+        with borrowing(self.shared) as scratch:
             return self._isolating_failures(scratch, commits)
 
     def _isolating_failures(
@@ -78,7 +76,7 @@ class _Auditor:
             return [Skipped(commits[0], cause)]
 
     def _audit_batch(self, scratch: Repo, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
-        with ObjectReader(scratch) as objects:
+        with ObjectReader(scratch) as objects, Differ(scratch) as differ:
             stored = [read_commit(objects, commit) for commit in commits]
             answers: dict[str, MergeAudit | Skipped] = {
                 merge.commit: Skipped(merge.commit, reason)
@@ -88,20 +86,20 @@ class _Auditor:
             merges = [merge for merge in stored if merge.commit not in answers]
             autos = auto_merges(scratch, [(m.parents[0], m.parents[1]) for m in merges])
             for merge, auto in zip(merges, autos, strict=True):
-                answers[merge.commit] = self._audit_merge(scratch, objects, merge, auto)
+                parents = self._sides(scratch, *merge.parents)
+                case = Case(scratch, objects, differ, parents, auto, merge.tree, self.rules)
+                answers[merge.commit] = self._audit_merge(merge, case)
         return [answers[commit] for commit in commits]
 
-    def _audit_merge(
-        self, scratch: Repo, objects: ObjectReader, merge: StoredCommit, auto: AutoMerge
-    ) -> MergeAudit:
-        parents = self._sides(scratch, *merge.parents)
-        branch, main = parents["branch"], parents["main"]
-        case = Case(scratch, objects, parents, auto, merge.tree, self.rules)
-        if self.findings_only and not case.claims:
-            return MergeAudit(merge.commit, merge.subject, branch, main, Proof())
-        folded = tuple(CommitSummary(*row) for row in folded_commits(scratch, branch, main))
+    def _audit_merge(self, merge: StoredCommit, case: Case) -> MergeAudit:
+        branch, main = case.parents["branch"], case.parents["main"]
+        if self.describes == "all" or (self.describes == "with findings" and case.claims):
+            proof = case.proof()
+            folded = tuple(starmap(CommitSummary, folded_commits(case.scratch, branch, main)))
+        else:
+            proof, folded = Proof(findings=case.findings()), ()
         repair = self._write_repair(case, merge.commit) if self.repair else None
-        return MergeAudit(merge.commit, merge.subject, branch, main, case.proof(), folded, repair)
+        return MergeAudit(merge.commit, merge.subject, branch, main, proof, folded, repair)
 
     def _sides(self, scratch: Repo, first: str, second: str) -> dict[Side, str]:
         main = self.main

@@ -1,5 +1,6 @@
 """Name the commits that made a change, from one reading of a side's history."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
@@ -8,13 +9,14 @@ from bot.git.changes import FileChange
 from bot.proof.hunks import Hunk
 
 _MOST_COMMITS = 10
+_MOST_PIECES = 16
 
 
 class _Piece(NamedTuple):
     """One hunk of one commit."""
 
-    age: int  # 0 for the newest commit.
     line: int
+    age: int  # 0 for the newest commit.
 
 
 class Blame:
@@ -27,6 +29,7 @@ class Blame:
                 for path in {change.old_path, change.path}:
                     self._changes[path].append((age, change))
         self._pieces: dict[str, dict[bytes, list[_Piece]]] = {}
+        self._known: dict[Hunk, set[int]] = {}
 
     def of_file(self, paths: Collection[str], kind: object = None) -> tuple[str, ...]:
         """The commits that changed the file; for a rename or a mode, those that did just that."""
@@ -35,11 +38,14 @@ class Blame:
         return self._named(exact or [age for age, _ in changes])
 
     def of_hunks(self, paths: Collection[str], hunks: Iterable[Hunk]) -> tuple[str, ...]:
-        ages = [age for hunk in hunks for age in self._authors(paths, hunk)]
-        return self._named(ages) or self.of_file(paths)
+        if len(ages := {age for path in paths for age, _ in self._changes.get(path, ())}) > 1:
+            ages = {age for hunk in hunks for age in self._authors(paths, hunk)} or ages
+        return self._named(ages)
 
     def _authors(self, paths: Collection[str], hunk: Hunk) -> set[int]:
         """For each line, the commit whose own hunk is most like this one, then the nearest."""
+        if hunk in self._known:
+            return self._known[hunk]
         signed = [
             sign + line.removesuffix(b"\n")
             for sign, lines in ((b"-", hunk.old), (b"+", hunk.new))
@@ -47,24 +53,33 @@ class Blame:
         ]
         telling = {line for line in signed if line[1:].strip()} or set(signed)
         makers = [
-            [piece for path in paths for piece in self._index(path).get(line, ())]
+            [piece for path in paths for piece in self._near(path, line, hunk.new_start)]
             for line in telling
         ]
         shared = Counter(piece for pieces in makers for piece in pieces)
-        return {
+        self._known[hunk] = {
             min(pieces, key=lambda p: (-shared[p], abs(p.line - hunk.new_start), p.age)).age
             for pieces in makers
             if pieces
         }
+        return self._known[hunk]
+
+    def _near(self, path: str, signed_line: bytes, line: int) -> list[_Piece]:
+        """The hunks that have this added or removed line; of very many, those nearest to `line`."""
+        pieces = self._index(path).get(signed_line, [])
+        middle = bisect_left(pieces, (line,))
+        return pieces[max(middle - _MOST_PIECES, 0) : middle + _MOST_PIECES]
 
     def _index(self, path: str) -> dict[bytes, list[_Piece]]:
         if path not in self._pieces:
             index = self._pieces[path] = defaultdict(list)
-            for age, change in self._changes.get(path, ()):
-                for span, lines in change.pieces():
-                    piece = _Piece(age, span.new_start)
-                    for line in set(lines):
-                        index[line].append(piece)
+            for piece, lines in sorted(
+                (_Piece(span.new_start, age), lines)
+                for age, change in self._changes.get(path, ())
+                for span, lines in change.pieces()
+            ):
+                for line in set(lines):
+                    index[line].append(piece)
         return self._pieces[path]
 
     def _named(self, ages: Iterable[int]) -> tuple[str, ...]:

@@ -8,7 +8,8 @@ from itertools import groupby
 
 from pathspec import GitIgnoreSpec
 
-from bot.git.changes import FileChange, changed_files, changes_by_commit
+from bot.git.changes import Differ, FileChange, changes_by_commit
+from bot.git.history import read_commit
 from bot.git.merges import AutoMerge, base_tree
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
@@ -18,15 +19,16 @@ from bot.proof.files import file_claims
 from bot.proof.hunks import opposite
 from bot.proof.model import SIDES, Counts, Finding, Proof, Restoration, Rules, Side
 from bot.proof.repairs import workable, write_repairs
+from bot.proof.sides import SideChanges
 from bot.proof.text import text_claims
 from bot.proof.tracks import Trees, count_changes, tracks_in_doubt
-from bot.proof.travel import follow_moves
 
 
 @dataclass
 class Case:
     scratch: Repo
     objects: ObjectReader
+    differ: Differ
     parents: Mapping[Side, str]
     auto: AutoMerge
     result: str  # A tree.
@@ -36,26 +38,29 @@ class Case:
     def claims(self) -> list[Claim]:
         if self.auto.is_clean and self.auto.tree == self.result:
             return []
-        resolution = changed_files(self.scratch, self.auto.tree, self.result, patches=False)
+        resolution = self.differ.changed_files(self.auto.tree, self.result)
         tracks = [
             track
             for track in tracks_in_doubt(self._trees, self._sides, self.auto, resolution)
             if not all(_matches(self.rules.ignore, name) for name in track.names)
         ]
-        journeys = follow_moves(self._trees, tracks, self._sides)
         found = [claim for track in tracks for claim in file_claims(track)]
-        found += text_claims(tracks, journeys)
+        found += text_claims(self._trees, tracks, self._sides)
         claims = _demote_unworkable(self._trees, list(self._apply_rules(found)))
         return sorted(claims, key=lambda claim: (claim.path, claim.line, claim.patch))
 
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(map(self._finding, self.claims))
+
     def proof(self) -> Proof:
+        """The findings and the counts. Counting reads every file that a side changed."""
         lost = Counter((claim.side, claim.verdict) for claim in self.claims)
         counts = {}
         for side, changes in self._sides.items():
-            total = count_changes(change for change in changes if self._is_counted(change))
+            total = count_changes(filter(self._is_counted, changes.everything))
             dropped, contested = lost[side, "dropped"], lost[side, "contested"]
             counts[side] = Counts(total - dropped - contested, dropped, contested)
-        return Proof(counts, tuple(map(self._finding, self.claims)))
+        return Proof(counts, self.findings())
 
     def restore(self, repo: Repo, only: Collection[str] | None = None) -> Restoration:
         """Put dropped changes back. The new tree is the only thing that `repo` gains."""
@@ -68,13 +73,15 @@ class Case:
 
     @cached_property
     def _trees(self) -> Trees:
-        return Trees(self.objects, base_tree(self.scratch, *self.parents.values()), self.result)
+        base = base_tree(self.scratch, self.objects, *self.parents.values())
+        return Trees(self.objects, base, self.result)
 
     @cached_property
-    def _sides(self) -> dict[Side, list[FileChange]]:
+    def _sides(self) -> dict[Side, SideChanges]:
         return {
-            side: changed_files(self.scratch, self._trees.base, self.parents[side], patches=True)
+            side: SideChanges(self.objects, self.differ, self._trees.base, parent.tree)
             for side in SIDES
+            for parent in [read_commit(self.objects, self.parents[side])]
         }
 
     def _is_counted(self, change: FileChange) -> bool:
@@ -83,14 +90,15 @@ class Case:
 
     def _apply_rules(self, claims: Iterable[Claim]) -> Iterator[Claim]:
         """Fold a generated file's findings into one for each side, with no repair."""
-        generated = []
+        generated, off_limits = [], self.rules.generated + self.rules.ignore
         for claim in claims:
             if claim.verdict == "markers":
                 yield claim
             elif _matches(self.rules.generated, claim.path):
                 generated.append(claim)
-            elif claim.repair and _matches(self.rules.ignore, claim.path):
-                yield replace(claim, verdict="contested", repair=None)
+            elif claim.repair and _matches(off_limits, claim.repair.path):
+                reason = f"It belongs in {claim.repair.path}, which the config keeps from repairs."
+                yield replace(claim, verdict="contested", repair=None, reason=reason)
             else:
                 yield claim
         generated.sort(key=lambda claim: (claim.track.origin, claim.side or ""))
@@ -124,6 +132,7 @@ class Case:
             commits=commits,
             other_patch=claim.other_patch,
             other_commits=other_commits,
+            moved_to=claim.moved_to,
         )
 
     @cached_property

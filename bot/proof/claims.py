@@ -8,11 +8,12 @@ from bot.git.changes import FileChange
 from bot.git.objects import SUBMODULE, SYMLINK, Entry
 from bot.proof.hunks import Hunk
 from bot.proof.lines import Lines
-from bot.proof.model import Side, Verdict
+from bot.proof.model import Location, Side, Verdict
 from bot.proof.repairs import Repair
 from bot.proof.tracks import Track
 
 _CONTEXT = 3
+_LONGEST_RIVAL = 200  # Lines.
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Claim:
     hunk: Hunk | None = None
     rivals: Sequence[Hunk] = ()
     other_patch: str = ""
+    moved_to: Location | None = None
 
     @property
     def key(self) -> str:
@@ -48,6 +50,20 @@ def hunk_patch(base: Lines, hunks: Iterable[Hunk]) -> str:
         )
         for hunk in hunks
     )
+
+
+def rivals_patch(base: Lines, hunk: Hunk, rivals: Iterable[Hunk]) -> str:
+    """The other side's hunks. Of a huge one, which may meet thousands, only the part at `hunk`."""
+
+    def clipped(rival: Hunk) -> Hunk:
+        if max(len(rival.old), len(rival.new)) <= _LONGEST_RIVAL:
+            return rival
+        skip = max(hunk.start - rival.start - _LONGEST_RIVAL // 10, 0)
+        part = slice(skip, max(hunk.end - rival.start, 0) + _LONGEST_RIVAL // 10)
+        starts = (rival.start + skip, rival.new_start + min(skip, len(rival.new)))
+        return Hunk(rival.side, *starts, rival.old[part], rival.new[part])
+
+    return hunk_patch(base, map(clipped, rivals))
 
 
 def lines_patch(
@@ -85,6 +101,10 @@ def rename_patch(old: str, new: str) -> str:
 def change_patch(track: Track, change: FileChange) -> str:
     """All that one side did to a file."""
     renamed = rename_patch(change.old_path, change.path) if change.path != change.old_path else ""
+    if (
+        change.old and not change.new
+    ):  # Its lines would be repeated under each of the rival's hunks.
+        return f"deleted file mode {change.old.mode}\n"
     if not change.patch:
         return renamed + file_patch(track, change.old, change.new)
     hunks = (hunk for hunk in track.hunks if track.changes[hunk.side] is change)

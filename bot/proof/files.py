@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from bot.git.changes import FileChange
 from bot.proof.claims import Claim, change_patch, file_patch, rename_patch
 from bot.proof.hunks import opposite
-from bot.proof.lines import bare
 from bot.proof.model import Side
 from bot.proof.repairs import Put, Remove, Rename, Repair, SetMode
 from bot.proof.tracks import Track, changes_mode, is_replaced, same_content
@@ -29,7 +28,7 @@ def _rename(
     trees = track.trees
     leftover = trees.file(trees.result, track.origin)
     repair: Repair | None = None
-    if not track.result or (track.is_crowded and not _descends_from_base(track)):
+    if not track.result:
         reason = "The renamed file is not in the result."
     elif track.path == track.origin:
         reason = "The file still has its old name."
@@ -46,13 +45,6 @@ def _rename(
     yield _loss(
         track, side, ("rename", change.path), patch, reason, None if is_disputed else repair
     )
-
-
-def _descends_from_base(track: Track) -> bool:
-    if track.result_lines is None or not track.base_lines:
-        return any(same_content(track.result, track.entry(side)) for side in track.changes)
-    original = set(bare(track.base_lines))
-    return len(original.intersection(bare(track.result_lines))) * 2 >= len(original)
 
 
 def _mode(
@@ -118,6 +110,8 @@ def _foreign(track: Track) -> Iterator[Claim]:
     def claim(kind: str, patch: str, reason: str) -> Claim:
         return Claim(track, None, "foreign", (kind,), track.path, 0, patch, reason)
 
+    if track.is_crowded and not track.result:
+        return  # Another file took its place, which its losses say.
     changes = track.changes.values()
     known = [track.base, *(change.new for change in changes)]
     names = {track.origin, *(change.path for change in changes)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.proof.lines import Lines
 from bot.proof.model import SIDES, Side
@@ -21,6 +22,9 @@ class Hunk:
     def end(self) -> int:
         return self.start + len(self.old)
 
+    def applied_to(self, lines: Lines) -> tuple[bytes, ...]:
+        return (*lines[: self.start], *self.new, *lines[self.end :])
+
     def touches(self, other: "Hunk") -> bool:
         return self.start <= other.end and other.start <= self.end
 
@@ -37,7 +41,7 @@ class Region:
     end: int
     hunks: tuple[Hunk, ...]
 
-    @property
+    @cached_property
     def is_disputed(self) -> bool:
         """Whether the sides changed it in different ways."""
         return len({(hunk.start, hunk.end, hunk.new) for hunk in self.hunks}) > 1

@@ -8,6 +8,11 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 Lines = Sequence[bytes]
 
 _LARGEST_TABLE = 10**8  # Cells. A longest common subsequence keeps a bit for each.
+_SNIFFED = 8000  # Git calls a file binary if it has a NUL in this many bytes.
+
+
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content[:_SNIFFED]
 
 
 def split_lines(content: bytes) -> tuple[bytes, ...]:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 # The `conflict-marker-size` attribute can lengthen them. A bare run of `=` is told by its length.
-_MARKER = re.compile(rb"^(?:(?:<{7,}|>{7,}|\|{7,}) .*|<{7}|>{7}|\|{7}|={7})\r?$", re.MULTILINE)
+# Starting at the line feed lets the search skip ahead, which `^` doesn't.
+_MARKER = re.compile(rb"\n((?:<{7,}|>{7,}|\|{7,}) .*|<{7}|>{7}|\|{7}|={7})(?=\r?$)", re.MULTILINE)
 
 
 class Marker(NamedTuple):
@@ -15,7 +16,7 @@ class Marker(NamedTuple):
 
 
 def has_markers(content: bytes) -> bool:
-    return _MARKER.search(content) is not None
+    return _MARKER.search(b"\n" + content) is not None
 
 
 def new_markers(result: bytes, base: bytes, parents: Sequence[bytes]) -> list[list[Marker]]:
@@ -23,22 +24,26 @@ def new_markers(result: bytes, base: bytes, parents: Sequence[bytes]) -> list[li
     one, other = (_tally(parent) for parent in parents)
     surplus = _tally(result) - (one | other | (one + other - _tally(base)))
     conflicts: list[list[Marker]] = []
-    is_open = False
-    line = position = 0
-    for match in _MARKER.finditer(result):
-        line, position = line + result.count(b"\n", position, match.start()), match.start()
-        text = match[0].rstrip()
-        if not surplus[text] or (not is_open and _underlines_a_title(result, match)):
-            continue
-        if not is_open or text.startswith(b"<"):
-            conflicts.append([])
-        conflicts[-1].append(Marker(line, text))
-        is_open = not text.startswith(b">")
+    for marker in _markers(result) if surplus else ():
+        if surplus[marker.text]:
+            if not conflicts or marker.text[:1] == b"<" or conflicts[-1][-1].text[:1] == b">":
+                conflicts.append([])
+            conflicts[-1].append(marker)
     return conflicts
 
 
 def _tally(content: bytes) -> Counter[bytes]:
-    return Counter(marker.rstrip() for marker in _MARKER.findall(content))
+    return Counter(marker.text for marker in _markers(content))
+
+
+def _markers(content: bytes) -> Iterator[Marker]:
+    content, is_open = b"\n" + content, False
+    line = position = 0
+    for match in _MARKER.finditer(content):
+        line, position = line + content.count(b"\n", position, match.start()), match.start()
+        if is_open or not _underlines_a_title(content, match):
+            yield Marker(line, match[1].rstrip())
+            is_open = match[1][:1] == b"<" or (is_open and match[1][:1] != b">")
 
 
 def _underlines_a_title(content: bytes, match: re.Match[bytes]) -> bool:
@@ -47,4 +52,4 @@ def _underlines_a_title(content: bytes, match: re.Match[bytes]) -> bool:
     below = content[match.end() : match.end() + 80].splitlines()[1:3]
     titles = above + (below[:1] if below[1:] == [b"======="] else [])
     is_title = (len(t.decode(errors="replace")) == 7 and t[:1].isalpha() for t in titles)
-    return match[0].startswith(b"=") and any(is_title)
+    return match[1].startswith(b"=") and any(is_title)

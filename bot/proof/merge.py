@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from bot.git.borrowed import borrowing
+from bot.git.changes import Differ
 from bot.git.commits import resolve
 from bot.git.history import is_cut_short
 from bot.git.merges import auto_merges
@@ -39,13 +40,13 @@ def restore(
 
 @contextmanager
 def _open_case(repo: Repo, branch: str, main: str, result: str, rules: Rules) -> Iterator[Case]:
-    with borrowing(repo) as scratch, ObjectReader(scratch) as objects:
+    with borrowing(repo) as scratch, ObjectReader(scratch) as objects, Differ(scratch) as differ:
         branch, main = require(repo, branch), require(repo, main)
         if is_cut_short(scratch, branch, main):
             raise GitError(SHALLOW)
         [auto] = auto_merges(scratch, [(branch, main)])
         tree = require(repo, result, "tree")
-        yield Case(scratch, objects, {"branch": branch, "main": main}, auto, tree, rules)
+        yield Case(scratch, objects, differ, {"branch": branch, "main": main}, auto, tree, rules)
 
 
 def require(repo: Repo, revision: str, kind: str = "commit") -> str:

@@ -26,6 +26,12 @@ class CommitSummary:
 
 
 @dataclass(frozen=True)
+class Location:
+    path: str
+    line: int  # In the result, from 1.
+
+
+@dataclass(frozen=True)
 class Finding:
     """One hunk that the result lacks, or lines in it that neither side wrote."""
 
@@ -39,6 +45,7 @@ class Finding:
     commits: tuple[str, ...] = ()  # The commits that made the change.
     other_patch: str = ""  # What the other side did in the same place.
     other_commits: tuple[str, ...] = ()
+    moved_to: Location | None = None  # The one place to which the other side moved this code.
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,22 @@
 """Find where one side moved the code that the other side edited."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
 from bot.proof.hunks import Hunk
-from bot.proof.lines import Lines, inked
+from bot.proof.lines import Lines, align, inked
+from bot.proof.words import alike, nearest
 
 _REACH = 8  # Lines of context compared on each side of a hunk.
 _FEWEST_LINES = 2  # Less than this much of the same text is coincidence and not a move.
 _FEWEST_BYTES = 20
+_FEWEST_ROUGH_LINES = 3  # For code that changed as it moved.
 _MOST_COPIES = 200  # A line this common tells no place from another.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rewrite:
     """A file's lines before or after the moving side's work, and which of them it changed."""
 
@@ -25,57 +26,78 @@ class Rewrite:
 
     @cached_property
     def texts(self) -> list[bytes]:
-        return [line.strip() for line in self.lines]
+        return list(map(bytes.strip, self.lines))
 
-    @cached_property
-    def places(self) -> dict[bytes, list[int]]:
-        places = defaultdict(list)
-        for index in sorted(self.changed):
-            places[self.texts[index]].append(index)
-        return dict(places)
+    def telling(self, indexes: Iterable[int]) -> list[int]:
+        """Those of the lines that the side changed and that are not blank."""
+        return [index for index in indexes if index in self.changed and self.texts[index]]
 
 
 @dataclass(frozen=True)
 class Place:
-    """Where a hunk's old lines and their neighbours stand after a move."""
+    """Lines [start, end) of `target`, where a hunk's code stands after a move."""
 
-    path: str
-    hunk: Hunk  # The same edit, made at this place.
+    target: Rewrite
+    start: int
+    end: int
+    original: tuple[bytes, ...]  # What would stand there had the code only moved.
+    hunk: Hunk  # The same edit, made to `original`.
     evidence: int  # Bytes of moved text that match.
-    is_enclosed: bool  # Whether the edit plainly belongs to the code that moved.
+    is_certain: bool  # Whether the code is unchanged, and the edit plainly belongs to it.
+
+    @property
+    def lines(self) -> tuple[bytes, ...]:
+        return tuple(self.target.lines[self.start : self.end])
 
 
-def landmark(hunk: Hunk, source: Rewrite) -> int | None:
-    """The line by which to look for the hunk's code: its longest, or its nearest neighbour."""
-    inside = [index for index in range(hunk.start, hunk.end) if source.texts[index]]
-    if inside:
-        candidates = inside
-    else:
-        before = range(hunk.start - 1, max(hunk.start - _REACH, 0) - 1, -1)
-        after = range(hunk.end, min(hunk.end + _REACH, len(source.lines)))
-        nearest = (next((i for i in way if source.texts[i]), None) for way in (before, after))
-        candidates = [index for index in nearest if index is not None]
-    moved = [index for index in candidates if index in source.changed]
-    return max(moved, key=lambda index: len(source.texts[index]), default=None)
+Sightings = Mapping[bytes, Sequence[tuple[Rewrite, int]]]  # Where the moving side added a text.
+_Matcher = Callable[[Hunk, Rewrite, Rewrite, int], Place | None]
 
 
-def find_places(hunk: Hunk, source: Rewrite, targets: Sequence[Rewrite]) -> list[Place]:
+def may_have_moved(hunk: Hunk, source: Rewrite, in_place: Sequence[Hunk]) -> bool:
+    """Whether enough code went from around the hunk, and was not just edited where it stood."""
+    around = source.telling(range(hunk.start - _REACH, hunk.end + _REACH))
+    written = [line for own in in_place for line in own.new]
+    gone = (
+        line
+        for line in (source.lines[index] for index in around)
+        if not any(alike(line, near) for near in nearest(line, written, 1))
+    )
+    return len(around) >= _FEWEST_LINES and any(gone)
+
+
+def landmarks(hunk: Hunk, source: Rewrite) -> list[int]:
+    """The lines by which to look for the hunk's code: its longest, and its near neighbours."""
+    own = source.telling(range(hunk.start, hunk.end))
+    before, after = _neighbours(hunk, source)
+    return [*sorted(own, key=lambda i: -len(source.texts[i]))[:2], *before[-2:], *after[:2]]
+
+
+def _neighbours(hunk: Hunk, source: Rewrite) -> tuple[list[int], list[int]]:
+    before = source.telling(range(hunk.start - _REACH, hunk.start))
+    after = source.telling(range(hunk.end, hunk.end + _REACH))
+    return before[-_FEWEST_ROUGH_LINES:], after[:_FEWEST_ROUGH_LINES]
+
+
+def find_places(hunk: Hunk, source: Rewrite, sightings: Sightings) -> list[Place]:
     """The places where the hunk's code may have gone. Far weaker matches are left out."""
-    places = list(_matches(hunk, source, targets))
+    leads = dict.fromkeys(
+        (target, index - mark)
+        for mark in landmarks(hunk, source)
+        if len(seen := sightings.get(source.texts[mark], ())) <= _MOST_COPIES
+        for target, index in seen
+    )
+
+    def matches(matcher: _Matcher) -> list[Place]:
+        found = (matcher(hunk, source, target, shift) for target, shift in leads)
+        return list({(p.target, p.start): p for p in found if p}.values())
+
+    places = matches(_exact_match) or matches(_rough_match)
     best = max((place.evidence for place in places), default=0)
     return [place for place in places if place.evidence * 2 > best]
 
 
-def _matches(hunk: Hunk, source: Rewrite, targets: Sequence[Rewrite]) -> Iterator[Place]:
-    if (mark := landmark(hunk, source)) is None:
-        return
-    for target in targets:
-        for index in target.places.get(source.texts[mark], [])[:_MOST_COPIES]:
-            if place := _match(hunk, source, target, index - mark):
-                yield place
-
-
-def _match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Place | None:
+def _exact_match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Place | None:
     def agrees(index: int) -> bool:
         is_inside = 0 <= index < len(source.lines) and 0 <= index + shift < len(target.lines)
         return is_inside and source.texts[index] == target.texts[index + shift]
@@ -85,21 +107,44 @@ def _match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Place | 
         return None
     before = list(takewhile(agrees, range(hunk.start - 1, hunk.start - 1 - _REACH, -1)))
     after = list(takewhile(agrees, range(hunk.end, hunk.end + _REACH)))
-    moved = [
-        index
-        for index in (*before, *own, *after)
-        if source.texts[index] and index in source.changed and index + shift in target.changed
-    ]
+    moved = [i for i in source.telling((*before, *own, *after)) if i + shift in target.changed]
     evidence = sum(len(source.texts[index]) for index in moved)
     if len(moved) < _FEWEST_LINES or evidence < _FEWEST_BYTES:
         return None
-    pairs = [(source.lines[index], target.lines[index + shift]) for index in moved]
-    new = _reindent(hunk.new, pairs)
-    start = hunk.start + shift
-    old = tuple(target.lines[start : start + len(hunk.old)])
-    is_enclosed = new is not None and _is_enclosed(hunk, source, moved)
-    carried = Hunk(hunk.side, start, start, old, hunk.new if new is None else new)
-    return Place(target.path, carried, evidence, is_enclosed)
+    new = _reindent(hunk.new, [(source.lines[i], target.lines[i + shift]) for i in moved])
+    start, end = hunk.start + shift, hunk.end + shift
+    old = tuple(target.lines[start:end])
+    is_certain = new is not None and _is_enclosed(hunk, source, moved)
+    carried = Hunk(hunk.side, 0, 0, old, hunk.new if new is None else new)
+    return Place(target, start, end, old, carried, evidence, is_certain)
+
+
+def _rough_match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Place | None:
+    """The code as it stands if it changed on the way: most of its lines, in their order."""
+    before, after = _neighbours(hunk, source)
+    here = [*before, *source.telling(range(hunk.start, hunk.end)), *after]
+    there = target.telling(range(here[0] + shift - _REACH, here[-1] + shift + _REACH))
+    matched = align([source.texts[i] for i in here], [target.texts[i] for i in there])
+    pairs = [(here[i], there[j]) for i, j in matched.items()]
+    evidence = sum(len(source.texts[i]) for i, _ in pairs)
+    if len(pairs) < max(_FEWEST_ROUGH_LINES, len(here) / 2) or evidence < 2 * _FEWEST_BYTES:
+        return None
+    # From the last match before the hunk to the first one after it or, without one, to its edge.
+    first, start = max(
+        ((i + 1, j + 1) for i, j in pairs if i < hunk.start),
+        default=(hunk.start, max(pairs[0][1] - (pairs[0][0] - hunk.start), 0)),
+    )
+    last, end = min(
+        ((i, j) for i, j in pairs if i >= hunk.end),
+        default=(hunk.end, min(pairs[-1][1] + (hunk.end - pairs[-1][0]), len(target.lines))),
+    )
+    samples = [(source.lines[i], target.lines[j]) for i, j in pairs]
+    original, new = (
+        _reindent(lines, samples) or tuple(lines) for lines in (source.lines[first:last], hunk.new)
+    )
+    old = original[hunk.start - first : hunk.end - first]
+    carried = Hunk(hunk.side, hunk.start - first, 0, old, new)
+    return Place(target, start, end, original, carried, evidence, is_certain=False)
 
 
 def _is_enclosed(hunk: Hunk, source: Rewrite, moved: Sequence[int]) -> bool:

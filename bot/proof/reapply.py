@@ -23,6 +23,9 @@ class Edit(NamedTuple):
         joined = around if self.end < len(result) else around[:-1]
         return all(line.endswith(b"\n") for line in joined)
 
+    def changes(self, result: Lines) -> bool:
+        return tuple(result[self.start : self.end]) != self.lines
+
 
 def apply_edits(result: Lines, edits: Iterable[Edit]) -> bytes:
     """The result's content after edits that don't overlap."""
@@ -63,7 +66,13 @@ class _Draft:
         self._found = window.found
         self._places = {-1: -1, len(lines): len(window.found), **align(lines, window.found)}
         placed = set(self._places.values())
-        self._strays = {i: line for i, line in enumerate(window.found) if i not in placed}
+        # The lines of a dispute may stand in any order.
+        disputed = {n for r in window.regions if r.is_disputed for h in r.hunks for n in h.new}
+        self._strays = {
+            index: line
+            for index, line in enumerate(window.found)
+            if index not in placed and line not in disputed
+        }
 
     def place_of(self, hunk: Hunk) -> tuple[int, int] | None:
         place = self._between_neighbours(hunk) or self._old_lines(hunk)

@@ -7,7 +7,6 @@ from itertools import accumulate, pairwise
 
 from bot.git.objects import FOLDER, Entry, write_blobs, write_tree
 from bot.git.repo import Repo
-from bot.proof.lines import split_lines
 from bot.proof.reapply import Edit, apply_edits
 from bot.proof.tracks import Trees
 
@@ -107,6 +106,6 @@ def _patched(repo: Repo, trees: Trees, patches: Collection[Patch]) -> dict[str, 
     for patch in patches:
         edits[patch.path].append(patch.edit)
     files = {path: entry for path in edits if (entry := trees.file(trees.result, path))}
-    contents = [apply_edits(split_lines(trees.content(files[p])), edits[p]) for p in files]
+    contents = [apply_edits(trees.text(files[path]) or (), edits[path]) for path in files]
     blobs = zip(files, write_blobs(repo, contents), strict=True)
     return {path: files[path]._replace(object=blob) for path, blob in blobs}

@@ -32,6 +32,15 @@ class ForeignEdit:
 class Survey:
     absent: dict[Hunk, AbsentHunk] = field(default_factory=dict)
     foreign: list[ForeignEdit] = field(default_factory=list)
+    windows: dict[Hunk, Window] = field(default_factory=dict)
+
+    def lines_for(self, hunk: Hunk) -> tuple[bytes, ...] | None:
+        """What the result has in place of the hunk's region, if that can be told exactly."""
+        window = self.windows[hunk]
+        before = tuple(window.base[window.start : window.regions[0].start])
+        after = tuple(window.base[window.regions[0].end : window.end])
+        inner = window.found[len(before) : len(window.found) - len(after)]
+        return inner if window.found == before + inner + after else None
 
 
 def survey(base: Lines, hunks: Sequence[Hunk], result: Lines) -> Survey:
@@ -39,19 +48,24 @@ def survey(base: Lines, hunks: Sequence[Hunk], result: Lines) -> Survey:
     rivals = find_rivals(regions)
     found = Survey()
     for window in find_windows(base, regions, result):
+        found.windows |= dict.fromkeys(window.hunks, window)
         survival = find_survivors(window, rivals)
         edits = plan_edits(window, survival.absent) if survival.absent else {}
         for hunk, absence in survival.absent.items():
             edit = edits.get(hunk)
             nearby = window.at + min(hunk.start - window.start, max(len(window.found) - 1, 0))
-            fitting = edit if edit and edit.fits(result) else None
+            fitting = edit if edit and edit.fits(result) and edit.changes(result) else None
             found.absent[hunk] = AbsentHunk(absence, edit.start if edit else nearby, fitting)
         found.foreign += _foreign_edits(window, survival.blended)
     return found
 
 
 def _foreign_edits(window: Window, blended: Collection[bytes]) -> Iterator[ForeignEdit]:
-    written = [*window.base[window.start : window.end], *(n for h in window.hunks for n in h.new)]
+    written = list(window.base[window.start : window.end])
+    for region in window.regions:
+        # A change that both sides made is written once.
+        for hunk in region.hunks if region.is_disputed else region.hunks[:1]:
+            written += hunk.new
     standing = Counter(window.found)
     if window.regions:
         surplus = standing - Counter(written)

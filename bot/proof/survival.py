@@ -10,7 +10,7 @@ from bot.proof.hunks import Hunk
 from bot.proof.lines import Lines, align, bare, inked, shared_length
 from bot.proof.model import SIDES, Side
 from bot.proof.windows import Window
-from bot.proof.words import alike, carries, combines, nearest
+from bot.proof.words import Kinship, carries, combines, nearest
 
 Rivals = Mapping[Hunk, Sequence[Hunk]]
 
@@ -32,16 +32,31 @@ class Survival:
 def find_survivors(window: Window, rivals: Rivals) -> Survival:
     if (plain := _plain_outcome(window)) is not None:
         return Survival(plain, frozenset())
+    if _is_exact_blend(window):
+        return Survival({}, frozenset(window.found))
+    views = [_SideView(window, side, rivals) for side in SIDES]
+    lacking = {hunk for view in views for hunk in view.hunks if not view.has_new_lines(hunk)}
     absent, blended = {}, set()
-    for side in SIDES:
-        view = _SideView(window, side, rivals)
+    for view in views:
         for hunk in view.hunks:
-            absence = Absence(not view.has_new_lines(hunk), view.has_old_lines(hunk))
-            if absence.lacks_new or absence.keeps_old:
-                absent[hunk] = absence
+            met = [rival for rival in rivals.get(hunk, ()) if rival.overlaps(hunk)]
+            if inked(hunk.new) and hunk not in lacking:
+                # What is left of a rival that is itself in question is no second question.
+                met = [rival for rival in met if rival not in lacking]
+            keeps_old = view.has_old_lines(hunk) or any(view.has_rewrite(hunk, r) for r in met)
+            if hunk in lacking or keeps_old:
+                absent[hunk] = Absence(hunk in lacking, keeps_old)
         if any(hunk in rivals for hunk in view.hunks):
             blended |= {window.found[index] for index in view.stand_ins}
     return Survival(absent, frozenset(blended))
+
+
+def _is_exact_blend(window: Window) -> bool:
+    """Whether the result has both sides' edits and no other, however they broke the lines."""
+    if not any(region.is_disputed for region in window.regions):
+        return False
+    old, *edited = (b"".join(window.version(side)) for side in (None, *SIDES))
+    return combines(old, edited, b"".join(window.found))
 
 
 def _plain_outcome(window: Window) -> dict[Hunk, Absence] | None:
@@ -77,26 +92,22 @@ class _SideView:
         return self._shared - shared_length(rest, self._read) == len(due)
 
     def has_old_lines(self, hunk: Hunk) -> bool:
-        """Whether a line that the hunk removed is back, as it was or as the other side left it."""
+        """Whether a line that the hunk removed is back as it was."""
         removed = bare(hunk.old) or ([] if inked(hunk.new) else [b""] * len(hunk.old))
-        return any(self._unwritten[line] for line in removed) or any(
-            self._has_rewrite_of(hunk, rival)
-            for rival in self._rivals.get(hunk, ())
-            if rival.overlaps(hunk)
-        )
+        return any(self._unwritten[line] for line in removed)
 
-    def _has_rewrite_of(self, hunk: Hunk, rival: Hunk) -> bool:
-        removed = set(hunk.old)
-        for line in inked(rival.new):
-            if not self._spare[line.strip()]:
-                continue
-            origin = next((old for old in nearest(line, rival.old, 1) if alike(old, line)), None)
-            if origin is None:
-                if inked(hunk.old) and not inked(hunk.new):
-                    return True  # One side deleted what the other replaced.
-            elif origin in removed and nearest(origin, rival.new, 1) == [line]:
-                return True
-        return False
+    def has_rewrite(self, hunk: Hunk, rival: Hunk) -> bool:
+        """Whether a line that the hunk removed is back as the other side left it."""
+        kin = self._kinship[rival]
+        heirs = [kin.heir(line) for line in inked(_common_old(hunk, rival))]
+        if any(heir and self._undeleted[heir] for heir in heirs):
+            return True
+        # One side deleted what the other replaced.
+        return None in heirs and not inked(hunk.new) and any(map(self._spare.get, kin.newcomers))
+
+    @cached_property
+    def _kinship(self) -> dict[Hunk, Kinship]:
+        return {hunk: Kinship(hunk.old, hunk.new) for hunk in self._others}
 
     @cached_property
     def _due(self) -> dict[Hunk, list[bytes]]:
@@ -112,8 +123,7 @@ class _SideView:
         gone = set()
         for rival in self._rivals.get(hunk, ()):
             if rival.overlaps(hunk) and self._found_set.isdisjoint(inked(rival.new)):
-                shared = rival.old[max(hunk.start - rival.start, 0) : hunk.end - rival.start]
-                gone |= set(bare(shared)) - set(bare(rival.new))
+                gone |= set(bare(_common_old(hunk, rival))) - set(bare(rival.new))
         return {line for line in hunk.new if line.strip() in gone and line not in self._found_set}
 
     @cached_property
@@ -205,9 +215,21 @@ class _SideView:
         own = _tally(line for hunk in self.hunks for line in hunk.new)
         return self._spare - (_tally(line for hunk in self._others for line in hunk.new) - own)
 
+    @cached_property
+    def _undeleted(self) -> Counter[bytes]:
+        """The spare lines, less the other side's copies that this side left alone."""
+        theirs = _tally(line for hunk in self._others for line in hunk.new)
+        removed = _tally(line for hunk in self.hunks for line in hunk.old)
+        copies = Counter({text: theirs[text] - count for text, count in removed.items()})
+        return self._spare - +copies
+
+
+def _common_old(hunk: Hunk, rival: Hunk) -> Lines:
+    return rival.old[max(hunk.start - rival.start, 0) : hunk.end - rival.start]
+
 
 def _tally(lines: Iterable[bytes]) -> Counter[bytes]:
-    return Counter(line.strip() for line in lines)
+    return Counter(map(bytes.strip, lines))
 
 
 class _Unclaimed:

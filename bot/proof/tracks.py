@@ -1,19 +1,18 @@
 """Follow each file from the base through both sides to the result, whatever it is called."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bot.git.borrowed import TEXT_LIMIT
 from bot.git.changes import FileChange
 from bot.git.merges import AutoMerge
-from bot.git.objects import FOLDER, Entry, ObjectReader
-from bot.proof.hunks import Hunk, side_hunks
-from bot.proof.lines import split_lines
+from bot.git.objects import Entry, ObjectReader
+from bot.proof.hunks import Hunk, find_regions, find_rivals, side_hunks
+from bot.proof.lines import bare, is_binary, split_lines
 from bot.proof.model import Side
-
-_SNIFFED = 8000  # Git calls a file binary if it has a NUL in this many bytes.
+from bot.proof.sides import SideChanges
 
 
 @dataclass(frozen=True)
@@ -23,20 +22,24 @@ class Trees:
     objects: ObjectReader
     base: str
     result: str
+    _texts: dict[Entry, tuple[bytes, ...] | None] = field(default_factory=dict)
 
     def file(self, tree: str, path: str) -> Entry | None:
-        entry = self.objects.entry(tree, path)
-        return entry if entry and entry.mode != FOLDER else None
+        return self.objects.file(tree, path)
 
     def content(self, entry: Entry | None) -> bytes:
         return self.objects.content(entry.object) if entry and entry.is_file else b""
 
     def text(self, entry: Entry | None) -> tuple[bytes, ...] | None:
         """A file's lines; none for no file, and None for one that is judged whole."""
-        if entry and (not entry.is_file or self.objects.size(entry.object) > TEXT_LIMIT):
-            return None
-        content = self.content(entry)
-        return None if b"\0" in content[:_SNIFFED] else split_lines(content)
+        if entry is None:
+            return ()
+        if entry not in self._texts:
+            self._texts[entry] = None
+            if entry.is_file and self.objects.size(entry.object) <= TEXT_LIMIT:
+                content = self.content(entry)
+                self._texts[entry] = None if is_binary(content) else split_lines(content)
+        return self._texts[entry]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,37 +75,44 @@ class Track:
         hunks = []
         for side, change in self.changes.items():
             if change.patch:
-                changed = split_lines(self.trees.content(change.new))
+                changed = self.trees.text(change.new) or ()
                 hunks += side_hunks(side, self.base_lines, changed, change.spans)
         return hunks
+
+    @cached_property
+    def rivals(self) -> dict[Hunk, list[Hunk]]:
+        return find_rivals(find_regions(self.hunks))
 
 
 def tracks_in_doubt(
     trees: Trees,
-    sides: Mapping[Side, Sequence[FileChange]],
+    sides: Mapping[Side, SideChanges],
     auto: AutoMerge,
     resolution: Sequence[FileChange],
 ) -> list[Track]:
     """The files that conflicted, or where `resolution` departs from git's own merge."""
     doubted = auto.conflicted.union(*({change.old_path, change.path} for change in resolution))
     renames = {c.old_path: c.path for c in resolution if c.old_path != c.path}
+    changes = {side: sides[side].among(doubted) for side in sides}
+    if origins := {c.old_path for found in changes.values() for c in found} - doubted:
+        changes = {side: sides[side].among(doubted | origins) for side in sides}
     by_origin: dict[str, dict[Side, FileChange]] = defaultdict(dict)
-    for side, changes in sides.items():
-        for change in changes:
+    for side, found in changes.items():
+        for change in found:
             by_origin[change.old_path][side] = change
     tracks = [
         _follow(trees, origin, part, auto, renames)
-        for origin, changes_ in by_origin.items()
-        if origin in doubted or any(change.path in doubted for change in changes_.values())
-        for part in _parted(trees, changes_)
+        for origin, both in by_origin.items()
+        for part in _parted(trees, both)
     ]
-    # What is left, only the resolver touched.
+    # What is left, only the resolver touched. A name that git's merge made up leads nowhere.
+    renames = {old: new for old, new in renames.items() if trees.file(trees.base, old)}
     claimed = {name for track in tracks for name in track.names}
     for path in sorted(doubted - claimed, key=lambda path: (path not in renames, path)):
         if path not in claimed:
             tracks.append(_follow(trees, path, {}, auto, renames))
             claimed.add(tracks[-1].path)
-    return sorted(_mark_crowded(tracks), key=lambda track: (track.path, track.origin))
+    return sorted(_settle_shared_paths(tracks), key=lambda track: (track.path, track.origin))
 
 
 def _parted(trees: Trees, changes: dict[Side, FileChange]) -> list[dict[Side, FileChange]]:
@@ -128,9 +138,27 @@ def _follow(
     return Track(trees, origin, base, changes, path, result, not auto.conflicted.isdisjoint(names))
 
 
-def _mark_crowded(tracks: Sequence[Track]) -> Iterator[Track]:
-    claims = Counter(track.path for track in tracks)
-    return (replace(track, is_crowded=claims[track.path] > 1) for track in tracks)
+def _settle_shared_paths(tracks: Sequence[Track]) -> Iterator[Track]:
+    """Where several files have a claim to one path, it goes to those that the result resembles."""
+    by_path = defaultdict(list)
+    for track in tracks:
+        by_path[track.path].append(track)
+    for claimants in by_path.values():
+        if len(claimants) == 1:
+            yield from claimants
+            continue
+        holders = [track for track in claimants if _resembles_result(track)] or claimants
+        for track in claimants:
+            yield replace(track, is_crowded=True, result=track.result if track in holders else None)
+
+
+def _resembles_result(track: Track) -> bool:
+    standing = set(bare(track.result_lines or ()))
+    return any(
+        same_content(entry, track.result) or len(lines & standing) * 2 >= len(lines) > 0
+        for entry in (track.base, *(change.new for change in track.changes.values()))
+        for lines in [set(bare(track.trees.text(entry) or ()))]
+    )
 
 
 def count_changes(changes: Iterable[FileChange]) -> int:

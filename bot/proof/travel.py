@@ -1,16 +1,20 @@
 """Follow disputed hunks to where the other side moved their code, and judge them there."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bot.git.changes import FileChange
-from bot.proof.hunks import Hunk, find_regions, find_rivals, opposite
-from bot.proof.lines import split_lines
+from bot.proof.hunks import Hunk, opposite
+from bot.proof.lines import inked
 from bot.proof.model import SIDES, Side
-from bot.proof.moves import Place, Rewrite, find_places, landmark
-from bot.proof.survey import AbsentHunk, survey
+from bot.proof.moves import Place, Rewrite, find_places, landmarks, may_have_moved
+from bot.proof.reapply import Edit
+from bot.proof.sides import SideChanges
+from bot.proof.survey import AbsentHunk, Survey, survey
 from bot.proof.tracks import Track, Trees
+
+Passengers = Mapping[tuple[Side, str], Sequence[Edit]]  # By the moving side, and its file.
 
 
 @dataclass(frozen=True)
@@ -18,96 +22,167 @@ class Journey:
     """A hunk at one place that its code was moved to."""
 
     place: Place
+    path: str  # What the result calls the file that holds the place.
     absent: AbsentHunk | None  # None if it travelled along.
+    passenger: Edit | None  # What it then made of the moving side's lines.
+
+
+@dataclass(frozen=True)
+class _Uprooted:
+    """A hunk whose code one side took out of `source`."""
+
+    hunk: Hunk
+    source: Rewrite
+    path: str  # What that side calls the file.
+    in_place: Sequence[Hunk]  # That side's hunks on this spot.
 
 
 def follow_moves(
-    trees: Trees, tracks: Sequence[Track], sides: Mapping[Side, Sequence[FileChange]]
+    trees: Trees, surveys: Mapping[Track, Survey], sides: Mapping[Side, SideChanges]
 ) -> dict[Hunk, list[Journey]]:
     journeys: dict[Hunk, list[Journey]] = defaultdict(list)
-    now_at = {change.path: track.path for track in tracks for change in track.changes.values()}
     for mover in SIDES:
-        uprooted = [found for track in tracks for found in _uprooted(track, mover)]
-        texts = {source.texts[mark] for _, source, _, mark in uprooted}
-        targets = {target.path: target for target in _targets(trees, sides[mover], texts)}
-        by_text = defaultdict(list)
-        for target in targets.values():
-            for text in texts.intersection(target.places):
-                by_text[text].append(target)
-        arrivals: dict[str, list[tuple[Hunk, Place]]] = defaultdict(list)
-        for track, source, hunk, mark in uprooted:
-            for place in find_places(hunk, source, by_text[source.texts[mark]]):
-                if not _stayed_put(track, mover, hunk, place):
-                    arrivals[place.path].append((hunk, place))
-        for path, arrived in arrivals.items():
-            result = trees.text(trees.file(trees.result, now_at.get(path, path))) or ()
-            carried = [place.hunk for _, place in arrived]
-            absent = survey(targets[path].lines, _apart(carried), result).absent
-            for hunk, place in arrived:
-                journeys[hunk].append(Journey(place, absent.get(place.hunk)))
+        uprooted = [u for track, found in surveys.items() for u in _uprooted(track, found, mover)]
+        places = _places(trees, sides[mover], uprooted)
+        # Where both sides moved the code, its removal is no edit that could be carried over.
+        own = [u for track in surveys for u in _taken_out(track, opposite(mover), places)]
+        moved_by_both = _places(trees, sides[opposite(mover)], own)
+        arrivals = defaultdict(list)
+        for hunk, found in places.items():
+            for place in () if hunk in moved_by_both else found:
+                arrivals[place.target].append((hunk, place))
+        now_at = {t.changes[mover].path: t.path for t in surveys if mover in t.changes}
+        for target, arrived in arrivals.items():
+            path = now_at.get(target.path, target.path)
+            for group in _apart(arrived):
+                for hunk, journey in _judge(trees, target, path, group):
+                    journeys[hunk].append(journey)
     return dict(journeys)
 
 
-def _uprooted(track: Track, mover: Side) -> Iterator[tuple[Track, Rewrite, Hunk, int]]:
-    """The other side's hunks in code that `mover` took away, each with its landmark."""
-    if mover not in track.changes or opposite(mover) not in track.changes:
+def _uprooted(track: Track, found: Survey, mover: Side) -> Iterator[_Uprooted]:
+    """The other side's hunks that `mover` may have carried off. A deletion never looks absent."""
+    if len(track.changes) < len(SIDES):
         return
-    if track.changes[mover].new is None:
-        removed, hunks = frozenset(range(len(track.base_lines))), track.hunks
-    else:
-        own = (hunk for hunk in track.hunks if hunk.side == mover)
-        removed = frozenset(index for hunk in own for index in range(hunk.start, hunk.end))
-        hunks = [hunk for hunk in find_rivals(find_regions(track.hunks)) if hunk.side != mover]
-    source = Rewrite(track.origin, track.base_lines, removed)
-    for hunk in hunks:
-        if (mark := landmark(hunk, source)) is not None:
-            yield track, source, hunk, mark
+    change = track.changes[mover]
+    source = _source(track, mover)
+    for hunk in track.rivals if change.new else track.hunks:
+        rivals = track.rivals.get(hunk, ())
+        is_in_doubt = hunk.side != mover and (hunk in found.absent or not inked(hunk.new))
+        if is_in_doubt and may_have_moved(hunk, source, rivals):
+            yield _Uprooted(hunk, source, change.path, rivals)
 
 
-def _targets(trees: Trees, changes: Sequence[FileChange], texts: set[bytes]) -> Iterator[Rewrite]:
-    """The moving side's files to which it added one of `texts`."""
-    for change in changes if texts else ():
-        added = (line[1:].strip() for line in change.patch.split(b"\n") if line.startswith(b"+"))
-        if not texts.isdisjoint(added):
-            new = frozenset(i for span in change.spans for i in range(span.new_start, span.new_end))
-            yield Rewrite(change.path, split_lines(trees.content(change.new)), new)
+def _taken_out(track: Track, side: Side, among: Mapping[Hunk, object]) -> Iterator[_Uprooted]:
+    """Those of a side's hunks that may be the first half of a move of its own."""
+    if hunks := [hunk for hunk in track.hunks if hunk in among]:
+        source = _source(track, side)
+        for hunk in hunks:
+            if may_have_moved(hunk, source, [hunk]):
+                yield _Uprooted(hunk, source, track.changes[side].path, [hunk])
 
 
-def _stayed_put(track: Track, mover: Side, hunk: Hunk, place: Place) -> bool:
+def _source(track: Track, side: Side) -> Rewrite:
+    own = (range(hunk.start, hunk.end) for hunk in track.hunks if hunk.side == side)
+    removed = own if track.changes[side].new else [range(len(track.base_lines))]
+    return Rewrite(track.origin, track.base_lines, frozenset().union(*removed))
+
+
+def _places(
+    trees: Trees, side: SideChanges, uprooted: Sequence[_Uprooted]
+) -> dict[Hunk, list[Place]]:
+    texts = {one.source.texts[mark] for one in uprooted for mark in landmarks(one.hunk, one.source)}
+    sightings = defaultdict(list)
+    for target in _targets(trees, side, texts) if texts else ():
+        for index in sorted(target.changed):
+            if target.texts[index] in texts:
+                sightings[target.texts[index]].append((target, index))
+    found = {
+        one.hunk: [p for p in find_places(one.hunk, one.source, sightings) if not _stayed(one, p)]
+        for one in uprooted
+    }
+    return {hunk: places for hunk, places in found.items() if places}
+
+
+def _targets(trees: Trees, side: SideChanges, texts: set[bytes]) -> Iterator[Rewrite]:
+    """The side's files to which it added one of `texts`."""
+    for change in side.everything:
+        if change.adds_any(texts):
+            added = (range(span.new_start, span.new_end) for span in change.spans)
+            yield Rewrite(change.path, trees.text(change.new) or (), frozenset().union(*added))
+
+
+def _stayed(uprooted: _Uprooted, place: Place) -> bool:
     """Whether the code was rewritten where it stood, as by a change of indentation."""
-    if place.path != track.changes[mover].path:
-        return False
-    return any(
-        own.touches(hunk) and 0 <= place.hunk.start - own.new_start <= len(own.new)
-        for own in track.hunks
-        if own.side == mover
+    return place.target.path == uprooted.path and any(
+        place.start <= own.new_start + len(own.new) and own.new_start <= place.end
+        for own in uprooted.in_place
     )
 
 
-def _apart(hunks: Sequence[Hunk]) -> list[Hunk]:
-    return list(hunks)
+def _apart(arrived: Iterable[tuple[Hunk, Place]]) -> list[list[tuple[Hunk, Place]]]:
+    """Groups whose places don't touch, so that each group can be judged in one pass."""
+    groups: list[list[tuple[Hunk, Place]]] = []
+    for hunk, place in sorted(arrived, key=lambda pair: (pair[1].start, pair[1].end)):
+        if group := next((group for group in groups if group[-1][1].end < place.start), None):
+            group.append((hunk, place))
+        else:
+            groups.append([(hunk, place)])
+    return groups
 
 
-def with_passengers(track: Track, journeys: Mapping[Hunk, Sequence[Journey]]) -> dict[Hunk, Hunk]:
+def _judge(
+    trees: Trees, target: Rewrite, path: str, arrived: Sequence[tuple[Hunk, Place]]
+) -> Iterator[tuple[Hunk, Journey]]:
+    """Judge a merge whose base is the target as it would be had the code only moved."""
+    base: list[bytes] = []
+    pairs: list[list[Hunk]] = []  # The edit and, if the code changed as it moved, that change.
+    position = 0
+    for hunk, place in arrived:
+        base += target.lines[position : place.start]
+        start, position = len(base), place.end
+        pairs.append([replace(place.hunk, start=start + place.hunk.start)])
+        if place.original != place.lines:
+            pairs[-1].append(Hunk(opposite(hunk.side), start, start, place.original, place.lines))
+        base += place.original
+    base += target.lines[position:]
+    result = trees.text(trees.file(trees.result, path)) or ()
+    found = survey(base, [hunk for pair in pairs for hunk in pair], result)
+    for (hunk, place), pair in zip(arrived, pairs, strict=True):
+        lines = (
+            place.hunk.applied_to(place.original) if len(pair) == 1 else found.lines_for(pair[0])
+        )
+        is_aboard = lines is not None and found.absent.keys().isdisjoint(pair)
+        passenger = Edit(place.start, place.end, lines or ()) if is_aboard else None
+        yield hunk, Journey(place, path, found.absent.get(pair[0]), passenger)
+
+
+def passengers_by_file(journeys: Mapping[Hunk, Sequence[Journey]]) -> Passengers:
+    found = defaultdict(set)
+    for hunk, trips in journeys.items():
+        for trip in trips:
+            if trip.passenger:
+                found[opposite(hunk.side), trip.place.target.path].add(trip.passenger)
+    return {file: sorted(edits) for file, edits in found.items()}
+
+
+def with_passengers(track: Track, passengers: Passengers) -> dict[Hunk, Hunk]:
     """The file's hunks as they should read now that edits have travelled into them."""
-    expected = {hunk: hunk for hunk in track.hunks}
-    for side, change in track.changes.items():
-        passengers = [
-            journey.place.hunk
-            for hunk, found in journeys.items()
-            for journey in found
-            if hunk.side != side and journey.place.path == change.path and not journey.absent
-        ]
-        for host in track.hunks if passengers else ():
-            if host.side == side:
-                expected[host] = _board(host, passengers)
-    return expected
+    return {
+        hunk: _board(hunk, passengers.get((hunk.side, track.changes[hunk.side].path), ()))
+        for hunk in track.hunks
+    }
 
 
-def _board(host: Hunk, passengers: Sequence[Hunk]) -> Hunk:
-    lines = list(host.new)
-    for passenger in sorted(passengers, key=lambda hunk: hunk.start, reverse=True):
-        start, end = passenger.start - host.new_start, passenger.end - host.new_start
-        if start <= len(host.new) and end >= 0:
-            lines[max(start, 0) : min(end, len(host.new))] = passenger.new if start >= 0 else ()
-    return replace(host, new=tuple(lines))
+def _board(host: Hunk, passengers: Sequence[Edit]) -> Hunk:
+    first = bisect_left(passengers, host.new_start, key=lambda edit: edit.end)
+    last = bisect_right(passengers, host.new_start + len(host.new), key=lambda edit: edit.start)
+    if first >= last:
+        return host
+    lines: list[bytes] = []
+    position = 0
+    for edit in passengers[first:last]:
+        start = edit.start - host.new_start
+        lines += (*host.new[position:start], *edit.lines) if start >= position else ()
+        position = max(position, edit.end - host.new_start)
+    return replace(host, new=(*lines, *host.new[position:]))

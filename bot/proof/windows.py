@@ -11,7 +11,7 @@ from functools import cached_property
 
 from bot.proof.hunks import Hunk, Region
 from bot.proof.lines import Lines, align, shared_runs
-from bot.proof.model import SIDES
+from bot.proof.model import SIDES, Side
 
 _PASSES = 3  # A line that is common in a file is often unique in a part of it.
 _LONG_RUN = 8  # Lines that anchor together although none of them is unique.
@@ -40,6 +40,12 @@ class Window:
             yield range(position, region.start), region
             position = region.end
         yield range(position, self.end), None
+
+    def version(self, side: Side | None) -> Iterator[bytes]:
+        """These lines as one side has them or, for None, as the base has."""
+        for stretch, region in self.stretches():
+            yield from self.base[stretch.start : stretch.stop]
+            yield from region.version(self.base, side) if region else ()
 
     @cached_property
     def kept(self) -> list[int]:

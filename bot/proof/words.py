@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from bot.proof.lines import Lines, contains
+from bot.proof.lines import Lines, bare, contains
 
 _WORD = re.compile(rb"[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
 _LONGEST_LINE = 4000  # Bytes. Comparing two lines takes the product of their lengths.
+_LONGEST_BLEND = 20_000
 _ALIKE = 0.6
 
 
@@ -24,6 +26,32 @@ def nearest(line: bytes, among: Lines, limit: int = 4) -> list[bytes]:
 
 def alike(one: bytes, other: bytes) -> bool:
     return Indel.normalized_similarity(one.strip(), other.strip()) >= _ALIKE
+
+
+class Kinship:
+    """Which of a hunk's new lines descend from which of its old ones, spacing aside."""
+
+    def __init__(self, old: Lines, new: Lines) -> None:
+        self._old, self._new = dict.fromkeys(bare(old)), dict.fromkeys(bare(new))
+
+    def heir(self, line: bytes) -> bytes | None:
+        """The new line that is this old one, edited or not."""
+        if (text := line.strip()) in self._new:
+            return text
+        gone, came = self._changed
+        heir = next((near for near in nearest(text, came, 1) if alike(text, near)), None)
+        return heir if heir and nearest(heir, gone, 1) == [text] else None
+
+    @cached_property
+    def newcomers(self) -> list[bytes]:
+        """The new lines that are like no old one."""
+        gone, came = self._changed
+        return [new for new in came if not any(alike(new, old) for old in nearest(new, gone, 1))]
+
+    @cached_property
+    def _changed(self) -> tuple[list[bytes], list[bytes]]:
+        gone = [text for text in self._old if text not in self._new]
+        return gone, [text for text in self._new if text not in self._old]
 
 
 def carries(old: bytes, new: bytes, found: bytes) -> bool:
@@ -49,6 +77,7 @@ def combines(old: bytes, edited: Sequence[bytes], found: bytes) -> bool:
     one, other = edited
     return (
         found not in (old, one, other)
+        and len(found + old) == len(one + other) <= 2 * _LONGEST_BLEND
         and Counter(found + old) == Counter(one + other)
         and Indel.distance(one, found) <= Indel.distance(old, other)
         and Indel.distance(other, found) <= Indel.distance(old, one)

@@ -54,6 +54,7 @@ def _finding(finding: Finding) -> Json:
         "patch": finding.patch,
         "other_commits": finding.other_commits,
         "other_patch": finding.other_patch,
+        "moved_to": finding.moved_to and asdict(finding.moved_to),
     }
 
 

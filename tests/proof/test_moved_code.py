@@ -5,6 +5,7 @@ from textwrap import indent
 
 import pytest
 
+from bot.proof.model import Location
 from tests.support.merges import Merge, numbered
 
 FUNCTION = """\
@@ -67,7 +68,8 @@ def test_the_branch_s_edit_follows_main_s_move(merge):
     move = MOVES["to a new file"]
     merged = merge(in_place(EDITS["rewrite"]), move(FUNCTION), move(FUNCTION))
     [finding] = merged.proof.findings
-    assert (finding.side, finding.path, finding.line) == ("branch", "sums.py", 5)
+    assert (finding.side, finding.path) == ("branch", "shop.py")
+    assert finding.moved_to == Location("sums.py", 5)
     assert finding.commits == (merged.branch,)
 
 

@@ -119,7 +119,7 @@ class _Hindsight:
         history = self._history
         at_head = self._findings_at(history.head)
         lost = [one for one in self._audit.proof.failures if one.key in at_head]
-        paths = {finding.path for finding in lost}
+        paths = {place.path for finding in lost for place in (finding, finding.moved_to) if place}
         candidates = [
             entry.commit
             for entry in history.ordinary_commits_after(self._audit.commit)

@@ -1,0 +1,36 @@
+"""What one side of a merge changed. Most of that is never in doubt, so it is read on demand."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.git.changes import Differ, FileChange
+from bot.git.objects import ObjectReader
+
+
+@dataclass(frozen=True)
+class SideChanges:
+    objects: ObjectReader
+    differ: Differ
+    base: str  # Two trees.
+    tree: str
+
+    def among(self, paths: Collection[str]) -> list[FileChange]:
+        """The changes to `paths`. Only a file that came or went calls for a search for renames."""
+        changes = [
+            FileChange(path, path, old, new)
+            for path in sorted(paths)
+            for old, new in [(self.objects.file(tree, path) for tree in (self.base, self.tree))]
+            if old != new
+        ]
+        if not all(change.old and change.new for change in changes):
+            changes = [c for c in self._files if c.old_path in paths or c.path in paths]
+        return self.differ.with_patches(changes)
+
+    @cached_property
+    def everything(self) -> list[FileChange]:
+        return self.differ.with_patches(self._files)
+
+    @cached_property
+    def _files(self) -> list[FileChange]:
+        return self.differ.changed_files(self.base, self.tree)
