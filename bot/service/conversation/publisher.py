@@ -76,8 +76,7 @@ def converge(service: Service, place: Place, run_id: str) -> Comment | None:
     state = service.journal.state(run_id)
     links = Links(str(state.request.context["html_url"]), run_page_url(service, state))
 
-    if state.status != "queued":  # Most runs leave the queue at once, and the check can wait.
-        _converge_check(service, place, state, links, pull_head)
+    _converge_check(service, place, state, links, pull_head)
     comment = set_comment(client, place.number, REPORT_KEY, run_comment(state, links))
     if state.status not in ACTIVE:
         memory.note_report(service.engine, place, due=None)
@@ -88,6 +87,10 @@ def _converge_check(
     service: Service, place: Place, state: RunState, links: Links, pull_head: str
 ) -> None:
     client, checked = place.client(service), memory.checked_head(service.engine, place)
+    if state.status == "queued":  # Most runs leave the queue at once, so their check can wait.
+        if checked:
+            close_checks(client, CHECK_NAME, checked, "cancelled", "Stopped", "A run is queued.")
+        return
     head = _head_to_check(service, state, pull_head, checked)
     if head != checked:
         if checked:
