@@ -49,6 +49,7 @@ class Project:
         self.notes.mkdir()
         (self.notes / "calls").touch()
         self.git("config", "receive.denyCurrentBranch", "updateInstead")
+        self.git("config", "gc.auto", "0")  # It would go on in the background.
         self.checkout.write({"README.md": "# Project\n", **(files or {})})
         self.configure()
         self.agent()
