@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from bot.proof.model import FAILURES, Finding
+from bot.proof.model import FAILURES, Finding, Location
 from bot.proof.pull_request.model import Clearance, Judged, PullRequestAudit
 from bot.report.audit_words import Names, explanation, headline, names_for, other_side, severity
 from bot.report.check_report import Annotation
@@ -18,6 +18,11 @@ _TABLE_BYTES = 12_000
 def who_and_why(clearance: Clearance) -> str:
     reason = inline(clip(clearance.reason, 500)) or "No reason was given."
     return f"{code(clip(clearance.by, 100))}: {reason}" if clearance.by else reason
+
+
+def _in_the_head(finding: Finding) -> Location:
+    """Where the code was moved, its old file may be gone."""
+    return finding.moved_to or Location(finding.path, finding.line)
 
 
 class Findings:
@@ -60,8 +65,8 @@ class Findings:
     def annotations(self, blocks: Callable[[Finding], bool], limit: int) -> tuple[Annotation, ...]:
         return tuple(
             Annotation(
-                path=finding.path,
-                line=finding.line,
+                path=_in_the_head(finding).path,
+                line=_in_the_head(finding).line,
                 level="failure" if blocks(finding) else "warning",
                 title=headline(finding, self._spelled(judged, printable)),
                 message=plain(
@@ -93,7 +98,8 @@ class Findings:
         return {side: escape(clip(name, 60)) for side, name in names.items()}
 
     def _place(self, finding: Finding) -> str:
-        return self._links.line(self._audit.head, finding.path, finding.line)
+        place = _in_the_head(finding)
+        return self._links.line(self._audit.head, place.path, place.line)
 
     def _origin(self, finding: Finding, judged: Judged) -> str:
         if finding.side is None:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.proof.model import Finding, MergeAudit, Proof, Skipped
+from bot.proof.model import Finding, Location, MergeAudit, Proof, Skipped
 from bot.proof.pull_request.model import Clearance, Judged, PullRequestAudit
 from bot.report import guard_replies as replies
 from bot.report.guard import Guarded, guard_check, guard_comment, unchecked
@@ -62,6 +62,12 @@ def test_what_was_not_checked_is_named_and_never_green():
 )
 def test_only_buttons_that_can_help_are_offered(verdict, labels):
     assert [button.label for button in guard_check(guarded(finding(verdict))).buttons] == labels
+
+
+def test_a_change_to_moved_code_is_marked_where_the_code_is_now():
+    check = guard_check(guarded(finding("dropped", moved_to=Location("new.py", 7))))
+    assert [(note.path, note.line) for note in check.annotations] == [("new.py", 7)]
+    assert "new.py#L7" in check.summary
 
 
 def test_a_settled_hunk_shows_its_reason_under_a_green_check():
