@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterator, Sequence, Set
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from bot.git.objects import Conversation, Entry, write_scrap_tree
+from bot.git.objects import Conversation, Entry, ObjectReader, write_scrap_tree
 from bot.git.repo import GitError, Repo
 
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--find-renames", "--ignore-submodules=none")
+_BY_ID_ALONE = (*_RAW, "--find-renames=100%")  # Reads no blob, for a clone that lacks some.
 _PATCH = ("--patch", "--unified=0", "--histogram", "--full-index", "--irreversible-delete")
 _ROW = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|\w)\0([^\0]+)\0")
 _BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
@@ -72,7 +73,10 @@ class Differ(ExitStack):
 
     def changed_files(self, old: str, new: str) -> list[FileChange]:
         """What differs between two trees, with renames and without patches."""
-        return _parse(self._diff(_RAW, old, new))
+        try:
+            return _parse(self._diff(_RAW, old, new))
+        except GitError:
+            return _parse(self._diff(_BY_ID_ALONE, old, new))
 
     def with_patches(self, changes: Sequence[FileChange]) -> list[FileChange]:
         """Successive merges of one branch meet the same pairs of blobs, so patches are kept."""
@@ -80,13 +84,26 @@ class Differ(ExitStack):
             self._patches, self._kept_bytes = {}, 0
         pairs = [_text_blobs(change.old, change.new) for change in changes]
         if unknown := [pair for pair in dict.fromkeys(pairs) if pair and pair not in self._patches]:
-            found = _patches_in(self._diff(_PATCH, *self._trees_of(unknown)))
+            try:
+                found = self._read_patches(unknown)
+            except GitError:
+                found = self._read_patches(self._readable(unknown))
             self._patches |= dict.fromkeys(unknown, b"") | found
             self._kept_bytes += sum(map(len, found.values()))
         return [
             change._replace(patch=self._patches[pair]) if pair else change
             for change, pair in zip(changes, pairs, strict=True)
         ]
+
+    def _read_patches(self, pairs: Sequence[_Blobs]) -> dict[_Blobs, bytes]:
+        return _patches_in(self._diff(_PATCH, *self._trees_of(pairs))) if pairs else {}
+
+    def _readable(self, pairs: Sequence[_Blobs]) -> list[_Blobs]:
+        """A clone may lack its largest blobs. Those files get no hunks, like binary ones."""
+        with ObjectReader(self._scratch) as objects:
+            blobs = (blob for pair in pairs for blob in pair if int(blob, 16))
+            missing = {blob for blob in blobs if objects.size(blob) is None}
+        return [pair for pair in pairs if missing.isdisjoint(pair)]
 
     def _trees_of(self, pairs: Sequence[_Blobs]) -> Iterator[str]:
         """Two trees that differ in just these pairs, since git diffs only trees in bulk."""
@@ -99,7 +116,9 @@ class Differ(ExitStack):
             started = Conversation(self._scratch, "diff-tree", "--stdin", *options)
             self._conversations[options] = self.enter_context(started)
         request = f"{' '.join(trees)}\n".encode()
-        answer = self._conversations[options].ask_until(request + self._end, self._end)
+        conversation = self._conversations.pop(options)  # One that dies is not put back.
+        answer = conversation.ask_until(request + self._end, self._end)
+        self._conversations[options] = conversation
         if not answer.startswith(request):  # Git passes over a missing tree in silence.
             raise GitError(f"tree {' or '.join(trees)} is missing from this clone")
         return answer[len(request) :]
@@ -108,26 +127,28 @@ class Differ(ExitStack):
 def changes_by_commit(
     repo: Repo, tip: str, hidden: str, paths: Collection[str]
 ) -> list[tuple[str, list[FileChange]]]:
-    """What each commit that only `tip` has did to `paths`, newest first. Merges are left out."""
+    """What each commit that only `tip` has did to `paths`, newest first, without patches."""
     limit = paths if len(paths) <= _PATHS_ON_A_COMMAND_LINE else ()
     walk = ("--topo-order", "--no-merges", "--full-history", "--root", tip, f"^{hidden}")
-    output = repo.run("log", "--format=%x00%x00%H", *_RAW, *_PATCH, *walk, "--", *limit).stdout
+    log = ("log", "--format=%x00%x00%H", *walk)
+    try:
+        output = repo.run(*log, *_RAW, "--", *limit).stdout
+    except GitError:
+        output = repo.run(*log, *_BY_ID_ALONE, "--", *limit).stdout
     _, *parts = re.split(rb"\0\0([0-9a-f]{40,64})\0\n?", output)
     return [(c.decode(), _parse(diff)) for c, diff in zip(parts[::2], parts[1::2], strict=True)]
 
 
 def _parse(output: bytes) -> list[FileChange]:
-    rows, position = [], 0
-    while row := _ROW.match(output, position):
-        rows.append(row.groups())
-        position = row.end()
-    patches = _patches_in(output[position:])
-    changes = []
-    for old_mode, new_mode, old_id, new_id, source, path in rows:
-        old, new = _entry(old_mode, old_id), _entry(new_mode, new_id)
-        patch = patches.get(pair, b"") if patches and (pair := _text_blobs(old, new)) else b""
-        changes.append(FileChange(os.fsdecode(source or path), os.fsdecode(path), old, new, patch))
-    return changes
+    return [
+        FileChange(
+            os.fsdecode(source or path),
+            os.fsdecode(path),
+            _entry(old_mode, old_id),
+            _entry(new_mode, new_id),
+        )
+        for old_mode, new_mode, old_id, new_id, source, path in _ROW.findall(output)
+    ]
 
 
 def _patches_in(output: bytes) -> dict[_Blobs, bytes]:

@@ -71,28 +71,33 @@ class Conversation:
 class ObjectReader(Conversation):
     def __init__(self, repo: Repo) -> None:
         super().__init__(repo, "cat-file", "--batch-command")
-        self._folders: dict[str, dict[str, Entry]] = {}
+        self._folders: dict[str, dict[bytes, tuple[bytes, bytes]]] = {}
 
-    def size(self, name: str) -> int:
+    def size(self, name: str) -> int | None:
+        """None if the clone lacks the object."""
         return self._look_up("info", name)
 
     def content(self, name: str) -> bytes:
-        return self.read(self._look_up("contents", name) + 1)[:-1]
+        size = self._look_up("contents", name)
+        if size is None:
+            raise GitError(f"object {name} is missing from this clone")
+        return self.read(size + 1)[:-1]
+
+    def content_within(self, name: str, limit: int) -> bytes | None:
+        """None if the object is larger than `limit`, or missing."""
+        size = self.size(name)
+        return None if size is None or size > limit else self.content(name)
 
     def folder(self, tree: str) -> Mapping[str, Entry]:
-        if tree not in self._folders:
-            row = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
-            self._folders[tree] = {
-                os.fsdecode(name): Entry(mode.decode(), object_id.hex())
-                for mode, name, object_id in row.findall(self.content(tree))
-            }
-        return self._folders[tree]
+        return {os.fsdecode(name): _entry(*row) for name, row in self._rows(tree).items()}
 
     def entry(self, tree: str, path: str) -> Entry | None:
         """The file, link, submodule or folder at `path`."""
-        found: Entry | None = Entry(FOLDER, tree)
-        for name in path.split("/"):
-            found = self.folder(found.object).get(name) if found and found.mode == FOLDER else None
+        found = Entry(FOLDER, tree)
+        for name in os.fsencode(path).split(b"/"):
+            if found.mode != FOLDER or not (row := self._rows(found.object).get(name)):
+                return None
+            found = _entry(*row)
         return found
 
     def file(self, tree: str, path: str) -> Entry | None:
@@ -100,11 +105,20 @@ class ObjectReader(Conversation):
         entry = self.entry(tree, path)
         return entry if entry and entry.mode != FOLDER else None
 
-    def _look_up(self, command: str, name: str) -> int:
+    def _rows(self, tree: str) -> dict[bytes, tuple[bytes, bytes]]:
+        if tree not in self._folders:
+            row = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
+            rows = row.findall(self.content(tree))
+            self._folders[tree] = {name: (mode, object_id) for mode, name, object_id in rows}
+        return self._folders[tree]
+
+    def _look_up(self, command: str, name: str) -> int | None:
         *_, size = self.ask(f"{command} {name}\n".encode()).split()
-        if not size.isdigit():
-            raise GitError(f"object {name} is missing from this clone")
-        return int(size)
+        return int(size) if size.isdigit() else None
+
+
+def _entry(mode: bytes, object_id: bytes) -> Entry:
+    return Entry(mode.decode(), object_id.hex())
 
 
 def write_scrap_tree(scratch: Repo, entries: Mapping[str, Entry], id_length: int) -> str:

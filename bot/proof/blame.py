@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from bot.git.changes import FileChange
+from bot.git.changes import Differ, FileChange
 from bot.proof.hunks import Hunk
 
 _MOST_COMMITS = 10
@@ -20,8 +20,9 @@ class _Piece(NamedTuple):
 
 
 class Blame:
-    def __init__(self, history: Sequence[tuple[str, Sequence[FileChange]]]) -> None:
+    def __init__(self, differ: Differ, history: Sequence[tuple[str, Sequence[FileChange]]]) -> None:
         """`history` is what each commit changed, newest first."""
+        self._differ = differ
         self._commits = [commit for commit, _ in history]
         self._changes: dict[str, list[tuple[int, FileChange]]] = defaultdict(list)
         for age, (_, changes) in enumerate(history):
@@ -33,7 +34,7 @@ class Blame:
 
     def of_file(self, paths: Collection[str], kind: object = None) -> tuple[str, ...]:
         """The commits that changed the file; for a rename or a mode, those that did just that."""
-        changes = [found for path in paths for found in self._changes.get(path, ())]
+        changes = self._with_patches(paths)
         exact = [age for age, change in changes if _kind(change) & {kind}]
         return self._named(exact or [age for age, _ in changes])
 
@@ -75,12 +76,17 @@ class Blame:
             index = self._pieces[path] = defaultdict(list)
             for piece, lines in sorted(
                 (_Piece(span.new_start, age), lines)
-                for age, change in self._changes.get(path, ())
+                for age, change in self._with_patches([path])
                 for span, lines in change.pieces()
             ):
                 for line in set(lines):
                     index[line].append(piece)
         return self._pieces[path]
+
+    def _with_patches(self, paths: Collection[str]) -> list[tuple[int, FileChange]]:
+        found = [found for path in paths for found in self._changes.get(path, ())]
+        changes = self._differ.with_patches([change for _, change in found])
+        return list(zip((age for age, _ in found), changes, strict=True))
 
     def _named(self, ages: Iterable[int]) -> tuple[str, ...]:
         return tuple(self._commits[age] for age in sorted(set(ages))[:_MOST_COMMITS])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import groupby
 
 from pathspec import GitIgnoreSpec
@@ -17,6 +17,7 @@ from bot.proof.blame import Blame
 from bot.proof.claims import Claim
 from bot.proof.files import file_claims
 from bot.proof.hunks import opposite
+from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Counts, Finding, Proof, Restoration, Rules, Side
 from bot.proof.repairs import workable, write_repairs
 from bot.proof.sides import SideChanges
@@ -34,7 +35,7 @@ class Case:
     result: str  # A tree.
     rules: Rules
 
-    @cached_property
+    @lazy
     def claims(self) -> list[Claim]:
         if self.auto.is_clean and self.auto.tree == self.result:
             return []
@@ -71,12 +72,12 @@ class Case:
         restored = tuple(self._finding(claim) for claim in chosen if claim.repair in repairs)
         return Restoration(write_repairs(repo, self._trees, repairs), restored)
 
-    @cached_property
+    @lazy
     def _trees(self) -> Trees:
         base = base_tree(self.scratch, self.objects, *self.parents.values())
         return Trees(self.objects, base, self.result)
 
-    @cached_property
+    @lazy
     def _sides(self) -> dict[Side, SideChanges]:
         return {
             side: SideChanges(self.objects, self.differ, self._trees.base, parent.tree)
@@ -135,14 +136,16 @@ class Case:
             moved_to=claim.moved_to,
         )
 
-    @cached_property
+    @lazy
     def _blames(self) -> dict[Side, Blame]:
         blames = {}
         for side in SIDES:
             cited = [c for c in self.claims if c.side == side or (c.side and c.other_patch)]
             if paths := {name for claim in cited for name in claim.track.names}:
                 tip, hidden = self.parents[side], self.parents[opposite(side)]
-                blames[side] = Blame(changes_by_commit(self.scratch, tip, hidden, paths))
+                blames[side] = Blame(
+                    self.differ, changes_by_commit(self.scratch, tip, hidden, paths)
+                )
         return blames
 
 

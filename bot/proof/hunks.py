@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from bot.proof.lines import Lines
+from bot.proof.lazy import lazy
+from bot.proof.lines import Lines, inked
 from bot.proof.model import SIDES, Side
 
 
@@ -21,6 +21,11 @@ class Hunk:
     @property
     def end(self) -> int:
         return self.start + len(self.old)
+
+    @property
+    def only_deletes(self) -> bool:
+        """Whether it removes some text and adds none, blank lines aside."""
+        return bool(inked(self.old)) and not inked(self.new)
 
     def applied_to(self, lines: Lines) -> tuple[bytes, ...]:
         return (*lines[: self.start], *self.new, *lines[self.end :])
@@ -41,7 +46,7 @@ class Region:
     end: int
     hunks: tuple[Hunk, ...]
 
-    @cached_property
+    @lazy
     def is_disputed(self) -> bool:
         """Whether the sides changed it in different ways."""
         return len({(hunk.start, hunk.end, hunk.new) for hunk in self.hunks}) > 1

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from bot.proof.hunks import Hunk
+from bot.proof.lazy import lazy
 from bot.proof.lines import Lines, align, inked
 from bot.proof.words import alike, nearest
 
@@ -24,7 +24,7 @@ class Rewrite:
     lines: Lines
     changed: frozenset[int]
 
-    @cached_property
+    @lazy
     def texts(self) -> list[bytes]:
         return list(map(bytes.strip, self.lines))
 
@@ -63,7 +63,7 @@ def may_have_moved(hunk: Hunk, source: Rewrite, in_place: Sequence[Hunk]) -> boo
         for line in (source.lines[index] for index in around)
         if not any(alike(line, near) for near in nearest(line, written, 1))
     )
-    return len(around) >= _FEWEST_LINES and any(gone)
+    return len(list(islice(gone, _FEWEST_LINES))) == _FEWEST_LINES
 
 
 def landmarks(hunk: Hunk, source: Rewrite) -> list[int]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 
 from bot.git.changes import Differ, FileChange
 from bot.git.objects import ObjectReader
+from bot.proof.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class SideChanges:
             changes = [c for c in self._files if c.old_path in paths or c.path in paths]
         return self.differ.with_patches(changes)
 
-    @cached_property
+    @lazy
     def everything(self) -> list[FileChange]:
         return self.differ.with_patches(self._files)
 
-    @cached_property
+    @lazy
     def _files(self) -> list[FileChange]:
         return self.differ.changed_files(self.base, self.tree)

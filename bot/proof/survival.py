@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 from bot.proof.hunks import Hunk
+from bot.proof.lazy import lazy
 from bot.proof.lines import Lines, align, bare, inked, shared_length
 from bot.proof.model import SIDES, Side
 from bot.proof.windows import Window
@@ -103,13 +103,13 @@ class _SideView:
         if any(heir and self._undeleted[heir] for heir in heirs):
             return True
         # One side deleted what the other replaced.
-        return None in heirs and not inked(hunk.new) and any(map(self._spare.get, kin.newcomers))
+        return None in heirs and hunk.only_deletes and any(map(self._spare.get, kin.newcomers))
 
-    @cached_property
+    @lazy
     def _kinship(self) -> dict[Hunk, Kinship]:
         return {hunk: Kinship(hunk.old, hunk.new) for hunk in self._others}
 
-    @cached_property
+    @lazy
     def _due(self) -> dict[Hunk, list[bytes]]:
         """The lines by which each hunk is recognised. Blank ones count only if they are all."""
         return {
@@ -126,7 +126,7 @@ class _SideView:
                 gone |= set(bare(_common_old(hunk, rival))) - set(bare(rival.new))
         return {line for line in hunk.new if line.strip() in gone and line not in self._found_set}
 
-    @cached_property
+    @lazy
     def stand_ins(self) -> dict[int, bytes]:
         """Result lines that are one of this side's lines, re-indented or edited further."""
         unclaimed = _Unclaimed(self._window.found)
@@ -160,7 +160,7 @@ class _SideView:
                 return found
         return None
 
-    @cached_property
+    @lazy
     def _removed_bare(self) -> dict[bytes, list[bytes]]:
         """This side's removed lines by their text. To add one again is to change its spacing."""
         removed = defaultdict(list)
@@ -168,20 +168,20 @@ class _SideView:
             removed[line.strip()].append(line)
         return dict(removed)
 
-    @cached_property
+    @lazy
     def _found_set(self) -> set[bytes]:
         return set(self._window.found)
 
-    @cached_property
+    @lazy
     def _read(self) -> list[bytes]:
         """The result's lines, each stand-in read as the line that it stands for."""
         return [self.stand_ins.get(index, line) for index, line in enumerate(self._window.found)]
 
-    @cached_property
+    @lazy
     def _read_set(self) -> set[bytes]:
         return set(self._read)
 
-    @cached_property
+    @lazy
     def _outline(self) -> list[tuple[Hunk | None, bytes]]:
         """The unchanged lines and this side's own, in order, each with its hunk."""
         # A blank line is placed too freely to say where a hunk's other lines belong.
@@ -194,28 +194,28 @@ class _SideView:
                 outline += [(hunk, line) for line in self._due.get(hunk, ())]
         return outline
 
-    @cached_property
+    @lazy
     def _unmatched(self) -> set[Hunk | None]:
         matched = align([line for _, line in self._outline], self._read)
         return {owner for index, (owner, _) in enumerate(self._outline) if index not in matched}
 
-    @cached_property
+    @lazy
     def _shared(self) -> int:
         return shared_length([line for _, line in self._outline], self._read)
 
-    @cached_property
+    @lazy
     def _spare(self) -> Counter[bytes]:
         """The result's lines beyond the unchanged ones and this side's own."""
         own = [line for hunk in self.hunks for line in hunk.new]
         return _tally(self._read) - _tally(self._kept + own)
 
-    @cached_property
+    @lazy
     def _unwritten(self) -> Counter[bytes]:
         """Those of the spare lines that the other side didn't add either."""
         own = _tally(line for hunk in self.hunks for line in hunk.new)
         return self._spare - (_tally(line for hunk in self._others for line in hunk.new) - own)
 
-    @cached_property
+    @lazy
     def _undeleted(self) -> Counter[bytes]:
         """The spare lines, less the other side's copies that this side left alone."""
         theirs = _tally(line for hunk in self._others for line in hunk.new)

@@ -75,7 +75,7 @@ def _rule(
         return _rule_on_moved(track, absent, journeys)
     if absent:
         return _rule_on_absent(track, hunk, absent, strays)
-    stray = None if inked(hunk.new) else strays.find(track, hunk, hunk.old)
+    stray = strays.find(track, hunk, hunk.old) if hunk.only_deletes else None
     if stray and stray.has_context:
         reason = "Removed lines are back, in code that the merge itself moved."
         return _Ruling(reason, stray.path, stray.line)

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from bot.git.borrowed import TEXT_LIMIT
 from bot.git.changes import FileChange
 from bot.git.merges import AutoMerge
 from bot.git.objects import Entry, ObjectReader
 from bot.proof.hunks import Hunk, find_regions, find_rivals, side_hunks
+from bot.proof.lazy import lazy
 from bot.proof.lines import bare, is_binary, split_lines
 from bot.proof.model import Side
 from bot.proof.sides import SideChanges
@@ -35,10 +35,12 @@ class Trees:
         if entry is None:
             return ()
         if entry not in self._texts:
-            self._texts[entry] = None
-            if entry.is_file and self.objects.size(entry.object) <= TEXT_LIMIT:
-                content = self.content(entry)
-                self._texts[entry] = None if is_binary(content) else split_lines(content)
+            content = (
+                self.objects.content_within(entry.object, TEXT_LIMIT) if entry.is_file else None
+            )
+            self._texts[entry] = (
+                None if content is None or is_binary(content) else split_lines(content)
+            )
         return self._texts[entry]
 
 
@@ -62,15 +64,15 @@ class Track:
     def entry(self, side: Side) -> Entry | None:
         return self.changes[side].new if side in self.changes else self.base
 
-    @cached_property
+    @lazy
     def base_lines(self) -> tuple[bytes, ...]:
         return self.trees.text(self.base) or ()
 
-    @cached_property
+    @lazy
     def result_lines(self) -> tuple[bytes, ...] | None:
         return self.trees.text(self.result)
 
-    @cached_property
+    @lazy
     def hunks(self) -> list[Hunk]:
         hunks = []
         for side, change in self.changes.items():
@@ -79,7 +81,7 @@ class Track:
                 hunks += side_hunks(side, self.base_lines, changed, change.spans)
         return hunks
 
-    @cached_property
+    @lazy
     def rivals(self) -> dict[Hunk, list[Hunk]]:
         return find_rivals(find_regions(self.hunks))
 

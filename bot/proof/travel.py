@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.proof.hunks import Hunk, opposite
-from bot.proof.lines import inked
 from bot.proof.model import SIDES, Side
 from bot.proof.moves import Place, Rewrite, find_places, landmarks, may_have_moved
 from bot.proof.reapply import Edit
@@ -68,7 +67,7 @@ def _uprooted(track: Track, found: Survey, mover: Side) -> Iterator[_Uprooted]:
     source = _source(track, mover)
     for hunk in track.rivals if change.new else track.hunks:
         rivals = track.rivals.get(hunk, ())
-        is_in_doubt = hunk.side != mover and (hunk in found.absent or not inked(hunk.new))
+        is_in_doubt = hunk.side != mover and (hunk in found.absent or hunk.only_deletes)
         if is_in_doubt and may_have_moved(hunk, source, rivals):
             yield _Uprooted(hunk, source, change.path, rivals)
 

@@ -7,10 +7,10 @@ also stands elsewhere in the file can't vouch for it.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from bot.proof.hunks import Hunk, Region
-from bot.proof.lines import Lines, align, shared_runs
+from bot.proof.lazy import lazy
+from bot.proof.lines import Lines, shared_runs
 from bot.proof.model import SIDES, Side
 
 _PASSES = 3  # A line that is common in a file is often unique in a part of it.
@@ -29,7 +29,7 @@ class Window:
     at: int
     found: tuple[bytes, ...]
 
-    @cached_property
+    @lazy
     def hunks(self) -> list[Hunk]:
         return [hunk for region in self.regions for hunk in region.hunks]
 
@@ -47,12 +47,12 @@ class Window:
             yield from self.base[stretch.start : stretch.stop]
             yield from region.version(self.base, side) if region else ()
 
-    @cached_property
+    @lazy
     def kept(self) -> list[int]:
         """The base lines that neither side changed."""
         return [index for stretch, _ in self.stretches() for index in stretch]
 
-    @cached_property
+    @lazy
     def expected(self) -> list[tuple[int | None, bytes]]:
         """A faithful merge: each line with its place in the base, or None if a side wrote it."""
         lines: list[tuple[int | None, bytes]] = []
@@ -117,15 +117,19 @@ def _unique_anchors(window: Window) -> list[tuple[int, int]]:
     for hunk in window.hunks:
         written.update(hunk.new)
     standing = Counter(window.found)
+    base = window.base
     places = {
         line: index
         for index in window.kept
-        if written[line := window.base[index]] == 1 and standing[line] == 1 and not line.isspace()
+        if written[line := base[index]] == 1 == standing.get(line) and not line.isspace()
     }
     before = list(places)
     after = [(line, index) for index, line in enumerate(window.found) if line in places]
-    in_order = align(before, [line for line, _ in after])
-    return [(places[before[old]], after[new][1]) for old, new in in_order.items()]
+    return [
+        (places[line], index)
+        for _, start, size in shared_runs(before, [line for line, _ in after])
+        for line, index in after[start : start + size]
+    ]
 
 
 def _run_anchors(window: Window) -> list[tuple[int, int]]:
@@ -144,10 +148,13 @@ def _cut(window: Window, anchors: Sequence[tuple[int, int]]) -> Iterator[Window]
     regions = list(reversed(window.regions))
     start, at = window.start, 0
     for end, found_end in (*anchors, (window.end, len(window.found))):
+        if start == end and at == found_end and not (regions and regions[-1].end <= end):
+            start, at = end + 1, found_end + 1  # By far the commonest: two anchors in a row.
+            continue
         inside = []
         while regions and regions[-1].end <= end:
             inside.append(regions.pop())
-        if inside or start < end or at < found_end:
-            found = window.found[at:found_end]
+        found = window.found[at:found_end]
+        if inside or found != tuple(window.base[start:end]):
             yield Window(window.base, start, end, inside, window.at + at, found)
         start, at = end + 1, found_end + 1

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from bot.proof.lazy import lazy
 from bot.proof.lines import Lines, bare, contains
 
 _WORD = re.compile(rb"[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
@@ -42,13 +42,13 @@ class Kinship:
         heir = next((near for near in nearest(text, came, 1) if alike(text, near)), None)
         return heir if heir and nearest(heir, gone, 1) == [text] else None
 
-    @cached_property
+    @lazy
     def newcomers(self) -> list[bytes]:
         """The new lines that are like no old one."""
         gone, came = self._changed
         return [new for new in came if not any(alike(new, old) for old in nearest(new, gone, 1))]
 
-    @cached_property
+    @lazy
     def _changed(self) -> tuple[list[bytes], list[bytes]]:
         gone = [text for text in self._old if text not in self._new]
         return gone, [text for text in self._new if text not in self._old]

@@ -110,6 +110,15 @@ def test_edited_code_kept_in_place_beside_its_stale_copy_is_reported(merge):
     assert "branch contested" in merge(branch, main, branch | main).verdicts
 
 
+def test_a_tidied_blank_line_beside_moved_code_is_present_where_it_stayed(checkout):
+    def shop(code, blank):
+        return {"shop.py": f"{TOP}{code}{blank}\n{BOTTOM}"}
+
+    branch = shop("call()\n", "") | {"sums.py": f"{FUNCTION}  \n"}
+    merged = Merge.build(checkout, shop(FUNCTION, "  "), branch, shop(FUNCTION, ""), branch)
+    assert merged.verdicts == []
+
+
 def test_code_that_the_resolver_moved_keeps_its_edit(merge):
     edit = EDITS["insertion"]
     merged = merge(

@@ -270,10 +270,15 @@ def test_edits_survive_the_other_side_s_change_of_line_endings(merge):
 
 def test_a_drop_is_found_in_a_file_where_no_line_is_unique(merge):
     base = "a\nb\nc\n" * 40
+    main, branch = edited(base, at91="changed"), edited(base, at61="other")
+    right = "note\n" + edited(branch, at91="changed") + "note\n"
+    assert merge(base, branch, main, f"note\n{branch}note\n").repairs_to({"file": right})
+
+
+def test_a_loss_is_reported_where_git_s_diff_slides_a_hunk_across_the_other_side_s(merge):
+    base = "a\nb\nc\n" * 40
     main, branch = edited(base, at31="changed", at91="changed"), edited(base, at61="other")
-    result = "note\n" + edited(base, at31="changed", at61="other") + "note\n"
-    right = "note\n" + edited(base, at31="changed", at61="other", at91="changed") + "note\n"
-    assert merge(base, branch, main, result).repairs_to({"file": right})
+    assert "main contested" in merge(base, branch, main, edited(branch, at31="changed")).verdicts
 
 
 @pytest.mark.parametrize(

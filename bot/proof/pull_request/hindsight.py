@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from bot.git.edits import edits_in
 from bot.git.lineage import common_ancestor
+from bot.proof.lazy import lazy
 from bot.proof.merge import prove
 from bot.proof.model import Finding, Rules
 from bot.proof.pull_request.history import History
@@ -101,11 +101,11 @@ class _Hindsight:
         taken = Counter(line for edit in edits for line in edit.removed)
         return bool(taken) and all(added[line] >= count for line, count in taken.items())
 
-    @cached_property
+    @lazy
     def _fork(self) -> str | None:
         return common_ancestor(self._history.repo, self._audit.branch, self._audit.main)
 
-    @cached_property
+    @lazy
     def _markers_at_head(self) -> dict[str, list[Finding]]:
         by_path: dict[str, list[Finding]] = {}
         for finding in self._findings_at(self._history.head).values():
@@ -113,7 +113,7 @@ class _Hindsight:
                 by_path.setdefault(finding.path, []).append(finding)
         return by_path
 
-    @cached_property
+    @lazy
     def _mends(self) -> dict[str, str]:
         """For each loss that the head has, a commit on the way there that had it mended."""
         history = self._history

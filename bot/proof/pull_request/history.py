@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
 from bot.git.commits import is_ancestor, resolve
 from bot.git.edits import edits_between, paths_touched
 from bot.git.lineage import LogEntry, common_ancestor, walk
 from bot.git.repo import GitError, Repo
+from bot.proof.lazy import lazy
 from bot.proof.pull_request.model import Push
 
 
@@ -45,13 +45,13 @@ class History:
                     found.append(entry)
         return found
 
-    @cached_property
+    @lazy
     def touched(self) -> dict[str, set[str]]:
         """The paths that each ordinary commit changes."""
         ordinary = (entry for entry in self.entries.values() if len(entry.parents) == 1)
         return paths_touched(self.repo, {entry.commit: entry.parents[0] for entry in ordinary})
 
-    @cached_property
+    @lazy
     def net_lines(self) -> tuple[Counter[str], Counter[str]]:
         """The lines that landing the head would remove from the base, and those it would add."""
         edits = edits_between(self.repo, self.joined, self.head)

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from bot.git.commits import is_ancestor
 from bot.git.lineage import LogEntry, walk
 from bot.git.repo import Repo
+from bot.proof.lazy import lazy
 from bot.proof.model import MergeAudit
 from bot.proof.pull_request.model import LOSSES, Clearance, Status
 
@@ -42,7 +42,7 @@ class Trailers:
             if clearance.commit and is_ancestor(self._repo, audit.commit, clearance.commit)
         }
 
-    @cached_property
+    @lazy
     def _by_key(self) -> dict[str, list[Clearance]]:
         found = defaultdict(list)
         for entry in walk(self._repo, self._tips, mentioning="Gantry-"):

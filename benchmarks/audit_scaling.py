@@ -1,0 +1,94 @@
+"""What ten times the hunks, lines or files cost the proof and its repair.
+
+python -m benchmarks.audit_scaling [SIZE]
+
+The time is CPU time, git's included and Python's start-up left out.
+"""
+
+import resource
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from textwrap import indent
+
+from tests.support.merges import Merge, numbered
+from tests.support.repos import Checkout
+
+Files = dict[str, str]
+Shape = tuple[Files, Files, Files, Files]  # The base, the branch, main and the result.
+LIMIT = 12
+
+
+def functions(count: int, first: str = "load", last: str = "save") -> str:
+    return "".join(
+        f"def step_{n}(job):\n    data = {first}(job, {n})\n    check(data, {n})\n"
+        f"    log(data, {n})\n    return {last}(data, {n})\n\n"
+        for n in range(count)
+    )
+
+
+def dropped_hunks(size: int) -> Shape:
+    branch = {"file": functions(size, first="fetch")}
+    result = {"file": f"# A note.\n{branch['file']}"}
+    return {"file": functions(size)}, branch, {"file": functions(size, last="store")}, result
+
+
+def contested_hunks(size: int) -> Shape:
+    branch = {"file": functions(size, first="fetch")}
+    return {"file": functions(size)}, branch, {"file": functions(size, first="read")}, branch
+
+
+def moved_hunks(size: int) -> Shape:
+    rest = numbered(size * 30)
+    branch = {"file": rest, "other": functions(size)}
+    main = {"file": rest + functions(size, last="store")}
+    return {"file": rest + functions(size)}, branch, main, branch
+
+
+def reindented_hunks(size: int) -> Shape:
+    base, main = functions(size), functions(size, last="store")
+    versions = (base, indent(base, "\t"), main, indent(main, "\t"))
+    return tuple({"file": version} for version in versions)
+
+
+def lines(size: int) -> Shape:
+    text = numbered(size * 100)
+    branch, result = {"file": f"{text}end\n"}, {"file": f"{text}end\nnote\n"}
+    return {"file": text}, branch, {"file": f"start\n{text}"}, result
+
+
+def files(size: int) -> Shape:
+    return tuple(
+        {f"folder{n % 10}/file{n}": f"# File {n}\n{text['file']}" for n in range(size)}
+        for text in dropped_hunks(1)
+    )
+
+
+def cpu_seconds() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def cost(shape: Callable[[int], Shape], size: int) -> tuple[float, int]:
+    """Seconds to prove and repair the merge, and the number of its failures."""
+    with TemporaryDirectory() as folder:
+        merge = Merge.build(Checkout.init(Path(folder, "repo")), *shape(size))
+        started = cpu_seconds()
+        failures = len(merge.proof.failures)
+        merge.restore()
+        return cpu_seconds() - started, failures
+
+
+def main(size: int = 300) -> None:
+    ratios = []
+    for shape in (dropped_hunks, contested_hunks, moved_hunks, reindented_hunks, lines, files):
+        (small, few), (large, many) = cost(shape, size), cost(shape, size * 10)
+        ratios.append(large / small)
+        times = f"{small:5.2f} s -> {large:5.2f} s  x{ratios[-1]:<5.1f}"
+        print(f"{shape.__name__:17} {times} {few} -> {many} failures", flush=True)
+    sys.exit(max(ratios) > LIMIT)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
