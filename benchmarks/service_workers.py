@@ -1,6 +1,8 @@
 """How much sooner 4 workers finish a backlog of runs than 1, with an agent that only waits.
 
-python -m benchmarks.service_workers [--database NAME] [--runs 40] [--wait 10]
+python -m benchmarks.service_workers [--database NAME] [--runs 40] [--wait 3]
+
+Each worker takes one run at a time, and has a disk of its own.
 """
 
 import sys
@@ -15,9 +17,9 @@ INSTALLATIONS = 4
 
 
 def seconds_to_finish(database: str, workers: int, runs: int, wait: float) -> float:
-    """From the first label until the last run's report is out. Each worker has its own disk."""
+    """From the first label until the last run's report is out."""
     agent = f'sleep {wait}; echo built > "$GANTRY_CHUNK.txt"'
-    with deployment(database, GANTRY_AGENT=agent) as gantry:
+    with deployment(database, GANTRY_AGENT=agent, GANTRY_WORKER_RUNS=1) as gantry:
         gantry.start("web")
         for _ in range(workers):
             gantry.start_worker()
@@ -51,7 +53,7 @@ def measure(database: str, runs: int, wait: float) -> bool:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--runs", type=int, default=40)
-    parser.add_argument("--wait", type=float, default=10, help="the agent's seconds in each run")
+    parser.add_argument("--wait", type=float, default=3, help="the agent's seconds in each run")
     options = parser.parse_args()
     met = [measure(each, options.runs, options.wait) for each in options.database or DATABASES]
     sys.exit(not all(met))
