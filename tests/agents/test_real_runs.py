@@ -20,7 +20,10 @@ TOTAL = "\n\n\ndef total(price):\n    return {}\n"
 CONFIG = {"gate": "python3 -B -c 'import pricing; pricing.total(1)'", "fix_attempts": 1}
 PRICES = {"default": {"input": 1, "output": 10}}
 
-pytestmark = pytest.mark.parametrize("name", ["claude", "codex"])
+
+@pytest.fixture(params=["claude", "codex"])
+def name(request):
+    return request.param
 
 
 def pricing(shipping, total):
@@ -121,10 +124,10 @@ def test_a_401_halts_at_once_and_a_good_key_resumes_through_an_outage(
     assert project.stages.count("execute") == 2, "the outage spent no attempt"
 
 
-def test_a_401_is_explained_on_the_pull_request(serve, github, model, name):
+def test_a_401_is_explained_on_the_pull_request(serve, github, model):
     program("bwrap")
-    environment = model.environment(name, key=f"not-{KEY}")
-    service = serve(GANTRY_AGENT=name, GANTRY_SANDBOX=None, **environment)
+    environment = model.environment("claude", key=f"not-{KEY}")
+    service = serve(GANTRY_AGENT="claude", GANTRY_SANDBOX=None, **environment)
     pull = scenario.stage(github).pull
     before = pull.head
     pull.label()

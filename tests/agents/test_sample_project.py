@@ -41,7 +41,7 @@ def test_a_project_whose_tests_need_postgresql_completes_a_run_in_the_sandbox(tm
           export PYTHONDONTWRITEBYTECODE=1 && {yaml.safe_load(config)["gate"]} -p no:cacheprovider
         esac"""
     python = dict.fromkeys([sys.prefix, sys.base_prefix])  # With pytest and psycopg.
-    write_operator_file(project.home, toolchains=list(python))
+    write_operator_file(project.home, toolchains=list(python), limits={"services_seconds": 300})
 
     project.run("Store each order's total", flags=["--sandbox", "--agent", agent])
 
