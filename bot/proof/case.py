@@ -58,7 +58,7 @@ class Case:
         lost = Counter((claim.side, claim.verdict) for claim in self.claims)
         counts = {}
         for side, changes in self._sides.items():
-            total = count_changes(filter(self._is_counted, changes.everything))
+            total = count_changes(filter(self._is_counted, changes.everything()))
             dropped, contested = lost[side, "dropped"], lost[side, "contested"]
             counts[side] = Counts(total - dropped - contested, dropped, contested)
         return Proof(counts, self.findings())

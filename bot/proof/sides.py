@@ -1,11 +1,14 @@
 """What one side of a merge changed. Most of that is never in doubt, so it is read on demand."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from bot.git.changes import Differ, FileChange
 from bot.git.objects import ObjectReader
 from bot.proof.lazy import lazy
+
+_FEW_FILES = 40
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,24 @@ class SideChanges:
             changes = [c for c in self._files if c.old_path in paths or c.path in paths]
         return self.differ.with_patches(changes)
 
-    @lazy
+    def havens(self, sources: Iterable[str]) -> list[FileChange]:
+        """The changes that code from `sources` may have gone to.
+
+        Among very many, only new files and those of the same type are worth reading.
+        """
+        if len(self._files) <= _FEW_FILES:
+            return self.everything()
+        suffixes = set(map(_suffix, sources))
+        likely = [c for c in self._files if not c.old or _suffix(c.path) in suffixes]
+        return self.differ.with_patches(likely)
+
     def everything(self) -> list[FileChange]:
         return self.differ.with_patches(self._files)
 
     @lazy
     def _files(self) -> list[FileChange]:
         return self.differ.changed_files(self.base, self.tree)
+
+
+def _suffix(path: str) -> str:
+    return PurePosixPath(path).suffix

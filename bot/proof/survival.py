@@ -14,6 +14,8 @@ from bot.proof.words import Kinship, carries, combines, nearest
 
 Rivals = Mapping[Hunk, Sequence[Hunk]]
 
+_SEARCHED = 300  # How many lines from its place an edited line is looked for.
+
 
 @dataclass(frozen=True)
 class Absence:
@@ -122,7 +124,8 @@ class _SideView:
         """Lines that the hunk only re-indented, and that the other side took away."""
         gone = set()
         for rival in self._rivals.get(hunk, ()):
-            if rival.overlaps(hunk) and self._found_set.isdisjoint(inked(rival.new)):
+            written = (line for line in rival.new if not line.isspace())
+            if rival.overlaps(hunk) and self._found_set.isdisjoint(written):
                 gone |= set(bare(_common_old(hunk, rival))) - set(bare(rival.new))
         return {line for line in hunk.new if line.strip() in gone and line not in self._found_set}
 
@@ -132,31 +135,37 @@ class _SideView:
         unclaimed = _Unclaimed(self._window.found)
         for line in self._kept:
             unclaimed.take(line)
-        lacking = {
-            hunk: [line for line in inked(hunk.new) if unclaimed.take(line) is None]
-            for hunk in self.hunks
-        }
+        lacking: dict[Hunk, list[tuple[bytes, int]]] = defaultdict(list)
+        near = 0  # Where the last line that was found stands.
+        for hunk in self.hunks:
+            for line in inked(hunk.new):
+                if (index := unclaimed.take(line)) is None:
+                    lacking[hunk].append((line, near))
+                else:
+                    near = index
         stand_ins = {}
         for hunk, lines in lacking.items():
             due = set(self._due[hunk])
-            for line in lines:
-                match = self._stand_in(hunk, line, unclaimed)
+            for line, near in lines:
+                match = self._stand_in(hunk, line, unclaimed, near)
                 if match and (index := unclaimed.take(match)) is not None:
                     stand_ins[index] = line
                 elif line in due:
                     break  # The hunk is absent whatever became of its other lines.
         return stand_ins
 
-    def _stand_in(self, hunk: Hunk, line: bytes, unclaimed: "_Unclaimed") -> bytes | None:
+    def _stand_in(
+        self, hunk: Hunk, line: bytes, unclaimed: "_Unclaimed", near: int
+    ) -> bytes | None:
         twins = unclaimed.twins(line)
         if line.strip() not in self._removed_bare and twins:
             return twins[0]
         origins = self._removed_bare.get(line.strip()) or nearest(line, hunk.old)
-        theirs = [new for rival in self._rivals.get(hunk, ()) for new in rival.new]
-        for found, old in product(twins or nearest(line, unclaimed.lines()), origins):
-            if carries(old, line, found) or any(
-                combines(old, (line, other), found) for other in nearest(found, theirs)
-            ):
+        for found, old in product(twins or nearest(line, unclaimed.around(near)), origins):
+            if carries(old, line, found):
+                return found
+            theirs = [new for rival in self._rivals.get(hunk, ()) for new in rival.new]
+            if any(combines(old, (line, other), found) for other in nearest(found, theirs)):
                 return found
         return None
 
@@ -236,6 +245,7 @@ class _Unclaimed:
     """The result's lines that nothing has accounted for yet."""
 
     def __init__(self, found: Lines) -> None:
+        self._found = found
         self._places: dict[bytes, list[int]] = defaultdict(list)
         self._spellings: dict[bytes, dict[bytes, None]] = defaultdict(dict)
         for index, line in reversed(list(enumerate(found))):
@@ -251,5 +261,6 @@ class _Unclaimed:
         """Lines that differ from `line` in indentation or ending alone."""
         return [twin for twin in self._spellings.get(line.strip(), ()) if self._places[twin]]
 
-    def lines(self) -> list[bytes]:
-        return [line for line, places in self._places.items() if places]
+    def around(self, index: int) -> list[bytes]:
+        nearby = self._found[max(index - _SEARCHED, 0) : index + _SEARCHED]
+        return [line for line in dict.fromkeys(nearby) if self._places[line]]

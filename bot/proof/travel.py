@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from bot.git.changes import FileChange
 from bot.proof.hunks import Hunk, opposite
 from bot.proof.model import SIDES, Side
 from bot.proof.moves import Place, Rewrite, find_places, landmarks, may_have_moved
@@ -92,7 +93,8 @@ def _places(
 ) -> dict[Hunk, list[Place]]:
     texts = {one.source.texts[mark] for one in uprooted for mark in landmarks(one.hunk, one.source)}
     sightings = defaultdict(list)
-    for target in _targets(trees, side, texts) if texts else ():
+    havens = side.havens(one.source.path for one in uprooted) if texts else []
+    for target in _targets(trees, havens, texts):
         for index in sorted(target.changed):
             if target.texts[index] in texts:
                 sightings[target.texts[index]].append((target, index))
@@ -103,9 +105,9 @@ def _places(
     return {hunk: places for hunk, places in found.items() if places}
 
 
-def _targets(trees: Trees, side: SideChanges, texts: set[bytes]) -> Iterator[Rewrite]:
-    """The side's files to which it added one of `texts`."""
-    for change in side.everything:
+def _targets(trees: Trees, changes: Iterable[FileChange], texts: set[bytes]) -> Iterator[Rewrite]:
+    """The files that gained one of `texts`."""
+    for change in changes:
         if change.adds_any(texts):
             added = (range(span.new_start, span.new_end) for span in change.spans)
             yield Rewrite(change.path, trees.text(change.new) or (), frozenset().union(*added))

@@ -119,6 +119,14 @@ def test_a_tidied_blank_line_beside_moved_code_is_present_where_it_stayed(checko
     assert merged.verdicts == []
 
 
+@pytest.mark.parametrize("haven", ["old.py", "new.txt"])
+def test_moved_code_is_found_among_many_changed_files(checkout, haven):
+    base = in_place(FUNCTION) | {f"{n}.po": "old\n" for n in range(50)} | {"old.py": ""}
+    branch = {f"{n}.po": "new\n" for n in range(50)} | {"shop.py": TOP + BOTTOM, haven: FUNCTION}
+    merged = Merge.build(checkout, base, branch, in_place(EDITS["rewrite"]), branch)
+    assert merged.repairs_to(base | branch | {haven: EDITS["rewrite"]})
+
+
 def test_code_that_the_resolver_moved_keeps_its_edit(merge):
     edit = EDITS["insertion"]
     merged = merge(
