@@ -121,9 +121,9 @@ def measure(database: str, many: int) -> bool:
             for runs in (FEW, many)
         ]
         for act, turns in (
-            (Subject.show_the_run_page, 500),
+            (Subject.show_the_run_page, 300),
             (Subject.obey_the_status_command, 30),
-            (Subject.answer_a_delivery, 500),
+            (Subject.answer_a_delivery, 300),
         ):
             few, lots = medians(subjects, act, turns)
             times = f"{lots * 1000:.1f} ms with {many} runs, {few * 1000:.1f} ms with {FEW}"

@@ -1,5 +1,6 @@
 """From a label to a posted report, through signed deliveries to the real service."""
 
+import re
 import subprocess
 import sys
 from uuid import uuid4
@@ -51,6 +52,14 @@ def test_a_label_builds_the_plan_and_folds_main_in_with_nothing_lost(gantry, git
     assert gantry.get(check.details_url.removeprefix(gantry.url)).status_code == 200
     assert pull.check("Gantry merge proof").conclusion == "success"
     assert open_checks(repo) == []
+
+    quoted = re.findall(r"^> ?(.*\n)", (PROJECT / "README.md").read_text(), re.MULTILINE)
+    assert without_commits("".join(quoted)) == without_commits(report(pull).partition("\n<sub>")[0])
+
+
+def without_commits(markdown):
+    unlinked = re.sub(r"\[(.*?)\]\(http\S*?\)", r"\1", markdown)
+    return re.sub(r"`[0-9a-f]{7}`", "", unlinked)
 
 
 @pytest.mark.parametrize("chunks", [0, 4])

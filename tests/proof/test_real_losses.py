@@ -81,9 +81,9 @@ def test_code_that_the_resolver_reworked_elsewhere_is_not_put_back(checkout):
 
 def test_a_drop_beside_a_conflict_is_repaired_whatever_the_order_of_its_lines(checkout):
     def table(entries, more=""):
-        return f"{TEXT}{entries}}}\n\n{more}# The end.\n}}\n\n"
+        return f"{TEXT}{entries}}}\n}}\n{more}# The end.\n"
 
-    ours, theirs, shells = '".res": "res",\n', '".gd": "gds",\n', '"sh": "gds",\n}\n\n'
+    ours, theirs, shells = '".gs": "gds",\n', '".gd": "gds",\n', '".sh": "gds",\n'
     sides = table(""), table(ours), table(theirs, shells)
     merged = one_file(checkout, *sides, table(ours + theirs))
     assert merged.repairs_to({"file": table(ours + theirs, shells)})
