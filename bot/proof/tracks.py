@@ -94,7 +94,6 @@ def tracks_in_doubt(
 ) -> list[Track]:
     """The files that conflicted, or where `resolution` departs from git's own merge."""
     doubted = auto.conflicted.union(*({change.old_path, change.path} for change in resolution))
-    renames = {c.old_path: c.path for c in resolution if c.old_path != c.path}
     changes = {side: sides[side].among(doubted) for side in sides}
     if origins := {c.old_path for found in changes.values() for c in found} - doubted:
         changes = {side: sides[side].among(doubted | origins) for side in sides}
@@ -102,6 +101,7 @@ def tracks_in_doubt(
     for side, found in changes.items():
         for change in found:
             by_origin[change.old_path][side] = change
+    renames = _resolver_renames(trees, resolution, by_origin)
     tracks = [
         _follow(trees, origin, part, auto, renames)
         for origin, both in by_origin.items()
@@ -115,6 +115,22 @@ def tracks_in_doubt(
             tracks.append(_follow(trees, path, {}, auto, renames))
             claimed.add(tracks[-1].path)
     return sorted(_settle_shared_paths(tracks), key=lambda track: (track.path, track.origin))
+
+
+def _resolver_renames(
+    trees: Trees,
+    resolution: Iterable[FileChange],
+    by_origin: Mapping[str, Mapping[Side, FileChange]],
+) -> dict[str, str]:
+    """Git pairs files by likeness. One that is back under its own name came from no other."""
+    renames = {}
+    for change in resolution:
+        if change.old_path != change.path:
+            own = [trees.file(trees.base, change.path)]
+            own += [edit.new for edit in by_origin.get(change.path, {}).values()]
+            if not any(same_content(change.new, version) for version in own):
+                renames[change.old_path] = change.path
+    return renames
 
 
 def _parted(trees: Trees, changes: dict[Side, FileChange]) -> list[dict[Side, FileChange]]:

@@ -119,6 +119,13 @@ def test_a_restored_rename_takes_the_other_side_s_edit_along(merge):
     assert merged.repairs_to(overlay(BASE, RENAMED | {"moved": EDITED}))
 
 
+def test_a_lost_file_is_not_read_as_renamed_into_a_twin_that_kept_its_old_name(merge):
+    ours = edited(TEXT, at20="one", at21="two", at22="three")
+    main = {"text": None, "moved": edited(TEXT, at1="theirs"), "twin": ours}
+    merged = merge({"text": ours}, main, {"text": ours})
+    assert merged.repairs_to(overlay(BASE, main | {"moved": edited(ours, at1="theirs")}))
+
+
 def test_a_file_left_under_its_old_name_too_is_removed_only_if_untouched(merge):
     assert merge(OWN, RENAMED, OWN | {"moved": TEXT}).repairs_to(overlay(BASE, OWN | RENAMED))
     both = merge({"text": EDITED}, RENAMED, {"text": EDITED, "moved": TEXT})
