@@ -5,7 +5,9 @@ import fcntl
 import hashlib
 import os
 import re
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -16,6 +18,8 @@ from bot.git.commits import is_ancestor, resolve, update_ref
 from bot.git.repo import GitError, Repo
 
 _TRANSFER_SECONDS = 1800
+_FETCH_LOCKS = ("config.lock", "HEAD.lock", "refs/gantry/fetched/*.lock")
+_ABANDONED_SECONDS = 2  # Git holds a ref's lock for milliseconds, and waits 0.1 s for one.
 
 Refusal = Literal["moved", "protected", "signatures", "linear_history", "workflows", "refused"]
 
@@ -83,9 +87,10 @@ class Remote:
         self.cache.mkdir(parents=True, exist_ok=True)
         with (self.cache / "gantry.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
+            for pattern in _FETCH_LOCKS:  # Fetches take turns, so these are a killed one's.
+                for stale in self.cache.glob(pattern):
+                    stale.unlink()
             self.store.run("init", "--quiet", "--bare", "--template=")
-            for stale in (self.cache / "refs/gantry/fetched").glob("*.lock"):
-                stale.unlink()
             fetch = ("fetch", "--no-write-fetch-head", "--no-recurse-submodules")
             status, said = self._transfer(self.store, *fetch, "--", self.url, f"+{ref}:{local}")
             if status == 0:
@@ -140,6 +145,7 @@ class Local:
             advice = "Moving it would disturb that checkout, so switch to another branch first."
             raise PushRefused("refused", f"{branch} is checked out. {advice}")
         copy_objects(source, self.store, commit, expected)
+        _clear_abandoned_lock(self.store.common_dir / f"refs/heads/{branch}.lock", commit)
         try:
             update_ref(self.store, f"refs/heads/{branch}", commit, expected or "")
         except GitError as error:
@@ -156,6 +162,15 @@ def copy_objects(source: Repo, target: Repo, commit: str, known: str | None) -> 
     wanted = f"{commit}\n^{known}\n" if known else f"{commit}\n"
     pack = ("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0")
     target.run("unpack-objects", "-q", stdin=source.run(*pack, stdin=wanted.encode()).stdout)
+
+
+def _clear_abandoned_lock(lock: Path, commit: str) -> None:
+    """A git that was killed in this same push left its lock empty, or naming the commit."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        seen = lock.stat().st_ctime_ns
+        time.sleep(_ABANDONED_SECONDS)
+        if lock.stat().st_ctime_ns == seen and lock.read_bytes().strip() in (b"", commit.encode()):
+            lock.unlink()
 
 
 def _require_fast_forward(repo: Repo, old: str | None, new: str) -> None:
