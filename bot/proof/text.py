@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.proof.claims import Claim, change_patch, hunk_patch, rivals_patch
+from bot.proof.doubles import Doubles
 from bot.proof.hunks import Hunk, opposite
 from bot.proof.lines import bare, inked
 from bot.proof.model import Location, Side
@@ -46,7 +47,7 @@ def text_claims(
         for hunk in track.hunks
         if (ruling := _rule(track, hunk, found.absent.get(hunk), journeys.get(hunk, ()), strays))
     }
-    rulings |= _halves_of_moves(rulings, surveys)
+    rulings |= _halves_of_moves(rulings, surveys) | _doubles(rulings, tracks)
     for track, found in surveys.items():
         seen: Counter[object] = Counter()
         for hunk in track.hunks:
@@ -155,6 +156,17 @@ def _halves_of_moves(
         if staying and ruling.repair and not inked(hunk.old) and len(texts := bare(hunk.new)) > 1
         if sum(map(len, texts)) >= _SMALLEST_MOVE
         and all((hunk.side, text) in staying for text in texts)
+    }
+
+
+def _doubles(rulings: Mapping[Hunk, _Ruling], tracks: Sequence[Track]) -> dict[Hunk, _Ruling]:
+    reason = "Much of it stands elsewhere in the file, in the other side's version of a conflict."
+    return {
+        hunk: replace(ruling, reason=reason, repair=None)
+        for track in tracks
+        for doubles in [Doubles(track)]
+        for hunk in track.hunks
+        if (ruling := rulings.get(hunk)) and ruling.repair and doubles.has(hunk)
     }
 
 

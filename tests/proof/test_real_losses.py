@@ -89,6 +89,21 @@ def test_a_drop_beside_a_conflict_is_repaired_whatever_the_order_of_its_lines(ch
     assert merged.repairs_to({"file": table(ours + theirs, shells)})
 
 
+def test_an_edit_that_both_sides_made_and_one_also_moved_is_not_doubled(checkout):
+    old, new, others = "mypy==0.8\n  # for types\n", "mypy==0.9\n  # for types\n", numbered(5)
+    main = f"{TEXT}# Pins\n{others}{new}"
+    sides = f"{TEXT}# Pins\n{others}{old}", f"{TEXT}# Pins\n{new}{others}", main
+    merged = one_file(checkout, *sides, main)
+    assert "branch contested" in merged.verdicts
+    assert merged.restore().restored == ()
+
+
+def test_a_line_that_both_sides_added_in_different_places_is_owed_to_each(checkout):
+    branch, main = edited(TEXT, after5="flush()"), edited(TEXT, after25="flush()")
+    merged = one_file(checkout, TEXT, branch, main, branch)
+    assert merged.repairs_to({"file": edited(TEXT, after5="flush()", after25="flush()")})
+
+
 def test_code_that_both_sides_moved_is_not_deleted_from_either_place(checkout):
     base = {"file": f"{GREETING}old()\n{TEXT}"}
     branch, main = {"file": TEXT, "a": GREETING}, {"file": f"old()\n{TEXT}", "b": GREETING}
