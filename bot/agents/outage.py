@@ -17,8 +17,12 @@ def outlast(
     policy: Outage,
     stop: Callable[[], bool],
     note: Callable[[str], None],
+    usd: float | None = None,
 ) -> AgentOutcome:
-    """Start an agent until its model is available. Each start is given the sum of the others."""
+    """Start an agent until its model is available, or `usd` is spent.
+
+    Each start is given the sum of the others.
+    """
     starts: list[AgentOutcome] = []
 
     def attempt() -> AgentOutcome:
@@ -35,7 +39,8 @@ def outlast(
             time.sleep(min(left, 0.2))
 
     def waited_enough(state: tenacity.RetryCallState) -> bool:
-        return state.idle_for >= policy.give_up_minutes * 60
+        is_spent = usd is not None and (_total(starts).usd or 0) >= usd
+        return is_spent or state.idle_for >= policy.give_up_minutes * 60
 
     first = policy.first_wait_seconds
     return tenacity.Retrying(

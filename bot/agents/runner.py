@@ -105,7 +105,7 @@ class Runner:
 
         with self._open_log(log) as output:
             outcome = self._unready(agent, variables) or outlast(
-                start, self._operator.outage, stop, output.note
+                start, self._operator.outage, stop, output.note, usd
             )
             return replace(outcome, tail=output.finish(outcome.message))
 

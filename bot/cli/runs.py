@@ -9,13 +9,14 @@ from typing import Any, NoReturn
 import click
 
 from bot.agents.operator import OperatorError
+from bot.cli.branches import base_tip, require_local, require_usable_branch
 from bot.cli.common import BadInput, repo_option
 from bot.cli.local import LOCAL, LocalRuns, advance_in_view
 from bot.cli.run_options import run_options
 from bot.config import ConfigError, parse_config
 from bot.git.remote import Local
 from bot.git.repo import Repo
-from bot.git.survey import current_branch, is_branch_name
+from bot.git.survey import current_branch
 from bot.journal.state import RunState
 from bot.journal.store import SubjectBusy
 from bot.journal.values import Options, RunRequest
@@ -74,6 +75,7 @@ def map_command(glob: str, instruction: str, repo: Repo, **choices: Any) -> None
 def fold_command(repo: Repo, branch: str, **choices: Any) -> None:
     """Merge the base into a branch, prove the merge and repair it."""
     if not Local(repo).tip(branch):
+        require_local(repo, branch)
         raise BadInput(f"There is no branch {branch!r}.")
     _start(repo, branch, branch=branch, driver="fold", **choices)
 
@@ -81,15 +83,21 @@ def fold_command(repo: Repo, branch: str, **choices: Any) -> None:
 @click.command("resume")
 @_run_argument
 @_hint_option
+@click.option("--base", help="Another branch to fold in from now on.")
 @run_options
 @repo_option
-def resume_command(run_id: str | None, hint: str, options: Options, repo: Repo) -> None:
+def resume_command(
+    run_id: str | None, hint: str, base: str | None, options: Options, repo: Repo
+) -> None:
     """Continue the latest or the named run."""
     runs = LocalRuns.open(repo)
     state = _find_unattended(runs, run_id, options)
+    if base:
+        base_tip(repo, base)
+        require_usable_branch(repo, base, state.request.branch)
     if state.status != "done":
         try:
-            request_resume(runs.journal, state.id, hint=hint, options=options)
+            request_resume(runs.journal, state.id, hint=hint, options=options, base=base)
         except Refused as refusal:
             raise BadInput(str(refusal)) from refusal
     _exit(advance_in_view(state.id, runs.host()))
@@ -158,10 +166,9 @@ def _start(
     base = base or current_branch(repo)
     if not base:
         raise BadInput("No branch is checked out, so name the base with --base.")
-    if not is_branch_name(repo, base) or not (main := host.origin.tip(base)):
-        raise BadInput(f"There is no branch {base!r} with a commit to start from.")
+    main = base_tip(repo, base)
     branch = branch or "gantry/" + ("-".join(re.findall(r"\w+", name.lower()))[:40] or "plan")
-    _require_usable_branch(repo, base, branch)
+    require_usable_branch(repo, base, branch)
     try:
         config = read_config(repo, base, main, options)
         if work.get("driver") != "fold":
@@ -183,15 +190,6 @@ def _start(
         raise BadInput(f"A run of {branch} is unfinished. {advice}") from None
     click.echo(f"Run {run_id}")
     _exit(advance_in_view(run_id, host))
-
-
-def _require_usable_branch(repo: Repo, base: str, branch: str) -> None:
-    if not is_branch_name(repo, branch):
-        raise BadInput(f"{branch!r} is not a valid name for a branch.")
-    if branch == base:
-        raise BadInput(f"Gantry never writes to the base branch, so {branch} can't be both.")
-    if Local(repo).is_checked_out(branch):
-        raise BadInput(f"{branch} is checked out, and a run never touches a checkout. Switch away.")
 
 
 def _find_unattended(runs: LocalRuns, run_id: str | None, options: Options) -> RunState:

@@ -16,10 +16,15 @@ class Change:
     path: str
 
 
-def changes(repo: Repo, old: str, new: str, *, skip_renamed: bool = False) -> list[Change]:
-    renames = ("--find-renames", "--diff-filter=r") if skip_renamed else ("--no-renames",)
-    fields = repo.text(*_PLAIN_DIFF, "-z", "--name-status", *renames, old, new).split("\0")
+def changes(repo: Repo, old: str, new: str) -> list[Change]:
+    fields = repo.text(*_PLAIN_DIFF, "-z", "--name-status", "--no-renames", old, new).split("\0")
     return [Change(*pair) for pair in zip(fields[::2], fields[1::2], strict=False)]
+
+
+def renames(repo: Repo, old: str, new: str) -> dict[str, str]:
+    only = ("--name-status", "--find-renames", "--diff-filter=R")
+    fields = repo.text(*_PLAIN_DIFF, "-z", *only, old, new).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
 def changed_paths(repo: Repo, old: str, new: str) -> set[str]:

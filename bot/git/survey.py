@@ -1,5 +1,7 @@
 """Questions that a run asks about a branch."""
 
+import os
+import tempfile
 from collections.abc import Sequence
 
 from bot.git.repo import Repo
@@ -13,6 +15,20 @@ def is_branch_name(repo: Repo, name: str) -> bool:
 def current_branch(repo: Repo) -> str | None:
     ref = repo.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).stdout.decode(errors="replace")
     return ref.strip().removeprefix("refs/heads/") or None
+
+
+def branch_names(repo: Repo) -> tuple[list[str], dict[str, str]]:
+    """The local branches, and each remote one with the name that it has on its remote."""
+    shape = "--format=%(refname:lstrip=2)"
+    local, remote = (
+        repo.text("for-each-ref", shape, f"refs/{kind}").split() for kind in ("heads", "remotes")
+    )
+    return local, {name: name.partition("/")[2] for name in remote}
+
+
+def default_branches(repo: Repo) -> list[str]:
+    """What each remote's HEAD names."""
+    return repo.text("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
 
 
 def commits_by_trailer(repo: Repo, key: str, tip: str, base: str) -> dict[str, str]:
@@ -45,3 +61,21 @@ def uses_lfs(repo: Repo, commit: str) -> bool:
     search = ("grep", "--quiet", "-E", r"^[^#].*[[:space:]]filter=lfs([[:space:]]|$)", commit)
     magic = repo.with_env(GIT_LITERAL_PATHSPECS="0")
     return magic.run(*search, "--", ":(glob)**/.gitattributes", ok=(0, 1)).returncode == 0
+
+
+def unnormalised(repo: Repo, commit: str) -> list[str]:
+    """Files stored with CRLF although their attributes say that git stores them with LF."""
+    found = repo.run("grep", "-z", "-l", "--no-color", "--text", "\r$", commit, ok=(0, 1)).stdout
+    if not found:
+        return []
+    paths = b"".join(name.partition(b":")[2] + b"\0" for name in found.split(b"\0")[:-1])
+    with tempfile.TemporaryDirectory(dir=repo.git_dir) as folder:
+        aside = repo.with_env(GIT_INDEX_FILE=f"{folder}/index")
+        aside.run("read-tree", commit)
+        asked = ("check-attr", "--cached", "-z", "--stdin", "text", "eol")
+        fields = os.fsdecode(aside.run(*asked, stdin=paths).stdout).split("\0")
+    return [
+        path
+        for path, text, eol in zip(fields[::6], fields[2::6], fields[5::6], strict=False)
+        if text == "set" or (text == "unspecified" and eol in ("lf", "crlf"))
+    ]

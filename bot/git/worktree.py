@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bot.git.commits import Identity, resolve, update_ref
 from bot.git.repo import GitError, Repo
+from bot.git.survey import unnormalised
 
 _HALF_DONE = (
     *("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
@@ -126,7 +127,7 @@ class Worktree:
 
     def untracked(self, *, ignored_too: bool) -> list[str]:
         """What the index lacks. A folder with nothing tracked in it is one entry, ending in `/`."""
-        rules = () if ignored_too else ("--exclude-standard",)
+        rules = () if ignored_too else ("--exclude-standard", "--no-empty-directory")
         return self._list("ls-files", "--others", "--directory", *rules)
 
     def nested_repositories(self) -> list[str]:
@@ -139,9 +140,27 @@ class Worktree:
 
     def ignore(self, paths: Iterable[str]) -> None:
         """Ignore these paths in this worktree alone."""
-        patterns = ("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", p).replace("\n", "?") for p in paths)
-        with (self.git_dir / "info/exclude").open("ab") as exclude:
-            exclude.writelines(os.fsencode(f"{pattern}\n") for pattern in patterns)
+        self._exclude(map(_pattern, paths))
+
+    def unignore(self, paths: Iterable[str]) -> None:
+        self._exclude(f"!{_pattern(path)}" for path in paths)
+
+    def keep_line_endings(self, commit: str) -> None:
+        """Convert none in a file that is stored against its attributes, or it is dirty for ever."""
+        quoted = (
+            "".join(f"\\{byte:03o}" for byte in os.fsencode(_pattern(path)))
+            for path in unnormalised(self.repo, commit)
+        )
+        rules = "".join(f'"{pattern}" -text\n' for pattern in quoted)
+        self._settings[self.git_dir / "info/attributes"] += rules.encode()
+        self._restore_settings()
+
+    def unstash(self) -> None:
+        """Bring back edits that an agent stashed for a moment, and was stopped before it could."""
+        while (self.git_dir / "refs/stash").exists():
+            is_current = resolve(self.repo, "refs/stash^") == self.head()
+            if not is_current or self.repo.run("stash", "pop", ok=(0, 1, 128)).returncode:
+                return
 
     def show(self, tree: str) -> None:
         """Make the index and the files equal `tree`. Ignored files stay."""
@@ -185,6 +204,10 @@ class Worktree:
             raise GitError(f"git merge: {said}")
         return conflicts
 
+    def _exclude(self, patterns: Iterable[str]) -> None:
+        with (self.git_dir / "info/exclude").open("ab") as exclude:
+            exclude.writelines(os.fsencode(f"{pattern}\n") for pattern in patterns)
+
     def _status(self, untracked: str) -> list[tuple[str, str]]:
         flags = ("--porcelain", "--no-renames", "--ignore-submodules=all", f"-u{untracked}")
         return [(entry[:2], entry[3:]) for entry in self._list("status", *flags)]
@@ -203,6 +226,10 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def _pattern(path: str) -> str:
+    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path).replace("\n", "?")
 
 
 def _put(file: Path, content: bytes) -> None:

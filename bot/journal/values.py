@@ -47,6 +47,8 @@ NoticeKind = Literal[
     "sent_back",
     "agent_committed",
     "main_moved",
+    "left_out",
+    "replanned",
 ]
 
 HunkOutcome = Literal[

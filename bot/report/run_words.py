@@ -32,6 +32,8 @@ NOTICES: dict[NoticeKind, str] = {
     "sent_back": "Work sent back",
     "agent_committed": "Agent's own commits ignored",
     "main_moved": "Base moved again",
+    "left_out": "Files left out",
+    "replanned": "Plan changed",
 }
 _HINTED = ("chunk", "finish")
 

@@ -11,7 +11,7 @@ from bot.run.fixing import fix_until_accepted
 from bot.run.gate import format_tree, gate
 from bot.run.inspection import call_out, inspect
 from bot.run.saving import mark_rebuilt_work
-from bot.run.setback import Setback
+from bot.run.setback import Setback, listed
 from bot.run.stages import run_agent
 
 
@@ -20,6 +20,8 @@ def verify_and_commit(run: Run, chunk: Chunk, tree: str) -> None:
     tree, setback = fix_until_accepted(run, tree, chunk, examination.examine)
     if setback:
         raise setback.halt("chunk", f"“{chunk.title}” did not pass, and its fixes are used up.")
+    if examination.replan:
+        _tell_of_new_plan(run, chunk, examination.replan)
     run.record(ChunkVerified(chunk=chunk.key, tree=tree, replan=examination.replan))
     commit_verified(run)
     run.worktree.move_head(run.head)
@@ -32,6 +34,14 @@ def commit_verified(run: Run) -> None:
     assert verified
     message = messages.for_chunk(run.state, verified.chunk, run.config.commit_subject)
     run.record(ChunkCommitted(chunk=verified.chunk, commit=run.commit(verified.tree, message)))
+
+
+def _tell_of_new_plan(run: Run, reviewed: Chunk, plan: tuple[Chunk, ...]) -> None:
+    kept = {chunk.title for chunk in plan}
+    pending = (each.chunk for each in run.state.chunks.values() if each.status == "pending")
+    if gone := [f"“{chunk.title}”" for chunk in pending if chunk.title not in kept]:
+        message = f"The review planned the rest anew, without {listed(gone)}."
+        run.notice("replanned", run.redact(message), reviewed)
 
 
 @dataclass
@@ -68,7 +78,7 @@ class _Examination:
                 unusable = answer
             elif answer.verdict == "revise":
                 return Setback("The review sent the work back.", answer.feedback)
-            elif answer.remaining is None or run.state.request.driver != "build":
+            elif not answer.remaining or run.state.request.driver != "build":
                 return None
             elif isinstance(replan := as_chunks(answer.remaining), Setback):
                 unusable = replan

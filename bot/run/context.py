@@ -31,6 +31,7 @@ class Run:
         self.state = ledger.state
         self.is_recovered = False
         self.needs_setup = True
+        self.promised_usd: dict[int, float] = {}  # What each stage's agent was told it may spend.
         self._trees: dict[str, str] = {}
 
     @property

@@ -70,4 +70,6 @@ def _chunk_to_skip(state: RunState) -> str:
         raise Refused("Only a run that has stopped can skip a chunk. Cancel it first.")
     if not state.next_chunk:
         raise Refused("The run has no chunk left to skip.")
+    if state.halt and state.status == "halted" and not state.next_chunk.agent_calls:
+        raise Refused("The run didn't stop in a chunk, so a skip would not help. Resume it.")
     return state.next_chunk.chunk.key

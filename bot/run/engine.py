@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from bot.git.history import is_partial
 from bot.git.remote import Unreachable
 from bot.git.repo import GitError
 from bot.git.worktree import remove
@@ -20,6 +21,8 @@ from bot.run.publish import publish
 from bot.run.recovery import close_open_stages, empty_lanes, keeps_tree, recover
 from bot.run.saving import save_work
 from bot.run.stops import Cancelled, Halt, HandedOver, Restart
+
+_PARTIAL_CLONE = "A partial clone may lack files; `git fetch --refetch --no-filter` gets them. "
 
 
 def advance(run_id: str, host: Host) -> RunState:
@@ -55,7 +58,8 @@ def _attend(run: Run) -> None:
     except (GitError, OSError) as error:
         if run.host.leaving.is_set():  # The signal that ends this process has ended its git too.
             raise HandedOver from error
-        _stop(run, Halt("error", f"Gantry could not go on. {error}"))
+        hint = _PARTIAL_CLONE if is_partial(run.host.origin.store) else ""
+        _stop(run, Halt("error", f"Gantry could not go on. {hint}{error}"))
 
 
 def _work(run: Run) -> None:

@@ -33,7 +33,7 @@ def check_health(run: Run) -> None:
 
 
 def has_passed(run: Run, tree: str) -> bool:
-    return (tree, _digest(run, run.config.gate)) in run.state.green
+    return (tree, _digest(run, "gate")) in run.state.green
 
 
 def gate(
@@ -44,13 +44,13 @@ def gate(
     stage: StageName = "quick_gate" if run.config.quick_gate and paths else "gate"
     command = run.config.quick_gate if stage == "quick_gate" else run.config.gate
     assert command
-    if has_passed(run, tree) or (tree, _digest(run, command)) in run.state.green:
+    if has_passed(run, tree) or (tree, _digest(run, stage)) in run.state.green:
         return None
 
     with run.outsiders.untrusted_aside() as left_out:
         setback = _set_up(run, tree, chunk) or _test(run, stage, command, tree, chunk, paths)
     if not setback:
-        run.record(GatePassed(tree=tree, gate=_digest(run, command)))
+        run.record(GatePassed(tree=tree, gate=_digest(run, stage)))
     if left_out and (nested := run.worktree.nested_repositories()):
         message = "A repository inside the tree can't be committed, and was left out."
         run.notice("nested_repository", message, chunk, nested)
@@ -130,6 +130,8 @@ def _as_arguments(changed: list[Change]) -> list[str]:
     return paths if sum(len(os.fsencode(p)) + 9 for p in paths) < _LONGEST_PATH_LIST else []
 
 
-def _digest(run: Run, command: str | None) -> str:
+def _digest(run: Run, stage: StageName) -> str:
+    # Given paths, the very same command tests less.
+    command = run.config.gate if stage == "gate" else (stage, run.config.quick_gate)
     commands = (command, run.config.setup, run.config.services, run.config.gate_network)
     return hashlib.sha256(ascii(commands).encode()).hexdigest()[:16]

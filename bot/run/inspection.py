@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from bot.git.patches import Change, changes, edited_lines
+from bot.git.patches import Change, changes, edited_lines, renames
 from bot.git.worktree import Worktree
 from bot.journal.values import Chunk
 from bot.run.context import Run
@@ -71,9 +71,9 @@ def inspect(
 
 def call_out(run: Run, before: str, tree: str, seen: Inspection, chunk: Chunk | None) -> None:
     """Tell the reviewer where accepted work made the gate easier to pass."""
-    if _deleted_tests(seen.changes):
-        unmoved = changes(run.worktree.repo, before, tree, skip_renamed=True)
-        if deleted := _deleted_tests(unmoved):
+    if gone := [c.path for c in seen.changes if c.status == "D" and _TEST_FILE.search(c.path)]:
+        moved = renames(run.worktree.repo, before, tree)
+        if deleted := [path for path in gone if not _is_still_a_test(path, moved.get(path, ""))]:
             run.notice("tests_deleted", "Test files were deleted.", chunk, deleted)
     if seen.skips:
         run.notice("skips_added", "Tests were marked to be skipped.", chunk, seen.skips)
@@ -94,8 +94,10 @@ def _is_huge(file: Path) -> bool:
     return file.lstat().st_size > _LARGEST_FILE_MB << 20
 
 
-def _deleted_tests(changed: list[Change]) -> list[str]:
-    return [c.path for c in changed if c.status == "D" and _TEST_FILE.search(c.path)]
+def _is_still_a_test(old_path: str, new_path: str) -> bool:
+    old, new = PurePosixPath(old_path), PurePosixPath(new_path)
+    telling = new.name if _TEST_FILE.search(old.name) else new_path
+    return old.suffix == new.suffix and bool(_TEST_FILE.search(telling))
 
 
 def _count_skips(lines: list[bytes]) -> int:

@@ -20,13 +20,13 @@ class Ledger:
     def __init__(self, host: Host, run_id: str) -> None:
         self._host, self._journal = host, host.journal
         self._epoch = self._journal.claim(run_id)
-        self._lock = threading.RLock()  # The units of `map` write from several threads.
+        self.lock = threading.RLock()  # The units of `map` write from several threads.
         self._polled = time.monotonic()
         self._superseded = False
         self.state = self._journal.state(run_id)
 
     def record(self, event: Event) -> None:
-        with self._lock:
+        with self.lock:
             entry = self._journal.append(self.state.id, event, self._epoch)
             if entry.seq == self.state.seq + 1:
                 self._apply(entry)
@@ -36,7 +36,7 @@ class Ledger:
     def start_stage(
         self, stage: StageName, *, chunk: str | None, unit: str | None, tree: str | None
     ) -> int:
-        with self._lock:
+        with self.lock:
             number = len(self.state.stages) + 1
             self.record(StageStarted(number=number, stage=stage, chunk=chunk, unit=unit, tree=tree))
         return number
@@ -49,7 +49,7 @@ class Ledger:
 
     def catch_up(self) -> None:
         """Read what others have asked for. Raises Superseded if the run has a new owner."""
-        with self._lock:
+        with self.lock:
             if self._journal.position(self.state.id, self._epoch) > self.state.seq:
                 for entry in self._journal.entries(self.state.id, after=self.state.seq):
                     self._apply(entry)

@@ -21,6 +21,7 @@ class Outsiders:
         notes = json.loads(self._notes.read_text()) if self._notes.exists() else {}
         self._trusted: dict[str, str] = notes.get("trusted", {})  # Fingerprints by path.
         self._from_setup: set[str] = set(notes.get("from_setup", ()))
+        self._excluded: set[str] = set(notes.get("excluded", ()))  # By Gantry alone.
         self._parked: list[str] = notes.get("parked", [])
 
     @contextmanager
@@ -52,10 +53,28 @@ class Outsiders:
         """Keep all that the setup command made, and keep it out of commits."""
         made = self._worktree.untracked(ignored_too=False)
         self._worktree.ignore(made)
+        self._excluded.update(made)
         before = set(self._trusted)
         self._trust(self._worktree.untracked(ignored_too=True))
         self._from_setup = (self._from_setup & before) | (self._trusted.keys() - before)
         self._write_notes()
+
+    def release_edited(self) -> list[str]:
+        """A file of setup's that an agent edited, such as a first lock file, becomes its work.
+
+        Returns the folders that it edited. Those may be whole installations, and stay out.
+        """
+        edited = {
+            path
+            for path in self._excluded & self._trusted.keys()
+            if os.path.lexists(self._worktree.path / path)
+            and self._trusted[path] != self._fingerprint(path)
+        }
+        if files := {path for path in edited if not path.endswith("/")}:
+            self._worktree.unignore(files)
+            self._excluded -= files
+            self._write_notes()
+        return sorted(edited - files)
 
     def sweep_litter(self) -> None:
         """Of what a gate or formatter left, keep only what the repository ignores."""
@@ -93,9 +112,14 @@ class Outsiders:
         return digest.hexdigest()
 
     def _write_notes(self) -> None:
-        notes = {"trusted": self._trusted, "from_setup": [*self._from_setup]}
+        notes = {
+            "trusted": self._trusted,
+            "from_setup": [*self._from_setup],
+            "excluded": [*self._excluded],
+            "parked": self._parked,
+        }
         draft = self._notes.with_suffix(".new")
-        draft.write_text(json.dumps(notes | {"parked": self._parked}))
+        draft.write_text(json.dumps(notes))
         draft.replace(self._notes)
 
 

@@ -40,7 +40,8 @@ def empty_lanes(run: Run, reason: str) -> None:
     lanes = run.folder / "lanes"
     for folder in sorted(lanes.glob("*")):
         lane = run.open_worktree(folder)
-        if lane.head() and not lane.is_empty:
+        if (head := lane.head()) and not lane.is_empty:
+            lane.keep_line_endings(head)
             save_work(run, reason, lane=lane)
         # One step, so that a half-deleted lane is never taken for work.
         remove(run.folder / "spent")
@@ -57,6 +58,7 @@ def _prepare(run: Run) -> None:
         if _objects_are_missing(run):
             follow_branch(run, "disk_lost")
 
+    worktree.keep_line_endings(run.head)
     if worktree.is_empty:
         worktree.reset(run.head)
     elif not worktree.head():

@@ -25,6 +25,7 @@ def save_work(
     working_on = state.next_chunk.chunk if state.next_chunk and not state.fold else None
     folding = f"Merge {state.base} into {state.request.branch}" if state.fold else ""
     with _one_at_a_time:
+        (lane or run.worktree).unstash()
         manifest = save(
             (lane or run.worktree).repo,
             store,

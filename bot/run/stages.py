@@ -4,18 +4,19 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from bot.agents.outcome import AgentOutcome, Outcome
 from bot.git.worktree import Worktree
 from bot.journal.events import StageEnded
 from bot.journal.values import AgentStage, Chunk, StageName, Usage
-from bot.run.budget import Allowance
+from bot.run.budget import Allowance, Limit
 from bot.run.context import Run
 from bot.run.saving import save_work
 from bot.run.stops import Halt, Restart
 
 _Ended = TypeVar("_Ended", Outcome, AgentOutcome)
+_LEAST_USD = 0.0001  # Agents are told four decimals.
 
 
 def run_command(
@@ -30,7 +31,7 @@ def run_command(
     """Run one of the repository's commands. It gets `paths` as "$@"."""
     is_gate = stage in ("gate", "quick_gate")
 
-    def start(log: Path, stop: Callable[[], bool]) -> Outcome:
+    def start(log: Path, stop: Callable[[], bool], _usd: float | None) -> Outcome:
         with run.worktree.only_files_count(), run.worktree.lent():
             return run.runner.command(
                 command,
@@ -42,7 +43,6 @@ def run_command(
                 stop=stop,
             )
 
-    _allowance(run).require(for_agent=False)
     return _run_stage(run, stage, start, chunk, tree=tree)
 
 
@@ -59,7 +59,7 @@ def run_agent(
     agent, worktree = run.agent, lane or run.worktree
     runner = run.runner_for(lane) if lane else run.runner
 
-    def start(log: Path, stop: Callable[[], bool]) -> AgentOutcome:
+    def start(log: Path, stop: Callable[[], bool], usd: float | None) -> AgentOutcome:
         with worktree.lent():
             return runner.agent(
                 agent,
@@ -69,15 +69,18 @@ def run_agent(
                 log=log,
                 seconds=run.config.timeouts.agent_minutes * 60,
                 services=run.config.services,
-                usd=allowance.usd.left if allowance.usd else None,
+                usd=usd,
                 stop=stop,
             )
 
     with worktree.only_files_count():
         position = worktree.position()
-        allowance = _allowance(run)
-        allowance.require(for_agent=True)
         outcome = _run_stage(run, stage, start, chunk, unit=unit)
+        if not lane and (folders := run.outsiders.release_edited()):
+            message = "The agent changed folders that the setup command made. No commit holds them."
+            run.notice("left_out", message, chunk, folders)
+        if outcome.ending == "unavailable" and (usd := _allowance(run).usd) and usd.left <= 0:
+            raise usd.halt()
         if outcome.ending in ("bad_key", "unavailable"):
             is_key = outcome.ending == "bad_key"
             raise Halt("bad_key" if is_key else "agent_unavailable", outcome.message, outcome.tail)
@@ -92,18 +95,24 @@ def run_agent(
 def _run_stage(
     run: Run,
     stage: StageName,
-    start: Callable[[Path, Callable[[], bool]], _Ended],
+    start: Callable[[Path, Callable[[], bool], float | None], _Ended],
     chunk: Chunk | None,
     *,
     unit: str | None = None,
     tree: str | None = None,
 ) -> _Ended:
     run.ledger.raise_if_stopped()
-    minutes = _allowance(run).minutes
+    is_agent, key = stage in get_args(AgentStage), chunk.key if chunk else None
+    with run.ledger.lock:  # Or the units of a `map` would each spend the same remainder.
+        allowance = _allowance(run)
+        allowance.require(for_agent=is_agent)
+        usd = _share(run, allowance.usd, unit) if is_agent and allowance.usd else None
+        number = run.ledger.start_stage(stage, chunk=key, unit=unit, tree=tree)
+        run.promised_usd[number] = usd or 0
+    minutes = allowance.minutes
     deadline = time.monotonic() + (minutes.left * 60 if minutes else math.inf)
-    number = run.ledger.start_stage(stage, chunk=chunk.key if chunk else None, unit=unit, tree=tree)
     log = run.folder / "logs" / f"{number}-{stage}.log"
-    outcome = start(log, lambda: run.ledger.should_stop() or time.monotonic() > deadline)
+    outcome = start(log, lambda: run.ledger.should_stop() or time.monotonic() > deadline, usd)
 
     if run.host.shared:
         run.ledger.keep(f"log/{number}", log.read_bytes())
@@ -121,6 +130,16 @@ def _run_stage(
         # Without a spent budget, this was a cancel that a resume has overtaken: go on from here.
         raise minutes.halt() if minutes and time.monotonic() > deadline else Restart
     return outcome
+
+
+def _share(run: Run, usd: Limit, unit: str | None) -> float:
+    """One agent's part of the money that no running agent has been promised."""
+    state = run.state
+    free = usd.left - sum(run.promised_usd.get(stage.number, 0) for stage in state.open_stages)
+    if free < _LEAST_USD:
+        raise usd.halt()
+    lanes = min(run.config.map_parallel, len(state.units) - len(state.finished_units))
+    return free / max(lanes - len(state.open_stages), 1) if unit else free
 
 
 def _usage(outcome: Outcome | AgentOutcome) -> Usage:

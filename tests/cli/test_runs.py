@@ -8,6 +8,7 @@ import pytest
 from bot.config import CONFIG_PATH
 from tests.support.programs import gantry
 from tests.support.project import BRANCH
+from tests.support.repos import Checkout
 
 
 def test_with_a_config_and_a_plan_file_no_option_is_needed(project):
@@ -58,6 +59,47 @@ def test_status_and_log_have_their_fixed_shape(project):
 def test_bad_usage_is_explained_and_starts_no_run(project, words, cause):
     assert cause in project.gantry(*words, expect=2)
     assert "no run yet" in project.gantry("status", expect=2)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["run", "Do it", "--base", "origin/side", "--branch", "side"], "never writes to the base"),
+        (["run", "Do it", "--branch", "main"], "never writes to the default"),
+        (["run", "Do it"], "beside the branch gantry"),
+        (["run", "Do it", "--branch", "side"], "git branch side origin/side"),
+        (["fold", "--branch", "side"], "git branch side origin/side"),
+        (["fold", "--branch", "origin/side"], "pass --branch side"),
+    ],
+)
+def test_a_branch_that_a_run_could_not_or_must_not_write_is_refused(project, words, cause):
+    project.git("branch", "side")
+    project.git("remote", "add", "-f", "origin", ".")
+    project.git("remote", "set-head", "origin", "main")
+    project.git("branch", "-D", "side")
+    project.git("switch", "-qc", "gantry")
+    assert cause in project.gantry(*words, expect=2)
+
+
+def test_a_resume_takes_another_base_when_the_first_is_gone(project):
+    project.git("branch", "release")
+    project.agent(execute='touch a.txt; git -C "$REPO" branch -D release')
+    project.run("a", flags=["--base", "release"], expect=1)
+    assert "no branch 'nowhere'" in project.gantry("resume", "--base", "nowhere", expect=2)
+    project.gantry("resume", "--base", "main")
+    assert (project.status["base"], project.subjects) == ("main", ["a"])
+
+
+def test_a_partial_clone_that_lacks_a_file_is_named_as_the_cause(project, tmp_path):
+    project.git("branch", BRANCH)
+    project.checkout.commit("Reword", {"README.md": "Other words\n"})
+    project.git("config", "uploadpack.allowFilter", "true")
+    project.git("clone", "--filter=blob:none", f"file://{project.checkout.path}", tmp_path / "thin")
+    project.checkout = Checkout(tmp_path / "thin")
+    project.git("branch", BRANCH, f"origin/{BRANCH}")
+    assert "--refetch" in project.gantry("fold", "--branch", BRANCH, expect=1)
+    project.git("fetch", "--refetch", "--no-filter")
+    project.gantry("resume")
 
 
 @pytest.mark.parametrize(

@@ -185,6 +185,34 @@ def test_main_may_change_protected_paths_but_a_resolver_may_not(project):
     assert project.read(CONFIG_PATH) == project.read(CONFIG_PATH, "main")
 
 
+def test_a_fix_may_not_undo_mains_change_to_a_protected_path(project):
+    project.configure(
+        {".github/rules": "strict\n"},
+        gate="! grep strict .github/rules",
+        fix_attempts=1,
+    )
+    project.agent(fix="rm .github/rules", adjudicate="rule superseded 'Too strict'")
+    fold(project, expect=1)
+    assert "protected paths" in project.status["halt"]["message"]
+    assert project.subjects == ["Rewrite"]
+
+
+@pytest.mark.parametrize("attribute", ["text", "eol=crlf"])
+def test_a_file_stored_against_its_line_ending_attribute_merges_as_it_is(project, attribute):
+    project.checkout.commit("Add", {"run it*.bat": "one\r\n"})
+    project.git("switch", "-q", BRANCH)
+    project.git("merge", "main")
+    project.checkout.write({".gitattributes": f"*.bat {attribute}\n"})
+    project.git("add", ".gitattributes")
+    project.git("commit", "-m", "Normalise, and forget the old file")
+    project.git("switch", "-qf", "main")
+    project.checkout.commit("Extend", {"run it*.bat": "one\r\ntwo\r\n"})
+
+    [folded] = fold(project)
+    assert project.read("run it*.bat") == "one\r\ntwo\r\n"
+    assert (folded["hunks"], project.manifests, project.notices) == ([], [], {})
+
+
 def test_main_is_folded_again_when_it_comes_to_conflict(project):
     conflict(project)
     moves = "commit_to main \"sed -i 's/^line 20$/twenty from main/' app\""

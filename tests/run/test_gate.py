@@ -43,6 +43,14 @@ def test_what_setup_makes_serves_the_gate_and_stays_out_of_commits(project):
     assert project.stages.count("setup") == 1
 
 
+def test_an_agents_work_on_what_setup_made_is_committed_or_called_out(project):
+    project.configure(setup="mkdir -p empty deps; touch deps/lib; test -e lock || echo 1 > lock")
+    project.agent(execute='touch "empty/$GANTRY_CHUNK" deps/more; echo "$GANTRY_CHUNK" >> lock')
+    project.run("a", "b")
+    assert (project.files(), project.read("lock")) == ({"empty/a", "empty/b", "lock"}, "1\na\nb\n")
+    assert project.notices == {"left_out": ["deps/"]}
+
+
 def test_the_gates_litter_and_edits_stay_out_and_the_edits_are_reported(project):
     project.configure(gate="touch coverage.xml; echo tested >> README.md")
     project.run("a", "b")
@@ -106,6 +114,13 @@ def test_the_quick_gate_gets_the_changed_paths_and_the_full_gate_ends_the_run(pr
     project.run("a b", "c")
     assert (project.notes / "paths").read_text() == "a b.txt|c.txt|"
     assert project.stages == ["gate", "execute", "quick_gate", "execute", "quick_gate", "gate"]
+
+
+def test_a_quick_gate_with_the_gates_own_text_does_not_stand_in_for_it(project):
+    gate = project.command("gate", 'test -n "$1" || test ! -e a.txt')
+    project.configure(gate=gate, quick_gate=gate, fix_attempts=0)
+    project.run("a", expect=1)
+    assert project.stages == ["gate", "execute", "quick_gate", "gate"]
 
 
 def test_what_only_the_full_gate_finds_is_fixed_at_the_finish(project):
@@ -180,6 +195,14 @@ def test_deleted_tests_and_new_skips_are_called_out_but_moved_tests_are_not(proj
         "tests_deleted": ["tests/test_x.py"],
         "skips_added": ["tests/test_z.py"],
     }
+
+
+@pytest.mark.parametrize("name", ["tests/test_x.py.off", "tests/x.py"])
+def test_a_test_renamed_out_of_the_suite_counts_as_deleted(project, name):
+    project.configure({"tests/test_x.py": "def test_x(): ...\n"})
+    project.agent(execute=f"mv tests/test_x.py {name}")
+    project.run("a")
+    assert project.notices == {"tests_deleted": ["tests/test_x.py"]}
 
 
 def test_gantry_runs_no_hook_or_filter_that_an_agent_set(project):

@@ -92,10 +92,31 @@ def test_a_map_that_changes_nothing_commits_nothing(project):
     assert project.subjects == []
 
 
-@pytest.mark.parametrize("glob", ["*.rs", "../*"])
+@pytest.mark.parametrize("glob", ["*.rs", "../*", ""])
 def test_a_glob_without_files_is_explained(project, glob):
     assert glob in project.gantry("map", glob, "Add type hints", expect=1)
     assert project.calls == []
+
+
+def test_protected_files_are_no_units(project):
+    project.configure({"src/guarded.py": ""}, protected=["/src/guarded.py"])
+    project.gantry(*MAP)
+    assert_mapped_once(project)
+    assert project.notices == {"left_out": ["src/guarded.py"]}
+
+
+def test_units_that_run_side_by_side_share_the_money(project):
+    project.configure(map_parallel=4, budget={"usd": 1})
+    told = 'echo $GANTRY_BUDGET_USD >> "$NOTES/told"'
+    project.agent(execute=f'{told}; until [ $(wc -l < "$NOTES/told") = 4 ]; do sleep 0.1; done')
+    project.gantry(*MAP)
+    assert (project.notes / "told").read_text().split() == ["0.2500"] * 4
+
+
+def test_units_that_run_side_by_side_share_the_attempts(project):
+    project.configure(map_parallel=4, budget={"attempts": 1})
+    project.gantry(*MAP, expect=1)
+    assert (project.status["halt"]["reason"], len(project.calls)) == ("budget", 1)
 
 
 def test_too_many_units_are_refused(project):

@@ -59,6 +59,14 @@ def test_a_review_plans_the_rest_anew_and_finished_chunks_stay(project):
 
     assert project.subjects == ["a", "b", "x"]
     assert [chunk["title"] for chunk in project.status["chunks"]] == ["a", "b", "x"]
+    assert "without “c”" in project.gantry("status")
+
+
+def test_an_empty_list_from_a_review_leaves_the_plan_as_it_is(project):
+    project.configure(review=True)
+    project.agent(review=answer(verdict="approve", remaining=[]))
+    project.run("a", "b")
+    assert (project.subjects, project.notices) == (["a", "b"], {})
 
 
 def test_a_silent_review_approves_nothing(project):

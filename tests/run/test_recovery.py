@@ -161,3 +161,10 @@ def test_of_an_agent_that_commits_by_itself_only_the_files_count(project, meddli
     project.agent(execute=f"{WRITE_CHUNK}; {meddling}")
     project.run("a", "b")
     assert (project.subjects, project.files()) == (["a", "b"], {"a.txt", "b.txt"})
+
+
+def test_edits_that_an_agent_had_stashed_are_saved(project):
+    killed_in_b(project, "echo stashed >> a.txt; git stash -q --include-untracked")
+    project.gantry("resume")
+    assert (project.saved("a.txt"), project.saved("b.txt")) == (["built\nstashed\n"], ["built\n"])
+    assert_finished(project)

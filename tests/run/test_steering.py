@@ -79,6 +79,22 @@ def test_the_money_budget_halts_and_a_raised_one_goes_on(project):
     assert status["usage"]["usd"] == pytest.approx(1.2)
 
 
+def test_an_outage_is_not_waited_out_past_the_money_budget(project):
+    failing = PRICED.replace("0.4}'", "0.4}'; exit 75")
+    set_operator(project, f"{failing}outage: {{first_wait_seconds: 0.01, give_up_minutes: 0.02}}")
+    project.configure(agent="priced", budget={"usd": 0.7})
+    project.run("a", expect=1)
+    assert (project.status["halt"]["reason"], len(project.calls)) == ("budget", 2)
+
+
+def test_a_skip_is_refused_where_no_chunk_is_to_blame(project):
+    project.configure(gate="false")
+    project.run("a", expect=1)
+    assert "would not help" in project.gantry("skip", expect=2)
+    project.gantry("resume", "--gate", "true")
+    assert project.subjects == ["a"]
+
+
 def test_the_operators_ceiling_holds_over_any_budget(project):
     set_operator(project, "budget: {attempts: 1}")
     project.agent(execute=f"{WRITE_CHUNK}; touch broken")

@@ -18,7 +18,7 @@ from bot.journal.values import Chunk
 from bot.run import prompts
 from bot.run.chunks import verify_and_commit
 from bot.run.context import Run
-from bot.run.inspection import inspect
+from bot.run.inspection import inspect, protected_among
 from bot.run.saving import save_work
 from bot.run.setback import Setback, listed
 from bot.run.stages import run_agent
@@ -31,11 +31,16 @@ _LONGEST_TITLE = 72
 def plan(run: Run) -> None:
     glob, instruction = run.state.request.glob, run.state.request.goal
     try:
-        units = run.worktree.matching(glob)
+        matching = run.worktree.matching(glob) if glob else []
     except GitError as error:
         raise Halt("plan", f"The glob {glob} can't be used: {error}") from error
+    protected = set(protected_among(run, matching))
+    units = [path for path in matching if path not in protected]
     if not 0 < len(units) <= MAX_UNITS:
-        raise Halt("plan", f"{glob} matches {len(units)} files; a map takes 1 to {MAX_UNITS}.")
+        found = f"“{glob}” matches {len(units)} files that may be changed"
+        raise Halt("plan", f"{found}; a map takes 1 to {MAX_UNITS}.")
+    if protected:
+        run.notice("left_out", "The glob matches protected files too.", None, [*protected])
     title = " ".join(instruction.split())
     title = title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…"
     chunk = Chunk(key=f"map-{run.state.id}", title=title, brief=f"In {glob}: {instruction}")
@@ -85,6 +90,7 @@ class _Mapping:
     def _work_in_lane(self, number: int) -> None:
         lane = self._run.open_worktree(self._run.folder / "lanes" / str(number))
         try:
+            lane.keep_line_endings(self._run.head)
             while unit := self._next_unit():
                 if setback := self._do_unit(lane, unit):
                     self._failed[unit] = setback

@@ -49,6 +49,7 @@ def continue_fold(run: Run) -> None:
 
 def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary, ...]) -> None:
     name = run.state.base if merging.source == "main" else "commits pushed meanwhile"
+    run.worktree.keep_line_endings(merging.theirs)
     conflicts = run.worktree.merge(merging.theirs)
     tree = _resolve(run, merging, prover, conflicts) if conflicts else run.worktree.capture()
     message = messages.for_merge(run.state, name, folded, conflicts)

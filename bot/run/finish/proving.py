@@ -35,11 +35,11 @@ class Prover:
             return Setback(f"Conflict markers are left in {listed(marked)}.")
 
         def excuse(protected: list[str]) -> set[str]:
-            """A protected file may be either side's, or a mix of both where they disagree."""
+            """A protected file in dispute may be either side's, or a mix of both."""
             sides = (self._fold.ours, self._fold.theirs)
             ours, theirs = (changed_paths(self._run.worktree.repo, s, tree) for s in sides)
-            mixed = set(disputed) - {f.path for f in findings if f.verdict == "foreign"}
-            return {p for p in protected if p not in ours or p not in theirs or p in mixed}
+            rewritten = ours & theirs & {f.path for f in findings if f.verdict == "foreign"}
+            return set(protected).intersection(disputed) - rewritten
 
         seen = inspect(self._run, before, tree, excuse)
         if seen.setback:
