@@ -32,6 +32,10 @@ def folded_commits(repo: Repo, branch: str, main: str) -> list[tuple[str, str]]:
     return [(commit, subject) for commit, _, subject in rows]
 
 
+def first_parents(repo: Repo, tip: str) -> frozenset[str]:
+    return frozenset(repo.text("rev-list", "--first-parent", tip, "--").split())
+
+
 def is_cut_short(repo: Repo, one: str, other: str) -> bool:
     """Whether a shallow clone ends before the two commits' histories meet."""
     listing = repo.common_dir / "shallow"

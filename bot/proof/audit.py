@@ -9,7 +9,14 @@ from typing import Literal
 from bot.git.borrowed import borrowing, index_history
 from bot.git.changes import Differ
 from bot.git.commits import is_ancestor, write_commit
-from bot.git.history import StoredCommit, folded_commits, is_cut_short, is_partial, read_commit
+from bot.git.history import (
+    StoredCommit,
+    first_parents,
+    folded_commits,
+    is_cut_short,
+    is_partial,
+    read_commit,
+)
 from bot.git.merges import auto_merges
 from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
@@ -37,16 +44,18 @@ def audit_merges(
 ) -> Iterator[MergeAudit | Skipped]:
     """Yield one answer for each commit, in order.
 
-    The second parent is main's, unless `main` descends from the first alone. `describes` says which
-    merges get their counts and folded commits, which cost more than the verdicts do. Only a caller
-    without threads of its own should set `may_fork`.
+    The second parent is main's, unless `main` stood at the first or descends from it alone.
+    `describes` says which merges get their counts and folded commits, which cost more than the
+    verdicts do. Only a caller without threads of its own should set `may_fork`.
     """
     ids = [commit if _FULL_ID.fullmatch(commit) else require(repo, commit) for commit in commits]
     is_long = len(ids) >= _LONG_SWEEP
     with borrowing(repo) as shared:
         if is_long:
             index_history(shared, ids)
-        auditor = _Auditor(repo, shared, rules, main and require(repo, main), repair, describes)
+        tip = main and require(repo, main)
+        trunk = first_parents(shared, tip) if tip else frozenset()
+        auditor = _Auditor(repo, shared, rules, tip, trunk, repair, describes)
         yield from in_batches(auditor.audit, ids, in_processes=may_fork and is_long)
 
 
@@ -56,6 +65,7 @@ class _Auditor:
     shared: Repo  # Borrows from `repo`, and lends to each batch.
     rules: Rules
     main: str | None
+    trunk: frozenset[str]  # Where `main` itself has stood.
     repair: bool
     describes: Described
 
@@ -102,10 +112,16 @@ class _Auditor:
         return MergeAudit(merge.commit, merge.subject, branch, main, proof, folded, repair)
 
     def _sides(self, scratch: Repo, first: str, second: str) -> dict[Side, str]:
-        main = self.main
-        if main and is_ancestor(scratch, first, main) and not is_ancestor(scratch, second, main):
+        if self._main_comes_first(scratch, first, second):
             return {"branch": second, "main": first}
         return {"branch": first, "main": second}
+
+    def _main_comes_first(self, scratch: Repo, first: str, second: str) -> bool:
+        if not self.main or second in self.trunk:
+            return False
+        return first in self.trunk or (
+            is_ancestor(scratch, first, self.main) and not is_ancestor(scratch, second, self.main)
+        )
 
     def _write_repair(self, case: Case, commit: str) -> str | None:
         restoration = case.restore(self.repo)

@@ -15,7 +15,7 @@ from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.blame import Blame
 from bot.proof.claims import Claim
-from bot.proof.files import file_claims
+from bot.proof.files import NEW_FILE_MODE, file_claims
 from bot.proof.hunks import opposite
 from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Counts, Finding, Proof, Restoration, Rules, Side
@@ -59,6 +59,7 @@ class Case:
         counts = {}
         for side, changes in self._sides.items():
             total = count_changes(filter(self._is_counted, changes.everything()))
+            total += sum((c.side, c.identity) == (side, NEW_FILE_MODE) for c in self.claims)
             dropped, contested = lost[side, "dropped"], lost[side, "contested"]
             counts[side] = Counts(total - dropped - contested, dropped, contested)
         return Proof(counts, self.findings())

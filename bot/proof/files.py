@@ -3,11 +3,15 @@
 from collections.abc import Iterator
 
 from bot.git.changes import FileChange
+from bot.git.objects import Entry
 from bot.proof.claims import Claim, change_patch, file_patch, rename_patch
 from bot.proof.hunks import opposite
 from bot.proof.model import Side
 from bot.proof.repairs import Put, Remove, Rename, Repair, SetMode
 from bot.proof.tracks import Track, changes_mode, is_replaced, same_content
+
+NEW_FILE_MODE = ("new file mode",)  # A change of its own only where it alone is lost.
+_PLAIN, _EXECUTABLE = "100644", "100755"
 
 
 def file_claims(track: Track) -> Iterator[Claim]:
@@ -17,6 +21,8 @@ def file_claims(track: Track) -> Iterator[Claim]:
             yield from _rename(track, side, change, rival)
         if changes_mode(change):
             yield from _mode(track, side, change, rival)
+        elif not change.old:
+            yield from _mode_of_new_file(track, side, change, rival)
         if is_replaced(change):
             yield from _content(track, side, change, rival)
     yield from _foreign(track)
@@ -57,6 +63,20 @@ def _mode(
     repair = SetMode(track.path, change.new.mode) if applies else None
     patch = f"old mode {change.old.mode}\nnew mode {change.new.mode}\n"
     yield _loss(track, side, ("mode",), patch, "The file lacks its new mode.", repair)
+
+
+def _mode_of_new_file(
+    track: Track, side: Side, change: FileChange, rival: FileChange | None
+) -> Iterator[Claim]:
+    if _modes(change.new, track.result) == (_EXECUTABLE, _PLAIN):
+        is_disputed = rival and _modes(rival.new) != (_EXECUTABLE,)
+        repair = None if is_disputed else SetMode(track.path, _EXECUTABLE)
+        patch = f"new file mode {_EXECUTABLE}\n"
+        yield _loss(track, side, NEW_FILE_MODE, patch, "The new file is not executable.", repair)
+
+
+def _modes(*entries: Entry | None) -> tuple[str | None, ...]:
+    return tuple(entry.mode if entry else None for entry in entries)
 
 
 def _content(
@@ -123,7 +143,9 @@ def _foreign(track: Track) -> Iterator[Claim]:
         if not is_judged_by_line:
             patch = file_patch(track, track.base, track.result)
             yield claim("content", patch, "Neither side has the file like this.")
-    elif track.result and track.result.mode not in {entry.mode for entry in known if entry}:
+    elif track.result and track.result.mode not in _modes(*known):
+        if not track.base and track.result.mode == _PLAIN and _EXECUTABLE in _modes(*known):
+            return  # That is a side's loss.
         old = next(entry.mode for entry in known if entry)
         patch = f"old mode {old}\nnew mode {track.result.mode}\n"
         yield claim("mode", patch, "Neither side gave the file this mode.")

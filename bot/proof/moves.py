@@ -12,6 +12,7 @@ from bot.proof.words import alike, nearest
 _REACH = 8  # Lines of context compared on each side of a hunk.
 _FEWEST_LINES = 2  # Less than this much of the same text is coincidence and not a move.
 _FEWEST_BYTES = 20
+_SURE_LINES = 4
 _FEWEST_ROUGH_LINES = 3  # For code that changed as it moved.
 _MOST_COPIES = 200  # A line this common tells no place from another.
 
@@ -29,8 +30,11 @@ class Rewrite:
         return list(map(bytes.strip, self.lines))
 
     def telling(self, indexes: Iterable[int]) -> list[int]:
-        """Those of the lines that the side changed and that are not blank."""
-        return [index for index in indexes if index in self.changed and self.texts[index]]
+        return list(filter(self.is_telling, indexes))
+
+    def is_telling(self, index: int) -> bool:
+        """Whether the side changed this line, and it is not blank."""
+        return index in self.changed and bool(self.texts[index])
 
 
 @dataclass(frozen=True)
@@ -114,7 +118,9 @@ def _exact_match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Pl
     new = _reindent(hunk.new, [(source.lines[i], target.lines[i + shift]) for i in moved])
     start, end = hunk.start + shift, hunk.end + shift
     old = tuple(target.lines[start:end])
-    is_certain = new is not None and _is_enclosed(hunk, source, moved)
+    is_certain = new is not None and all(
+        holds(hunk, source, moved) for holds in (_is_enclosed, _is_more_than_boilerplate)
+    )
     carried = Hunk(hunk.side, 0, 0, old, hunk.new if new is None else new)
     return Place(target, start, end, old, carried, evidence, is_certain)
 
@@ -145,6 +151,17 @@ def _rough_match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Pl
     old = original[hunk.start - first : hunk.end - first]
     carried = Hunk(hunk.side, hunk.start - first, 0, old, new)
     return Place(target, start, end, original, carried, evidence, is_certain=False)
+
+
+def _is_more_than_boilerplate(hunk: Hunk, source: Rewrite, moved: Sequence[int]) -> bool:
+    """A few lines also match in unrelated code, so they must be most of what was taken away."""
+    before = range(hunk.start - 1, hunk.start - 1 - _REACH, -1)
+    after = range(hunk.end, hunk.end + _REACH)
+    if hunk.only_deletes:  # Such as an unused import, which another file may well need.
+        around = source.telling((*before, *after))
+    else:
+        around = [i for way in (before, after) for i in takewhile(source.is_telling, way)]
+    return len(moved) >= _SURE_LINES or len(moved) * 2 > len(around) + len(inked(hunk.old))
 
 
 def _is_enclosed(hunk: Hunk, source: Rewrite, moved: Sequence[int]) -> bool:

@@ -32,6 +32,7 @@ class ForeignEdit:
 class Survey:
     absent: dict[Hunk, AbsentHunk] = field(default_factory=dict)
     foreign: list[ForeignEdit] = field(default_factory=list)
+    excused: set[Hunk] = field(default_factory=set)  # Present only if their code is gone for good.
     windows: dict[Hunk, Window] = field(default_factory=dict)
 
     def lines_for(self, hunk: Hunk) -> tuple[bytes, ...] | None:
@@ -50,6 +51,7 @@ def survey(base: Lines, hunks: Sequence[Hunk], result: Lines) -> Survey:
     for window in find_windows(base, regions, result):
         found.windows |= dict.fromkeys(window.hunks, window)
         survival = find_survivors(window, rivals)
+        found.excused |= survival.excused
         edits = plan_edits(window, survival.absent) if survival.absent else {}
         for hunk, absence in survival.absent.items():
             edit = edits.get(hunk)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from bot.proof.hoisting import robbed_insertions
 from bot.proof.hunks import Hunk
 from bot.proof.lazy import lazy
 from bot.proof.lines import Lines, align, bare, inked, shared_length
@@ -29,6 +30,7 @@ class Absence:
 class Survival:
     absent: Mapping[Hunk, Absence]
     blended: frozenset[bytes]  # Result lines that hold the work of both sides.
+    excused: frozenset[Hunk] = frozenset()  # They re-indent lines that the other side took away.
 
 
 def find_survivors(window: Window, rivals: Rivals) -> Survival:
@@ -38,6 +40,7 @@ def find_survivors(window: Window, rivals: Rivals) -> Survival:
         return Survival({}, frozenset(window.found))
     views = [_SideView(window, side, rivals) for side in SIDES]
     lacking = {hunk for view in views for hunk in view.hunks if not view.has_new_lines(hunk)}
+    lacking |= set(robbed_insertions(window, rivals))
     absent, blended = {}, set()
     for view in views:
         for hunk in view.hunks:
@@ -50,7 +53,8 @@ def find_survivors(window: Window, rivals: Rivals) -> Survival:
                 absent[hunk] = Absence(hunk in lacking, keeps_old)
         if any(hunk in rivals for hunk in view.hunks):
             blended |= {window.found[index] for index in view.stand_ins}
-    return Survival(absent, frozenset(blended))
+    excused = frozenset(hunk for view in views for hunk, lines in view.moot.items() if lines)
+    return Survival(absent, frozenset(blended), excused)
 
 
 def _is_exact_blend(window: Window) -> bool:
@@ -116,9 +120,12 @@ class _SideView:
         """The lines by which each hunk is recognised. Blank ones count only if they are all."""
         return {
             hunk: [line for line in inked(hunk.new) or hunk.new if line not in moot]
-            for hunk in self.hunks
-            for moot in [self._moot_lines(hunk)]
+            for hunk, moot in self.moot.items()
         }
+
+    @lazy
+    def moot(self) -> dict[Hunk, set[bytes]]:
+        return {hunk: self._moot_lines(hunk) for hunk in self.hunks}
 
     def _moot_lines(self, hunk: Hunk) -> set[bytes]:
         """Lines that the hunk only re-indented, and that the other side took away."""
@@ -162,7 +169,8 @@ class _SideView:
             return twins[0]
         origins = self._removed_bare.get(line.strip()) or nearest(line, hunk.old)
         for found, old in product(twins or nearest(line, unclaimed.around(near)), origins):
-            if carries(old, line, found):
+            # In a line that the other side wrote, the same words may mean something else.
+            if carries(old, line, found, untouched=found in self._others_wrote):
                 return found
             theirs = [new for rival in self._rivals.get(hunk, ()) for new in rival.new]
             if any(combines(old, (line, other), found) for other in nearest(found, theirs)):
@@ -176,6 +184,10 @@ class _SideView:
         for line in dict.fromkeys(line for hunk in self.hunks for line in hunk.old):
             removed[line.strip()].append(line)
         return dict(removed)
+
+    @lazy
+    def _others_wrote(self) -> set[bytes]:
+        return {line for hunk in self._others for line in hunk.new}
 
     @lazy
     def _found_set(self) -> set[bytes]:

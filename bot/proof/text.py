@@ -65,7 +65,8 @@ def _survey(track: Track, expected: Mapping[Hunk, Hunk]) -> Survey:
         return Survey(dict.fromkeys(track.hunks, unreadable))
     found = survey(track.base_lines, list(expected.values()), track.result_lines)
     absent = {hunk: found.absent[now] for hunk, now in expected.items() if now in found.absent}
-    return Survey(absent, found.foreign)
+    excused = {hunk for hunk, now in expected.items() if now in found.excused}
+    return Survey(absent, found.foreign, excused)
 
 
 def _rule(

@@ -68,8 +68,8 @@ def _uprooted(track: Track, found: Survey, mover: Side) -> Iterator[_Uprooted]:
     source = _source(track, mover)
     for hunk in track.rivals if change.new else track.hunks:
         rivals = track.rivals.get(hunk, ())
-        is_in_doubt = hunk.side != mover and (hunk in found.absent or hunk.only_deletes)
-        if is_in_doubt and may_have_moved(hunk, source, rivals):
+        is_in_doubt = hunk in found.absent or hunk in found.excused or hunk.only_deletes
+        if hunk.side != mover and is_in_doubt and may_have_moved(hunk, source, rivals):
             yield _Uprooted(hunk, source, change.path, rivals)
 
 

@@ -14,6 +14,7 @@ _WORD = re.compile(rb"[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
 _LONGEST_LINE = 4000  # Bytes. Comparing two lines takes the product of their lengths.
 _LONGEST_BLEND = 20_000
 _ALIKE = 0.6
+_EDGE = b"\n\n"  # Stands for a line's start or end, since no word can equal it.
 
 
 def nearest(line: bytes, among: Lines, limit: int = 4) -> list[bytes]:
@@ -54,21 +55,31 @@ class Kinship:
         return gone, [text for text in self._new if text not in self._old]
 
 
-def carries(old: bytes, new: bytes, found: bytes) -> bool:
-    """Whether `found` has the edit from `old` to `new`, whatever else it has."""
+def carries(old: bytes, new: bytes, found: bytes, *, untouched: bool = False) -> bool:
+    """Whether `found` has the edit from `old` to `new`, whatever else it has.
+
+    With `untouched`, the words around the edit must be as in `new` too.
+    """
     before, after, now = (_WORD.findall(line) for line in (old, new, found))
     # The edit lies on a shortest way from the old line to the one found: none of it was undone.
     if Indel.distance(before, after) + Indel.distance(after, now) != Indel.distance(before, now):
         return False
     added = [op for op in Indel.opcodes(before, after) if op.tag == "insert"]
-    return alike(new, found) and all(
-        _stands_in_place(after, op.dest_start, op.dest_end, now) for op in added
-    )
+    stands = _stands_untouched if untouched else _stands_in_place
+    return alike(new, found) and all(stands(after, op.dest_start, op.dest_end, now) for op in added)
+
+
+def _stands_untouched(words: Lines, start: int, end: int, now: Lines) -> bool:
+    """Whether words [start, end) stand in `now` between the same two words, spacing aside."""
+    if not (edit := bare(words[start:end])):
+        return _stands_in_place(words, start, end, now)
+    before, after = (_EDGE, *bare(words[:start]))[-1], (*bare(words[end:]), _EDGE)[0]
+    return contains((_EDGE, *bare(now), _EDGE), (before, *edit, after))
 
 
 def _stands_in_place(words: Lines, start: int, end: int, now: Lines) -> bool:
     """Whether words [start, end) stand unbroken in `now`, beside one of their two neighbours."""
-    words, now = (b"\n\n", *words, b"\n\n"), (b"\n\n", *now, b"\n\n")
+    words, now = (_EDGE, *words, _EDGE), (_EDGE, *now, _EDGE)
     return contains(now, words[start : end + 1]) or contains(now, words[start + 1 : end + 2])
 
 

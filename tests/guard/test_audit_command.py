@@ -110,6 +110,8 @@ def test_main_tells_the_sides_apart_by_ancestry(checkout):
     merge(checkout, {"app.txt": text(l25="feature")}, message="Join", other="topic")
     assert report(checkout)["merges"][0]["findings"][0]["side"] == "branch"
     assert report(checkout, "--main", "main")["merges"][0]["findings"][0]["side"] == "main"
+    checkout.git("branch", "-f", "main")  # Now that the merge has landed, main has both parents.
+    assert report(checkout, "--main", "main")["merges"][0]["findings"][0]["side"] == "main"
 
 
 def test_repair_writes_a_commit_and_moves_nothing(checkout):

@@ -178,6 +178,14 @@ def test_the_side_that_lost_a_conflict_over_a_file_is_contested(merge, branch, m
     assert merged.repairs_to(overlay(BASE, branch))
 
 
+def test_a_new_file_s_lost_executable_bit_is_dropped_or_contested(merge):
+    main = {"new": executable("run\n")}
+    merged = merge(OWN, main, OWN | {"new": "run\n"})
+    assert (merged.verdicts, merged.proof.counts["main"].present) == (["main dropped"], 1)
+    assert merged.repairs_to(BASE | OWN | main)
+    assert merge({"new": "run\n"}, main, {"new": "run\n"}).verdicts == ["main contested"]
+
+
 def test_a_file_that_both_sides_added_may_hold_both(merge):
     sides = {"new": "head\none\n"}, {"new": "head\ntwo\n"}
     assert merge(*sides, {"new": "head\ntwo\none\n"}).verdicts == []

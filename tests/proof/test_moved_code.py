@@ -21,6 +21,7 @@ EDITS = {
     "insertion": FUNCTION.replace("    audit", "    validate(subtotal)\n    audit"),
     "deletion": FUNCTION.replace("    audit.record(order, subtotal)\n", ""),
     "first line": FUNCTION.replace("total(order)", "total(order, tax)"),
+    "indentation": FUNCTION.replace("    audit", "        audit"),
     "appended line": FUNCTION + "    # Never reached.\n",
     "two edits": FUNCTION.replace("item.price", "item.net").replace("shipping", "postage"),
 }
@@ -97,6 +98,20 @@ def test_two_edits_of_a_moved_line_combined_are_present(merge):
 def test_a_lone_equal_line_elsewhere_is_not_a_move(merge):
     branch = {"shop.py": f"{TOP}\n{BOTTOM}", "other.py": "def f():\n    subtotal = sum(prices)\n"}
     assert merge(branch, in_place(EDITS["rewrite"]), branch).verdicts == ["main contested"]
+
+
+def test_boilerplate_in_an_unrelated_function_gets_no_edit(merge):
+    body = FUNCTION.splitlines(keepends=True)[1:3]
+    other = "".join(["def mean(order):\n", *body, "    return subtotal / len(prices)\n"])
+    branch = MOVES["to a new file"](other)
+    assert merge(branch, in_place(EDITS["rewrite"]), branch).verdicts == ["main contested"]
+
+
+def test_an_import_is_not_removed_from_another_file_with_the_same_imports(checkout):
+    imports = "import os\nimport subprocess\nimport sys\n\n"
+    base, main = {"old.py": imports + TOP}, {"old.py": f"import os\nimport sys\n\n{TOP}"}
+    branch = {"old.py": None, "new.py": imports + numbered(40, "subprocess")}
+    assert Merge.build(checkout, base, branch, main, branch).restore().restored == ()
 
 
 def test_a_new_function_beside_moved_code_is_not_carried_off(merge):

@@ -187,6 +187,8 @@ LOSSES = {
     "re-indented against deleted": (None, f"    {CALL}\n    more()"),
     "both inserted": (f"{CALL}\nbranch()", f"{CALL}\nmain()"),
     "words that the other has too": (f"{CALL}\nlog(x, gamma)", CALL.replace("beta", "beta, gamma")),
+    "the same word, negated": (CALL.replace("beta", "not gamma"), CALL.replace("beta", "gamma")),
+    "the same number, multiplied": (CALL.replace("beta", "60 * 60"), CALL.replace("beta", "60")),
 }
 
 
@@ -207,6 +209,19 @@ def test_two_versions_of_one_line_kept_side_by_side_are_contested(merge):
     one, two = CALL.replace("result", "total"), CALL.replace("beta", "delta")
     merged = merge(CODE, *(edited(CODE, at10=text) for text in (one, two, f"{one}\n{two}")))
     assert merged.verdicts == ["branch contested", "main contested"]
+
+
+@pytest.mark.parametrize(
+    ("head", "tail", "robbed"),
+    [("@login_required\n", "", "main"), ("", "\n    break", "branch")],
+)
+def test_a_line_that_two_insertions_share_must_be_kept_for_each(merge, head, tail, robbed):
+    one, two = "case one:\n    first()", "case two:\n    second()"
+    sides = [edited(BASE, after5=f"{head}{own}{tail}") for own in (one, two)]
+    hoisted = edited(BASE, after5=f"{head}{one}\n{two}{tail}")
+    assert merge(BASE, *sides, hoisted).verdicts == [f"{robbed} contested"]
+    whole = edited(BASE, after5=f"{head}{one}{tail}\n{head}{two}{tail}")
+    assert merge(BASE, *sides, whole).verdicts == []
 
 
 SOUND = {
