@@ -1,6 +1,7 @@
 """Git's own merge of two commits, made without a working tree."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
@@ -41,9 +42,16 @@ def _read_merge(fields: Iterator[str]) -> AutoMerge:
     return AutoMerge(tree, status == "1", frozenset(conflicted), relocated)
 
 
-def base_tree(repo: Repo, objects: ObjectReader, one: str, other: str) -> str:
+def merge_bases(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[list[str]]:
+    """The merge bases of each pair of commit ids, all from one process."""
+    # For `A...B`, git prints B, A, and then each merge base behind a caret.
+    listing = repo.text("rev-parse", *(f"{one}...{other}" for one, other in pairs))
+    groups = re.findall(r"^\w+\n\w+((?:\n\^\w+)*)", listing, re.MULTILINE)
+    return [group.replace("^", "").split() for group in groups]
+
+
+def base_tree(repo: Repo, objects: ObjectReader, bases: Sequence[str]) -> str:
     """What both sides started from: several merge bases merged, as git does, or the empty tree."""
-    bases = repo.run("merge-base", "--all", one, other, ok=(0, 1)).stdout.decode().split()
     if not bases:
         return repo.text("mktree")
     merged, *others = sorted(bases)

@@ -17,7 +17,7 @@ from bot.git.history import (
     is_partial,
     read_commit,
 )
-from bot.git.merges import auto_merges
+from bot.git.merges import auto_merges, merge_bases
 from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
 from bot.proof.batches import in_batches
@@ -94,10 +94,11 @@ class _Auditor:
                 if (reason := _obstacle(scratch, merge))
             }
             merges = [merge for merge in stored if merge.commit not in answers]
-            autos = auto_merges(scratch, [(m.parents[0], m.parents[1]) for m in merges])
-            for merge, auto in zip(merges, autos, strict=True):
+            pairs = [(merge.parents[0], merge.parents[1]) for merge in merges]
+            known = zip(merge_bases(scratch, pairs), auto_merges(scratch, pairs), strict=True)
+            for merge, (bases, auto) in zip(merges, known, strict=True):
                 parents = self._sides(scratch, *merge.parents)
-                case = Case(scratch, objects, differ, parents, auto, merge.tree, self.rules)
+                case = Case(scratch, objects, differ, parents, bases, auto, merge.tree, self.rules)
                 answers[merge.commit] = self._audit_merge(merge, case)
         return [answers[commit] for commit in commits]
 

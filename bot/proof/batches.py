@@ -11,7 +11,7 @@ from typing import TypeVar
 
 _Answer = TypeVar("_Answer")
 
-_LARGEST_BATCH = 64  # Git keeps every object that it parses, so its memory grows with a batch.
+_LARGEST_BATCH = 128  # Git keeps every object that it parses, so its memory grows with a batch.
 _BATCHES_AHEAD = 8  # For each core. One slow batch must not leave the other cores idle.
 
 

@@ -1,7 +1,7 @@
 """One merge under examination: read what git knows, judge it, and word the findings."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
@@ -31,6 +31,7 @@ class Case:
     objects: ObjectReader
     differ: Differ
     parents: Mapping[Side, str]
+    bases: Sequence[str]
     auto: AutoMerge
     result: str  # A tree.
     rules: Rules
@@ -75,7 +76,7 @@ class Case:
 
     @lazy
     def _trees(self) -> Trees:
-        base = base_tree(self.scratch, self.objects, *self.parents.values())
+        base = base_tree(self.scratch, self.objects, self.bases)
         return Trees(self.objects, base, self.result)
 
     @lazy

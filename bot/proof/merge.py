@@ -10,11 +10,11 @@ from bot.git.borrowed import borrowing
 from bot.git.changes import Differ
 from bot.git.commits import resolve
 from bot.git.history import is_cut_short
-from bot.git.merges import auto_merges
+from bot.git.merges import auto_merges, merge_bases
 from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
 from bot.proof.case import Case
-from bot.proof.model import Proof, Restoration, Rules
+from bot.proof.model import Proof, Restoration, Rules, Side
 
 SHALLOW = "The clone is shallow and lacks the merge base; `git fetch --unshallow` gets it."
 NO_RULES = Rules()
@@ -45,8 +45,10 @@ def _open_case(repo: Repo, branch: str, main: str, result: str, rules: Rules) ->
         if is_cut_short(scratch, branch, main):
             raise GitError(SHALLOW)
         [auto] = auto_merges(scratch, [(branch, main)])
+        [bases] = merge_bases(scratch, [(branch, main)])
+        parents: dict[Side, str] = {"branch": branch, "main": main}
         tree = require(repo, result, "tree")
-        yield Case(scratch, objects, differ, {"branch": branch, "main": main}, auto, tree, rules)
+        yield Case(scratch, objects, differ, parents, bases, auto, tree, rules)
 
 
 def require(repo: Repo, revision: str, kind: str = "commit") -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 from bot.git.changes import Differ, FileChange
 from bot.git.objects import ObjectReader
@@ -50,4 +50,4 @@ class SideChanges:
 
 
 def _suffix(path: str) -> str:
-    return PurePosixPath(path).suffix
+    return splitext(path)[1]
