@@ -10,9 +10,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NoReturn, Protocol
 
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import (
+    RetryCallState,
+    retry,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from bot.git.commits import is_ancestor, resolve, update_ref
 from bot.git.repo import GitError, Repo
@@ -32,6 +38,8 @@ _REFUSALS: dict[Refusal, str] = {
     "moved": r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref",
     "refused": r"\[remote rejected\]",
 }
+_SERVER_FAULT = r"commit_refs|Internal Server Error|\[remote rejected\].*\(failure\)"
+_LASTING = r"(returned error:|HTTP) 4(03|13)|certificate"
 
 
 class Unreachable(GitError):
@@ -56,11 +64,17 @@ class Origin(Protocol):
         """Move the branch forward from `expected`, or raise PushRefused."""
 
 
+def _give_up(tries: RetryCallState) -> NoReturn:
+    """A new token may be refused for a moment, but longer waits don't mend a refusal."""
+    said = str(tries.outcome and tries.outcome.exception())
+    raise GitError(said) if re.search(_LASTING, said) else Unreachable(said)
+
+
 _patiently = retry(
     retry=retry_if_exception_type(Unreachable),
     stop=stop_after_attempt(6),
     wait=wait_exponential(0.25),
-    reraise=True,
+    retry_error_callback=_give_up,
 )
 
 
@@ -94,6 +108,8 @@ class Remote:
             fetch = ("fetch", "--no-write-fetch-head", "--no-recurse-submodules")
             status, said = self._transfer(self.store, *fetch, "--", self.url, f"+{ref}:{local}")
             if status == 0:
+                with suppress(FileNotFoundError):  # Someone's `git gc` may have packed it.
+                    os.utime(self.cache / local)  # `compact` goes by its age.
                 return resolve(self.store, local)
         if re.search("couldn't find remote ref|not our ref|unadvertised object", said):
             return None
@@ -108,6 +124,8 @@ class Remote:
         status, said = self._transfer(source, *push, "--", self.url, f"{commit}:{ref}")
         if status == 0:
             return
+        if re.search(_SERVER_FAULT, said):
+            raise Unreachable(said)
         for cause, pattern in _REFUSALS.items():
             if re.search(pattern, said, re.IGNORECASE):
                 raise PushRefused(cause, said)
@@ -155,6 +173,19 @@ class Local:
     def is_checked_out(self, branch: str) -> bool:
         listing = self.store.run("worktree", "list", "--porcelain", "-z").stdout
         return os.fsencode(f"branch refs/heads/{branch}") in listing.split(b"\0")
+
+
+def compact(cache: Path, cutoff: float, *, is_lent: bool) -> None:
+    """Pack a Remote's cache, and drop what nobody fetched since `cutoff`. Hold its lock."""
+    store = Repo(cache)
+    if is_lent:  # A worktree may borrow objects that no ref here names.
+        store.run("repack", "-qdn", "--cruft")
+        return
+    for ref in cache.glob("refs/gantry/fetched/*"):
+        if ref.stat().st_mtime < cutoff:
+            ref.unlink()
+    store.run("repack", "-qdn", "--cruft", f"--cruft-expiration=@{cutoff:.0f}")
+    store.run("prune", f"--expire=@{cutoff:.0f}")
 
 
 def copy_objects(source: Repo, target: Repo, commit: str, known: str | None) -> None:

@@ -10,14 +10,13 @@ from bot.github.model import Comment
 from bot.github.repository import RepositoryClient
 from bot.github.transport import Hiccup, patiently
 
-# On the last line, so that the verdict is on the first and no quoted text can pose as the marker.
-_MARKER = re.compile(r"<!-- gantry:(\S+) -->\s*\Z")
+_MARKER = re.compile(r"^<!-- gantry:(\S+) -->", re.MULTILINE)
 
 
 def key_of(comment: Comment) -> str | None:
-    """The key in a comment's marker, whoever wrote it."""
-    marker = _MARKER.search(comment.body)
-    return marker[1] if marker else None
+    """The key in a bot's last marker: quoted text stands before that, and a writer's note after."""
+    keys = _MARKER.findall(comment.body) if comment.user and comment.user.is_bot else []
+    return keys[-1] if keys else None
 
 
 def own_comments(client: RepositoryClient, number: int) -> dict[str, Comment]:

@@ -75,6 +75,7 @@ class PullRequest(Model):
     user: User | None = None
     labels: tuple[Label, ...] = ()
     merged_at: datetime | None = None
+    updated_at: datetime | None = None
     head: Branch
     base: Branch
 
@@ -96,6 +97,7 @@ class Comment(Model):
     body: Text = ""
     html_url: str
     user: User | None = None  # None once the account is deleted.
+    created_at: datetime | None = None
 
 
 class CheckOutput(Model):

@@ -45,6 +45,11 @@ def unknown_keys(keys: Sequence[str]) -> str:
     return f"Nothing was accepted: {named} is not the key of an open dropped or contested change."
 
 
+def misplaced_key(key: str) -> str:
+    typed = code(f"/gantry accept {key} REASON")
+    return f"Nothing was accepted. To accept one finding, give its whole key first: {typed}."
+
+
 def repaired(guarded: Guarded, commit: str) -> str:
     return f"{guarded.links.commit(commit)} puts the dropped changes back. No gate ran on it."
 

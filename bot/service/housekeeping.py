@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
+from bot.git.remote import compact
 from bot.git.repo import Repo
 from bot.journal.state import ACTIVE, RunState
 from bot.journal.store import UnknownRun
@@ -58,12 +59,26 @@ def clear_disk(service: Service) -> None:
         for left in list(home.glob("trash/*")):  # By a worker that died while it was clearing.
             _remove(home, left)
         borrowed = _clear_run_folders(service, cutoff)
-        for clone in set(home.glob("clones/*.git")) - borrowed:
-            if _last_use(clone, "gantry.lock") < cutoff and not _holds_saved_work(clone):
+        for clone in list(home.glob("clones/*.git")):
+            is_idle = clone not in borrowed and _last_use(clone, "gantry.lock") < cutoff
+            if is_idle and not _holds_saved_work(clone):
                 _remove_unless_held(home, clone, "gantry.lock")
+            else:
+                _compact_when_due(clone, cutoff, is_lent=clone in borrowed)
         for cache in list(home.glob("caches/*")):
             if _last_use(cache, "*") < cutoff:
                 _remove(home, cache)
+
+
+def _compact_when_due(clone: Path, cutoff: float, *, is_lent: bool) -> None:
+    """Fetches wait meanwhile, so this happens only once in each period of keeping."""
+    done = clone / "objects/gantry.compacted"
+    if not (clone / "HEAD").exists() or (done.exists() and done.stat().st_mtime >= cutoff):
+        return
+    with _unless_held(clone / "gantry.lock") as free:
+        if free:
+            done.touch()
+            compact(clone, cutoff, is_lent=is_lent)
 
 
 def _clear_run_folders(service: Service, cutoff: float) -> set[Path]:

@@ -1,10 +1,12 @@
 """What others do to the branch, the repository or the App while a run is under way."""
 
 from contextlib import contextmanager
+from dataclasses import replace
+from uuid import uuid4
 
 import pytest
 
-from tests.conversation.reading import built, open_checks, report, verdict
+from tests.conversation.reading import built, open_checks, replies, report, verdict
 from tests.support.github import eventually
 
 
@@ -165,3 +167,32 @@ def test_a_finished_report_is_made_again_and_vouches_for_no_later_commit(gantry,
     assert report(pull) == said
     assert pull.check("Gantry") is None
     assert look_alike.body.startswith("All good")
+
+
+def test_a_push_that_github_fails_to_store_is_made_again(gantry, repo, planned):
+    pull = planned("Write one")
+    repo.protect("feature", "incident")
+    pull.label()
+    gantry.settle()
+    assert (repo.path / "incident").exists()
+    assert "Done: 1 chunk built" in verdict(pull)
+
+
+def test_a_late_delivery_of_a_removed_label_leaves_a_newer_run_alone(
+    gantry, github, planned, agent
+):
+    pull = planned("Wait one")
+    pull.labels.append("gantry")
+    pull.unlabel()
+    gantry.settle()
+    removal = [each for each in github.deliveries if each.payload.get("action") == "unlabeled"][-1]
+    pull.comment("/gantry run")
+    agent.is_waiting()
+
+    removal.payload["pull_request"]["updated_at"] = "2001-01-01T00:00:00Z"
+    github.courier.send(replace(removal, guid=str(uuid4())))
+    pull.comment("/gantry status")  # Handled after the removal, since both share a key.
+    eventually(lambda: replies(pull))
+    agent.go()
+    gantry.settle()
+    assert "Done: 1 chunk built" in verdict(pull)

@@ -61,6 +61,22 @@ def test_a_queued_run_ends_the_check_of_one_whose_end_was_never_published(desk):
     assert open_checks(desk.pull.repo) == []
 
 
+def test_a_refused_check_holds_up_no_comment_and_stays_owed(desk):
+    desk.record(ev.RunCancelled())
+    desk.pull.github.faults.fail("PATCH", "/check-runs", status=403, message="Not accessible")
+    desk.publish()
+    assert "Cancelled" in verdict(desk.pull)
+    assert memory.is_owed(desk.service.engine, desk.place)
+
+
+def test_a_note_that_a_writer_appends_does_not_double_the_comment(desk):
+    [comment] = desk.pull.bot_comments
+    comment.edit(f"{comment.body}\n\nKeep an eye on this.")
+    desk.record(ev.RunCancelled())
+    desk.publish()
+    assert (len(desk.pull.bot_comments), "Cancelled" in verdict(desk.pull)) == (1, True)
+
+
 def test_a_refused_comment_holds_up_no_check_and_stays_owed(desk):
     desk.record(ev.RunCancelled())
     desk.pull.github.faults.fail("PATCH", "/comments", status=403, message="Issue is locked")

@@ -14,48 +14,10 @@ from tests.guard.histories import (
     squash_onto_main,
     text,
 )
+from tests.guard.pulls import NAME, open_fork, open_pull, push, settled
 from tests.support.github import eventually
 
-NAME = "Gantry merge proof"
 FAITHFUL = text(l5="fixed", l25="feature")
-
-
-@pytest.fixture
-def repo(github):
-    repo = github.create_repository()
-    repo.switch("main")
-    return repo
-
-
-@pytest.fixture
-def gantry(serve, repo):
-    return serve()
-
-
-def push(repo):
-    repo.push("main")
-    repo.push("topic", force=True)
-
-
-def open_pull(repo, history):
-    history(repo.work)
-    push(repo)
-    return repo.open_pull("topic")
-
-
-def open_fork(repo):
-    """A stranger's pull request with a bad merge."""
-    bad_merge(repo.work)
-    repo.push("main")
-    fork = repo.fork()
-    repo.work.git("push", "-q", str(fork.path), "topic")
-    return fork, repo.open_pull("topic", by="stranger", fork=fork)
-
-
-def settled(gantry, pull):
-    gantry.github.flush()
-    gantry.settle()
-    return pull.check(NAME)
 
 
 def keys(check):
@@ -353,3 +315,46 @@ def test_two_thousand_findings_are_posted_within_githubs_limits(gantry, repo, gi
     check.press("repair")
     assert settled(gantry, pull).conclusion == "success"
     assert repo.read("topic", "part9.txt") == files("new")["part9.txt"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "accepted"),
+    [("{}. Ours", 1), ('"{}" ours', 1), ("{:.5} ours", 0), ("ours, for {}", 0)],
+)
+def test_an_accept_that_names_one_finding_never_takes_all(gantry, repo, typed, accepted):
+    pull = open_pull(repo, two_drops)
+    pull.comment(f"/gantry accept {typed.format(keys(settled(gantry, pull))[1])}")
+    assert len(keys(settled(gantry, pull))) == 2 - accepted
+
+
+def test_an_acceptance_counts_though_its_reply_is_refused(gantry, repo, github):
+    pull = open_pull(repo, bad_merge)
+    check = settled(gantry, pull)
+    github.faults.fail("POST", "/comments", status=403, message="The issue is locked.", times=9)
+    check.press("accept")
+    eventually(lambda: pull.check(NAME).conclusion == "success")
+
+
+def test_a_rerun_is_finished_though_its_sender_loses_the_permission(gantry, repo, github):
+    pull = open_pull(repo, diverge)
+    check = settled(gantry, pull)
+    github.faults.fail("PATCH", "/check-runs", status=429, headers={"Retry-After": "0"}, times=7)
+    check.rerun()
+    eventually(lambda: any(each.status == 429 for each in github.requests))
+    repo.roles["writer"] = "read"
+    assert settled(gantry, pull).status == "completed"
+
+
+def test_deleting_a_look_alike_comment_starts_nothing(gantry, repo, github):
+    pull = open_pull(repo, bad_merge)
+    settled(gantry, pull)
+    before = len(github.requests)
+    pull.comment("Hello\n<!-- gantry:guard -->", by="stranger").delete(by="stranger")
+    settled(gantry, pull)
+    assert len(github.requests) == before
+
+
+def test_a_refused_fetch_is_reported_and_not_waited_out(gantry, repo, github):
+    github.faults.fail_git(status=403, message="An IP allow list forbids this.", times=99)
+    check = settled(gantry, open_pull(repo, diverge))
+    assert (check.conclusion, "IP allow list" in check.summary) == ("action_required", True)

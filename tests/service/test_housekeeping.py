@@ -5,6 +5,7 @@ import time
 import pytest
 import sqlalchemy as sa
 
+from bot.git.commits import resolve
 from bot.git.repo import Repo
 from bot.journal import events as ev
 from bot.journal.tables import runs
@@ -97,6 +98,25 @@ def test_only_clones_that_nothing_has_used_or_borrows_from_are_cleared(service):
     add_run(service, "borrower", HALT, days=0.5, repository_id=3)
     clear_disk(service)
     assert names(service.settings.home / "clones") == ["2.git", "3.git"]
+
+
+@pytest.mark.parametrize("is_lent", [False, True])
+def test_a_busy_clone_sheds_what_nobody_fetched_for_long(service, checkout, is_lent):
+    clone = add_clone(service, 1)
+    manifest = save_into(clone, checkout)
+    tips = {}
+    for name in ("wanted", "stale"):
+        tips[name] = checkout.commit(name)
+        checkout.git("push", "-q", clone, f"HEAD:refs/gantry/fetched/{name}")
+    age(clone, 15)
+    for used in ("gantry.lock", "refs/gantry/fetched/wanted"):
+        (clone / used).touch()
+    if is_lent:
+        add_run(service, "borrower", HALT, days=0.5)
+    clear_disk(service)
+
+    kept = [bool(resolve(Repo(clone), commit)) for commit in (manifest.snapshot, *tips.values())]
+    assert kept == [True, True, is_lent]
 
 
 def test_a_clone_with_unresolved_salvage_stays_until_that_is_resolved(service, checkout):

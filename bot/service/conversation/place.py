@@ -48,3 +48,4 @@ class Request(Value):
     description: str = ""  # The pull request's body as it stood, which the sender vouches for.
     comment_id: int | None = None
     run_id: str | None = None  # The run whose button was pressed.
+    at: float | None = None  # When it was asked for, by GitHub's clock.

@@ -7,6 +7,7 @@ holds up no run, and a publication that is late, repeated or cut short leaves no
 import logging
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from pydantic import JsonValue
 
@@ -76,8 +77,14 @@ def converge(service: Service, place: Place, run_id: str) -> Comment | None:
     state = service.journal.state(run_id)
     links = Links(str(state.request.context["html_url"]), run_page_url(service, state))
 
-    _converge_check(service, place, state, links, pull_head)
-    comment = set_comment(client, place.number, REPORT_KEY, run_comment(state, links))
+    show = partial(set_comment, client, place.number, REPORT_KEY, run_comment(state, links))
+    try:
+        _converge_check(service, place, state, links, pull_head)
+    except GitHubError as error:
+        if not isinstance(error, Unavailable):
+            show()  # A refused check must not cost the comment too.
+        raise
+    comment = show()
     if state.status not in ACTIVE:
         memory.note_report(service.engine, place, due=None)
     return comment

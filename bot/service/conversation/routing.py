@@ -1,6 +1,7 @@
 """Turn deliveries into jobs. Nothing here calls GitHub or decides what is allowed."""
 
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -50,7 +51,8 @@ def _from_pull_request(
     service: Service, delivery_id: str, event: PullRequestEvent
 ) -> Iterator[Request]:
     place = _place(event, event.pull_request.number)
-    request = partial(Request, id=delivery_id, place=place, by=event.sender.login)
+    at = _seconds(event.pull_request.updated_at)
+    request = partial(Request, id=delivery_id, place=place, by=event.sender.login, at=at)
     our_label = event.label and event.label.name.casefold() == LABEL and not event.sender.is_bot
     if event.action == "labeled" and our_label:
         yield request(via="label", command="run", description=event.pull_request.body)
@@ -69,6 +71,7 @@ def _from_comment(event: CommentEvent) -> Iterator[Request]:
             by=event.sender.login,
             via="comment",
             comment_id=event.comment.id,
+            at=_seconds(event.comment.created_at),
         )
         if isinstance(found, Command):
             description = event.issue.body if found.name == "run" else ""
@@ -106,6 +109,10 @@ def _outdated_report(service: Service, event: Event | None) -> Place | None:
     # The App's push in a run is followed by a milestone, which moves the check for fewer writes.
     own_push = event.action == "synchronize" and event.sender.is_bot
     return None if own_push and service.journal.state(run_id).status == "running" else place
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None
 
 
 def _place(event: RepositoryEvent, number: int) -> Place:

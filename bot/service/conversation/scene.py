@@ -37,11 +37,19 @@ class Scene:
         run_id = self.service.journal.latest(subject=self.request.place.subject)
         return self.service.journal.state(run_id) if run_id else None
 
+    @property
+    def is_overtaken(self) -> bool:
+        """Whether the request, delivered late, is older than the one that started the run."""
+        started = self.latest_run and self.latest_run.request.context.get("asked_at")
+        return isinstance(started, float) and (self.request.at or started) < started
+
     def require_run(self) -> RunState:
         if self.latest_run is None:
             raise Declined("This pull request has had no run. Start one with `/gantry run`.")
         if self.request.run_id not in (None, self.latest_run.id):
             raise Declined("That button belongs to an earlier run. Use the newest check's.")
+        if self.is_overtaken:
+            raise Declined("That command arrived late, and was meant for an earlier run.")
         return self.latest_run
 
     def require_runnable(self) -> None:

@@ -120,7 +120,7 @@ def _start(scene: Scene, **work: Any) -> None:
         base=pull.base.ref,
         branch=pull.head.ref,
         by=scene.request.by,
-        context=place.model_dump() | private,
+        context=place.model_dump() | private | {"asked_at": scene.request.at},
         **work,
     )
     scene.expect_report()

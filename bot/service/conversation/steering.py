@@ -53,7 +53,7 @@ def _reason_to_cancel(scene: Scene) -> str | None:
     via, state = scene.request.via, scene.latest_run
     if via not in ("unlabel", "close"):
         return visible_text(scene.request.argument)
-    if state is None or state.status not in ACTIVE or state.cancel:
+    if state is None or state.status not in ACTIVE or state.cancel or scene.is_overtaken:
         return None
     if via == "unlabel":
         return None if scene.pull.has_label(LABEL) else "The label was removed."

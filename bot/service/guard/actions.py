@@ -15,7 +15,10 @@ from bot.service.guard.request import Request
 
 _BUTTON_REASON = "Pressed Accept on the check."
 # A mistyped key must be refused, not read as the start of a reason to accept everything.
-_LIKE_A_KEY = re.compile(r"`?([0-9a-f]{12}|(?=[a-z]*\d)[0-9a-z]{7,})`?(?:[,:\s]+|$)", re.IGNORECASE)
+_LIKE_A_KEY = re.compile(
+    r"[^\w\s]?([0-9a-f]{12}|(?=[a-z]*\d)[0-9a-z]{7,})[^\w\s]*?(?:[,:\s]+|$)", re.IGNORECASE
+)
+_HEX_WORD = re.compile(r"\b[0-9a-f]{4,}\b")
 
 
 def repair(inspection: Inspection, guarded: Guarded, request: Request) -> str:
@@ -54,6 +57,9 @@ def accept(inspection: Inspection, guarded: Guarded, request: Request) -> str:
         return replies.NOTHING_TO_ACCEPT
     if unknown := [key for key in keys if key not in acceptable]:
         return replies.unknown_keys(unknown)
+    words = tuple(_HEX_WORD.findall(reason.lower()))
+    if not keys and (meant := sorted(key for key in acceptable if key.startswith(words))):
+        return replies.misplaced_key(meant[0])
     if not reason:
         return replies.NEEDS_A_REASON
     inspection.memory.accept(keys or acceptable, request.by, reason, request.id)

@@ -25,10 +25,12 @@ from bot.service.guard.request import CHECK_NAME, COMMENT_KEY, Request, external
 
 log = logging.getLogger(__name__)
 
+_Verdict = tuple["Inspection", CheckReport]
+
 
 class Inspection:
     def __init__(self, service: Service, client: RepositoryClient, request: Request) -> None:
-        self.client = client
+        self.client, self._service, self._request = client, service, request
         self.pull = client.pull_request(request.number)
         self.memory = Memory(service.engine, request.repository, request.number)
         self._repository = self.pull.base.repo or client.repository()
@@ -67,12 +69,29 @@ class Inspection:
             return unchecked("A fault in Gantry. Its log has the details.", self._config.mode)
 
     def publish(self, outcome: Guarded | CheckReport) -> None:
-        self._show(guard_check(outcome) if isinstance(outcome, Guarded) else outcome)
+        owner, report = max(self._verdicts_on_head(outcome), key=_gravity)
+        owner._show(report)
         if isinstance(outcome, Guarded):
             failed = outcome.conclusion == "failure"
             set_comment(
                 self.client, self.pull.number, COMMENT_KEY, guard_comment(outcome), create=failed
             )
+
+    def _verdicts_on_head(self, outcome: Guarded | CheckReport) -> list[_Verdict]:
+        """GitHub keeps checks by commit, so all pull requests with this head show the same one."""
+        numbers = self.memory.twins(self.pull.head.sha)
+        others = (
+            Inspection(self._service, self.client, self._request.but(number=n)) for n in numbers
+        )
+        twins = [o for o in others if o.pull.is_open and o.pull.head.sha == self.pull.head.sha]
+        # A fork's copy of a writer's pull request knows neither its pushes nor what was accepted.
+        taken = {one.pull.base.ref for one in (self, *twins) if not one.pull.is_fork}
+        return [
+            (one, guard_check(found) if isinstance(found, Guarded) else found)
+            for one in (self, *twins)
+            if not (one.pull.is_fork and one.pull.base.ref in taken)
+            for found in [outcome if one is self else one.audit()]
+        ]
 
     def _show(self, report: CheckReport) -> None:
         name = external_id("check", self.pull.number)
@@ -143,6 +162,13 @@ class Inspection:
         author = trailer.by or ""
         is_another_bot = author.endswith("[bot]") and author != self.client.identity.login
         return not self.pull.is_fork and not is_another_bot
+
+
+def _gravity(verdict: _Verdict) -> tuple[int, int]:
+    """Of equally grave verdicts, the oldest pull request's stands."""
+    inspection, report = verdict
+    rank = {"success": 0, "neutral": 1}.get(report.conclusion or "", 2)
+    return rank, -inspection.pull.number
 
 
 def _have(remote: Remote, commit: str) -> bool:

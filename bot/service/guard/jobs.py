@@ -94,6 +94,7 @@ def _act(
     client: RepositoryClient,
     request: Request,
 ) -> None:
+    reply = None
     if _reply_key(request) not in own_comments(client, request.number):
         inspection = Inspection(service, client, request)
         if not inspection.pull.is_open:
@@ -102,8 +103,9 @@ def _act(
             reply = action(inspection, outcome, request)
         else:
             reply = replies.NOT_CHECKED
+    submit(service, "check", request.but(by="", id=""))  # First, as a reply may be refused.
+    if reply:
         _reply(client, request, reply)
-    submit(service, "check", request.but(by="", id=""))
 
 
 def _reply(client: RepositoryClient, request: Request, body: str) -> None:
@@ -114,11 +116,14 @@ def _reply_key(request: Request) -> str:
     return f"guard-{request.id}"
 
 
-def _run(work: _Work, service: Service, payload: Any) -> None:
+def _run(job: Job, service: Service, payload: Any) -> None:
     request = Request.model_validate(payload)
     client = service.app.repository(request.installation, request.repository)
-    if not request.by or request.authorised or client.can_write(request.by):
-        work(service, client, request)
+    if not request.by or request.authorised:
+        _WORK[job](service, client, request)
+    elif client.can_write(request.by):
+        # Asked once, so that a retry still ends the check that its first try began.
+        submit(service, job, request.but(authorised=True), once=f"{job}:{request.id}")
 
 
 _WORK: dict[Job, _Work] = {
@@ -131,5 +136,5 @@ _WORK: dict[Job, _Work] = {
     "accept": partial(_act, actions.accept),
 }
 JOBS: dict[str, Callable[[Service, Any], None]] = {
-    f"guard.{job}": partial(_run, work) for job, work in _WORK.items()
+    f"guard.{job}": partial(_run, job) for job in _WORK
 }

@@ -51,6 +51,13 @@ class Memory:
             head: str | None = connection.scalar(sa.select(_heads.c.head).where(self._owns(_heads)))
         return head
 
+    def twins(self, head: str) -> list[int]:
+        """The other pull requests that were last seen at this head."""
+        same = (_heads.c.repository == self.repository, _heads.c.head == head)
+        query = sa.select(_heads.c.number).where(*same, _heads.c.number != self.number)
+        with self.engine.connect() as connection:
+            return list(connection.scalars(query))
+
     def see_head(self, head: str) -> None:
         """Note the head. If it has moved with no delivery to say so, that is a push too."""
         if (last := self.last_head()) == head:

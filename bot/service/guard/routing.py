@@ -76,12 +76,16 @@ def _route(
 
 
 def _changed(service: Service, event: events.PullRequestEvent, request: Request) -> None:
+    memory = Memory(service.engine, request.repository, request.number)
     if event.action == "synchronize" and event.before and event.after:
         # Only this delivery knows the old head, so it is kept before anything can fail.
-        memory = Memory(service.engine, request.repository, request.number)
         memory.add_push(Push(event.before, event.after))
     if event.action in ("opened", "reopened", "synchronize") or event.retargeted:
         submit(service, "check", request.but(replaced=event.before))
+    if event.action in ("closed", "synchronize"):
+        # Its verdict may be the one that others with the head that it had still show.
+        for number in memory.twins(event.before or event.pull_request.head.sha):
+            submit(service, "check", request.but(number=number))
 
 
 def _pressed(service: Service, event: events.CheckRunEvent, request: Request) -> None:

@@ -31,6 +31,13 @@ class Faults:
         """Fail the next requests whose path holds this regular expression."""
         self._cued.append(Fault(method, path, **how))
 
+    def fail_git(self, **how):
+        """Fail git's next requests over HTTP."""
+        self.fail("GIT", "", **how)
+
+    def draw_for_git(self):
+        return self._draw_cued("GIT", "")
+
     def draw(self, method, path):
         fault = self._draw(method, path)
         self.injected += fault is not None
@@ -39,11 +46,16 @@ class Faults:
     def _draw(self, method, path):
         if self.down:
             return Fault(status=503)
+        if fault := self._draw_cued(method, path):
+            return fault
+        if self._random.random() < self.rate:
+            status = self._random.choice([500, 502, 503, 504])
+            return Fault(after=self._random.random() < 0.5, status=status)
+        return None
+
+    def _draw_cued(self, method, path):
         for fault in self._cued:
             if fault.times and fault.method == method and re.search(fault.path, path):
                 fault.times -= 1
                 return fault
-        if self._random.random() < self.rate:
-            status = self._random.choice([500, 502, 503, 504])
-            return Fault(after=self._random.random() < 0.5, status=status)
         return None

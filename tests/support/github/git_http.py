@@ -28,6 +28,8 @@ def add_git(site, github):
 
 
 def _admit(github, repo, pushing):
+    if fault := github.faults.draw_for_git():
+        raise Refusal(fault.status, fault.message)
     given = request.authorization
     if not (given and given.type == "basic" and given.username == "x-access-token"):
         raise Refusal(401, "Invalid username or token.")
