@@ -17,7 +17,7 @@ import yaml
 from bot.agents.operator import Operator
 from bot.service.credentials import Credentials
 from bot.settings import Settings
-from tests.install.manual import example
+from tests.support.docs import Page
 from tests.support.github import eventually
 from tests.support.programs import PROJECT, TOOLS, program
 
@@ -46,9 +46,9 @@ def compose_config(folder):
 def copy(tmp_path_factory):
     """The manifests, with the files that the manual has its reader write."""
     folder = shutil.copytree(MANIFESTS, tmp_path_factory.mktemp("clone") / "manifests")
-    (folder / ".env").write_text(example("deployment", "dotenv"))
+    (folder / ".env").write_text(Page("deployment.md").example("dotenv"))
     (folder / "production").mkdir(exist_ok=True)
-    (folder / "production/kustomization.yaml").write_text(example("deployment", "yaml"))
+    (folder / "production/kustomization.yaml").write_text(Page("deployment.md").example("yaml"))
     return folder
 
 

@@ -16,6 +16,10 @@ class Page:
         assert found
         return found
 
+    def example(self, language):
+        [only] = self.fences(language)
+        return only.content
+
     def rows(self, first_heading):
         """The cells, as written, of the one table whose first column has this heading."""
         tables = (
