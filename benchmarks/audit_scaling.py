@@ -2,13 +2,15 @@
 
 python -m benchmarks.audit_scaling [SIZE]
 
-The time is CPU time, git's included and Python's start-up left out.
+The time is CPU time, with git's and without it. Python's start-up is left out.
 """
 
 import resource
 import sys
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF
 from tempfile import TemporaryDirectory
 from textwrap import indent
 
@@ -18,6 +20,7 @@ from tests.support.repos import Checkout
 Files = dict[str, str]
 Shape = tuple[Files, Files, Files, Files]  # The base, the branch, main and the result.
 LIMIT = 12
+TRIES = 3
 
 
 def functions(count: int, first: str = "load", last: str = "save") -> str:
@@ -65,28 +68,31 @@ def files(size: int) -> Shape:
     )
 
 
-def cpu_seconds() -> float:
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+def cpu_seconds() -> tuple[float, float]:
+    """Gantry's own, and that together with git's."""
+    own, git = (sum(resource.getrusage(who)[:2]) for who in (RUSAGE_SELF, RUSAGE_CHILDREN))
+    return own, own + git
 
 
-def cost(shape: Callable[[int], Shape], size: int) -> tuple[float, int]:
-    """Seconds to prove and repair the merge, and the number of its failures."""
+def cost(shape: Callable[[int], Shape], size: int) -> list[float]:
+    """The least seconds that it took to prove and repair the merge, counted in both ways."""
     with TemporaryDirectory() as folder:
         merge = Merge.build(Checkout.init(Path(folder, "repo")), *shape(size))
-        started = cpu_seconds()
-        failures = len(merge.proof.failures)
-        merge.restore()
-        return cpu_seconds() - started, failures
+        readings = [cpu_seconds()]
+        for _ in range(TRIES):
+            merge.prove(merge.commit)
+            merge.restore()
+            readings.append(cpu_seconds())
+    return [min(b - a for a, b in pairwise(clock)) for clock in zip(*readings, strict=True)]
 
 
 def main(size: int = 300) -> None:
     ratios = []
     for shape in (dropped_hunks, contested_hunks, moved_hunks, reindented_hunks, lines, files):
-        (small, few), (large, many) = cost(shape, size), cost(shape, size * 10)
-        ratios.append(large / small)
-        times = f"{small:5.2f} s -> {large:5.2f} s  x{ratios[-1]:<5.1f}"
-        print(f"{shape.__name__:17} {times} {few} -> {many} failures", flush=True)
+        (own, whole), (more_own, more) = cost(shape, size), cost(shape, size * 10)
+        ratios.append(more / whole)
+        times = f"{whole:5.2f} s -> {more:5.2f} s  x{ratios[-1]:<5.1f}"
+        print(f"{shape.__name__:17} {times} without git x{more_own / own:.1f}", flush=True)
     sys.exit(max(ratios) > LIMIT)
 
 

@@ -9,7 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 class Page:
     def __init__(self, name):
         self.text = (Path(__file__).parents[2] / "docs" / name).read_text()
-        self._blocks = SyntaxTreeNode(MarkdownIt().enable("table").parse(self.text)).children
+        self._blocks = list(SyntaxTreeNode(MarkdownIt().enable("table").parse(self.text)).walk())
 
     def fences(self, language):
         found = [node for node in self._blocks if node.type == "fence" and node.info == language]
