@@ -1,5 +1,6 @@
 """Find where one side moved the code that the other side edited."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
@@ -14,6 +15,7 @@ _FEWEST_LINES = 2  # Less than this much of the same text is coincidence and not
 _FEWEST_BYTES = 20
 _SURE_LINES = 4
 _FEWEST_ROUGH_LINES = 3  # For code that changed as it moved.
+_SEARCHED = 100  # How many lines from its place a line edited in place is looked for.
 _MOST_COPIES = 200  # A line this common tells no place from another.
 
 
@@ -61,13 +63,24 @@ _Matcher = Callable[[Hunk, Rewrite, Rewrite, int], Place | None]
 def may_have_moved(hunk: Hunk, source: Rewrite, in_place: Sequence[Hunk]) -> bool:
     """Whether enough code went from around the hunk, and was not just edited where it stood."""
     around = source.telling(range(hunk.start - _REACH, hunk.end + _REACH))
-    written = [line for own in in_place for line in own.new]
     gone = (
         line
-        for line in (source.lines[index] for index in around)
-        if not any(alike(line, near) for near in nearest(line, written, 1))
+        for index in around
+        for line in [source.lines[index]]
+        if not any(alike(line, near) for near in nearest(line, _written_near(index, in_place), 1))
     )
     return len(list(islice(gone, _FEWEST_LINES))) == _FEWEST_LINES
+
+
+def _written_near(index: int, hunks: Sequence[Hunk]) -> list[bytes]:
+    """The new lines about where a base line stood. All of them would take quadratic time."""
+    following = bisect_right(hunks, index, key=lambda hunk: hunk.start)
+    return [
+        line
+        for hunk in hunks[max(following - _REACH, 0) : following + _REACH]
+        for offset in [min(max(index - hunk.start, 0), len(hunk.new))]
+        for line in hunk.new[max(offset - _SEARCHED, 0) : offset + _SEARCHED]
+    ]
 
 
 def landmarks(hunk: Hunk, source: Rewrite) -> list[int]:
