@@ -4,10 +4,9 @@ Whoever then keeps both by deleting the markers leaves one without its decorator
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
 
 from bot.proof.hunks import Hunk
-from bot.proof.lines import Lines, bare, contains, inked
+from bot.proof.lines import Lines, bare, contains, inked, shared_start
 from bot.proof.windows import Window
 
 _FEWEST_OWN_LINES = 2  # Single lines, such as imports, are entries of a list and stand alone.
@@ -22,8 +21,8 @@ def robbed_insertions(window: Window, rivals: Mapping[Hunk, Sequence[Hunk]]) -> 
 
 def _robbed_in_this_order(first: Hunk, second: Hunk, found: Lines) -> Iterator[Hunk]:
     one, other = bare(first.new), bare(second.new)
-    head = _shared_start(one, other)
-    tail = _shared_start(one[head:][::-1], other[head:][::-1])
+    head = shared_start(one, other)
+    tail = shared_start(one[head:][::-1], other[head:][::-1])
     own = min(len(one), len(other)) - head - tail
     # Where more is shared than not, as under a changelog's heading, the sides made one change.
     if not 0 < head + tail <= own or own < _FEWEST_OWN_LINES:
@@ -31,7 +30,3 @@ def _robbed_in_this_order(first: Hunk, second: Hunk, found: Lines) -> Iterator[H
     if contains(bare(found), one[: len(one) - tail] + other[head:]):
         yield from [first] if tail else []
         yield from [second] if head else []
-
-
-def _shared_start(one: Lines, other: Lines) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
@@ -42,6 +44,11 @@ def shared_runs(one: Lines, other: Lines) -> list[tuple[int, int, int]]:
 def align(one: Lines, other: Lines) -> dict[int, int]:
     """Where each line of `one` that survives stands in `other`."""
     return {a + i: b + i for a, b, size in shared_runs(one, other) for i in range(size)}
+
+
+def shared_start(one: Iterable[bytes], other: Iterable[bytes]) -> int:
+    """How many lines the two begin with alike."""
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def shared_length(one: Lines, other: Lines) -> int:

@@ -11,11 +11,12 @@ from itertools import chain, count, filterfalse
 
 from bot.proof.hunks import Hunk, Region
 from bot.proof.lazy import lazy
-from bot.proof.lines import Lines, shared_runs
+from bot.proof.lines import Lines, shared_runs, shared_start
 from bot.proof.model import SIDES, Side
 
 _PASSES = 3  # A line that is common in a file is often unique in a part of it.
 _LONG_RUN = 8  # Lines that anchor together although none of them is unique.
+_MARGIN = 40  # Lines.
 _MOST_READINGS = 64  # Bounds the work on text that repeats itself.
 
 
@@ -65,7 +66,13 @@ class Window:
 
 def find_windows(base: Lines, regions: Sequence[Region], result: Lines) -> Iterator[Window]:
     """The smallest parts that hold every region and every edit of the resolver's."""
-    return _narrow(Window(base, 0, len(base), regions, 0, tuple(result)), _PASSES)
+    # Most of a long file, such as a changelog's past, is far from any change and needs no anchors.
+    before, after = (regions[0].start, len(base) - regions[-1].end) if regions else (0, 0)
+    head = max(min(shared_start(base, result), before) - _MARGIN, 0)
+    same_end = shared_start(reversed(base), reversed(result))
+    tail = max(min(same_end, after, len(result) - head) - _MARGIN, 0)
+    found = tuple(result[head : len(result) - tail])
+    return _narrow(Window(base, head, len(base) - tail, regions, head, found), _PASSES)
 
 
 def _narrow(window: Window, passes: int) -> Iterator[Window]:
