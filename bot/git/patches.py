@@ -1,11 +1,11 @@
 """What differs between two trees, and carrying that difference to a third."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bot.git.repo import Repo
+from bot.git.scratch import with_index_of
 
 _PLAIN_DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color")
 
@@ -63,8 +63,6 @@ def new_content(repo: Repo, tip: str, known: Iterable[str]) -> bytes:
 
 def apply_patch(repo: Repo, tree: str, patch: bytes) -> str | None:
     """`tree` with the patch applied, or None if it doesn't fit. Files and index stay untouched."""
-    with tempfile.TemporaryDirectory(dir=repo.git_dir) as folder:
-        aside = repo.with_env(GIT_INDEX_FILE=f"{folder}/index")
-        aside.run("read-tree", tree)
+    with with_index_of(repo, tree) as aside:
         applied = aside.run("apply", "--cached", "--whitespace=nowarn", stdin=patch, ok=(0, 1))
         return None if applied.returncode else aside.text("write-tree")

@@ -24,7 +24,8 @@ from bot.git.commits import is_ancestor, resolve, update_ref
 from bot.git.repo import GitError, Repo
 
 _TRANSFER_SECONDS = 1800
-_FETCH_LOCKS = ("config.lock", "HEAD.lock", "refs/gantry/fetched/*.lock")
+_FETCHED = "refs/gantry/fetched"
+_FETCH_LOCKS = ("config.lock", "HEAD.lock", f"{_FETCHED}/*.lock")
 _ABANDONED_SECONDS = 2  # Git holds a ref's lock for milliseconds, and waits 0.1 s for one.
 
 Refusal = Literal["moved", "protected", "signatures", "linear_history", "workflows", "refused"]
@@ -97,7 +98,7 @@ class Remote:
     def fetch(self, ref: str) -> str | None:
         """Bring a full ref name or a commit id into the cache; None if the server lacks it."""
         # Named by a digest, so that a branch `a/b` can follow a deleted branch `a`.
-        local = f"refs/gantry/fetched/{hashlib.sha256(os.fsencode(ref)).hexdigest()}"
+        local = f"{_FETCHED}/{hashlib.sha256(os.fsencode(ref)).hexdigest()}"
         self.cache.mkdir(parents=True, exist_ok=True)
         with (self.cache / "gantry.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -181,7 +182,7 @@ def compact(cache: Path, cutoff: float, *, is_lent: bool) -> None:
     if is_lent:  # A worktree may borrow objects that no ref here names.
         store.run("repack", "-qdn", "--cruft")
         return
-    for ref in cache.glob("refs/gantry/fetched/*"):
+    for ref in cache.glob(f"{_FETCHED}/*"):
         if ref.stat().st_mtime < cutoff:
             ref.unlink()
     store.run("repack", "-qdn", "--cruft", f"--cruft-expiration=@{cutoff:.0f}")

@@ -49,6 +49,15 @@ def scratch_repo(repo: Repo, *, keep_objects: bool = False) -> Iterator[Repo]:
         yield scratch.with_env(GIT_OBJECT_DIRECTORY=str(objects)) if keep_objects else scratch
 
 
+@contextmanager
+def with_index_of(repo: Repo, tree: str) -> Iterator[Repo]:
+    """`repo` with a throwaway index that holds `tree`."""
+    with tempfile.TemporaryDirectory(dir=repo.git_dir) as folder:
+        aside = repo.with_env(GIT_INDEX_FILE=f"{folder}/index")
+        aside.run("read-tree", tree)
+        yield aside
+
+
 def copy_index(source: Repo, scratch: Repo) -> None:
     """Times are copied too: git trusts an entry only if it is older than its index."""
     for file in (source.git_dir / "index", *source.git_dir.glob("sharedindex.*")):

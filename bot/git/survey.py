@@ -1,10 +1,10 @@
 """Questions that a run asks about a branch."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 
 from bot.git.repo import Repo
+from bot.git.scratch import joined, with_index_of
 
 
 def is_branch_name(repo: Repo, name: str) -> bool:
@@ -68,10 +68,8 @@ def unnormalised(repo: Repo, commit: str) -> list[str]:
     found = repo.run("grep", "-z", "-l", "--no-color", "--text", "\r$", commit, ok=(0, 1)).stdout
     if not found:
         return []
-    paths = b"".join(name.partition(b":")[2] + b"\0" for name in found.split(b"\0")[:-1])
-    with tempfile.TemporaryDirectory(dir=repo.git_dir) as folder:
-        aside = repo.with_env(GIT_INDEX_FILE=f"{folder}/index")
-        aside.run("read-tree", commit)
+    paths = joined(name.partition(":")[2] for name in os.fsdecode(found).split("\0")[:-1])
+    with with_index_of(repo, commit) as aside:
         asked = ("check-attr", "--cached", "-z", "--stdin", "text", "eol")
         fields = os.fsdecode(aside.run(*asked, stdin=paths).stdout).split("\0")
     return [

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bot.git.commits import Identity, resolve, update_ref
 from bot.git.repo import GitError, Repo
+from bot.git.scratch import joined
 from bot.git.survey import unnormalised
 
 _HALF_DONE = (
@@ -109,7 +110,7 @@ class Worktree:
                 removed.append(path)
         for flags, paths in ((("--force-remove",), removed), (("--add", "--replace"), added)):
             if paths:
-                self.repo.run("update-index", *flags, "-z", "--stdin", stdin=_nul_joined(paths))
+                self.repo.run("update-index", *flags, "-z", "--stdin", stdin=joined(paths))
         return self.repo.text("write-tree")
 
     def peek(self) -> str:
@@ -178,7 +179,7 @@ class Worktree:
         if paths:
             restore = ("restore", f"--source={tree}", "--staged", "--worktree")
             listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            self.repo.run(*restore, *listed, stdin=_nul_joined(paths))
+            self.repo.run(*restore, *listed, stdin=joined(paths))
 
     def move_head(self, commit: str) -> None:
         """Detach HEAD at `commit` and forget any merge in progress. No file changes."""
@@ -241,7 +242,3 @@ def _put(file: Path, content: bytes) -> None:
 
 def _nul_split(listing: bytes) -> list[str]:
     return os.fsdecode(listing).split("\0")[:-1]
-
-
-def _nul_joined(paths: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
