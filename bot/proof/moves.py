@@ -131,9 +131,8 @@ def _exact_match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Pl
     new = _reindent(hunk.new, [(source.lines[i], target.lines[i + shift]) for i in moved])
     start, end = hunk.start + shift, hunk.end + shift
     old = tuple(target.lines[start:end])
-    is_certain = new is not None and all(
-        holds(hunk, source, moved) for holds in (_is_enclosed, _is_more_than_boilerplate)
-    )
+    belongs = _is_enclosed(hunk, source, moved) and _is_more_than_boilerplate(hunk, source, moved)
+    is_certain = new is not None and belongs
     carried = Hunk(hunk.side, 0, 0, old, hunk.new if new is None else new)
     return Place(target, start, end, old, carried, evidence, is_certain)
 

@@ -5,9 +5,8 @@ also stands elsewhere in the file can't vouch for it.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, filterfalse
 
 from bot.proof.hunks import Hunk, Region
 from bot.proof.lazy import lazy
@@ -52,7 +51,7 @@ class Window:
     @lazy
     def kept(self) -> list[int]:
         """The base lines that neither side changed."""
-        return list(chain.from_iterable(stretch for stretch, _ in self.stretches()))
+        return [index for stretch, _ in self.stretches() for index in stretch]
 
     @lazy
     def expected(self) -> list[tuple[int | None, bytes]]:
@@ -121,20 +120,23 @@ def _readings(base: Lines, region: Region, found: Lines, starts: Sequence[int]) 
 
 def _unique_anchors(window: Window) -> list[tuple[int, int]]:
     """Unchanged lines that can't be mistaken for any other, by their place in base and `found`."""
-    # This sees every line of every file in doubt, so its loops are left to built-ins.
-    written = chain(window.base[window.start : window.end], *(hunk.new for hunk in window.hunks))
-    unique = _once(written) & _once(window.found)
-    in_base = dict(zip(map(window.base.__getitem__, window.kept), window.kept, strict=True))
-    in_found = dict(zip(window.found, count()))
-    before = list(filterfalse(bytes.isspace, filter(unique.__contains__, in_base)))
-    after = list(filter(set(before).__contains__, in_found))
-    runs = (after[start : start + size] for _, start, size in shared_runs(before, after))
-    lines = list(chain.from_iterable(runs))
-    return list(zip(map(in_base.__getitem__, lines), map(in_found.__getitem__, lines), strict=True))
-
-
-def _once(lines: Iterable[bytes]) -> set[bytes]:
-    return {line for line, times in Counter(lines).items() if times == 1}
+    written = Counter(window.base[window.start : window.end])
+    for hunk in window.hunks:
+        written.update(hunk.new)
+    standing = Counter(window.found)
+    base = window.base
+    places = {
+        line: index
+        for index in window.kept
+        if written[line := base[index]] == 1 == standing.get(line) and not line.isspace()
+    }
+    before = list(places)
+    after = [(line, index) for index, line in enumerate(window.found) if line in places]
+    return [
+        (places[line], index)
+        for _, start, size in shared_runs(before, [line for line, _ in after])
+        for line, index in after[start : start + size]
+    ]
 
 
 def _run_anchors(window: Window) -> list[tuple[int, int]]:
