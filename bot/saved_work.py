@@ -5,14 +5,14 @@ from datetime import datetime
 from typing import Literal
 
 State = Literal["dirty", "landed", "unproven", "dismissed"]
-Change = Literal["added", "modified", "deleted"]
+ChangeKind = Literal["added", "modified", "deleted"]
 
 
 @dataclass(frozen=True)
 class SavedPath:
     path: str
     state: State
-    change: Change
+    change: ChangeKind
     also_staged: bool = False
     unfit: str | None = None  # What it is, where a commit can't hold it.
     moved_to: str | None = None

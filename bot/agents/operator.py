@@ -35,6 +35,9 @@ _COMMON_KEYS = (
 _COMMON_ENDPOINTS = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE")
 
 
+_NOTHING = ("", "~", "null")
+
+
 class OperatorError(Exception):
     """The operator's file or choice of agent can't be used. The message names the cause."""
 
@@ -207,9 +210,6 @@ class _Loader(yaml.BaseLoader):
         return mapping
 
 
-_NOTHING = ("", "~", "null")
-
-
 def _extended(name: str, entry: object, presets: Mapping[str, Any]) -> object:
     """An entry laid over the preset that it extends, or over the one whose name it takes."""
     if isinstance(entry, str):
@@ -240,3 +240,13 @@ def _field_faults(error: ValidationError) -> str:
         + plain.get(fault["type"], fault["msg"].removeprefix("Value error, "))
         for fault in error.errors()
     )
+
+
+class SetupError(Exception):
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause, fix)
+        self.cause = cause
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.fix}"

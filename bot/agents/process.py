@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.agents import family
+from bot.agents import process_tree
 from bot.agents.operator import Limits
 from bot.agents.outcome import Ending
 
@@ -65,7 +65,7 @@ def supervise(
             return Exit("timeout", message=f"It ran past its time limit of {_spoken(seconds)}.")
         if output.total > limits.output_mb * _MB:
             return Exit("failed", message=f"It printed more than {limits.output_mb} MB.")
-        if family.exceeds_memory(launch.marks, limits.memory_mb * _MB):
+        if process_tree.exceeds_memory(launch.marks, limits.memory_mb * _MB):
             return Exit("failed", message=f"It used more than {limits.memory_mb} MB of memory.")
         return None
 
@@ -94,8 +94,15 @@ def _start(launch: Launch, *, split_streams: bool) -> subprocess.Popen[bytes]:
 @contextmanager
 def _watched(process: subprocess.Popen[bytes], launch: Launch) -> Iterator[None]:
     """Let the process go. Its family ends with this block or with Gantry, whichever is first."""
-    family.put_mark(process.pid, launch.mark)
-    undertaker = [sys.executable, "-I", "-S", family.__file__, str(launch.mark), str(process.pid)]
+    process_tree.put_mark(process.pid, launch.mark)
+    undertaker = [
+        sys.executable,
+        "-I",
+        "-S",
+        process_tree.__file__,
+        str(launch.mark),
+        str(process.pid),
+    ]
     with subprocess.Popen(
         ["/bin/sh", "-c", _WATCHER, "gantry", *undertaker],
         bufsize=0,
@@ -109,7 +116,7 @@ def _watched(process: subprocess.Popen[bytes], launch: Launch) -> Iterator[None]
             _send_line(process)
             yield
         finally:
-            family.end(launch.marks, process.pid)
+            process_tree.end(launch.marks, process.pid)
             _send_line(watcher)
 
 

@@ -6,24 +6,26 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import tenacity
+
 from bot.agents import environment
 from bot.agents.disk import naming_a_full_disk, require_space
+from bot.agents.launcher import Invocation, Launcher, shared
 from bot.agents.log import Log
-from bot.agents.operator import Operator
-from bot.agents.outage import outlast
+from bot.agents.operator import Operator, Outage
 from bot.agents.outcome import AgentOutcome, Outcome
 from bot.agents.preset import Agent
 from bot.agents.process import Exit, Listener, supervise
 from bot.agents.sandbox import Sandbox
 from bot.agents.secrets import Secrets
-from bot.agents.transcript import Transcript
-from bot.agents.verdict import LONGEST_ANSWER, judge, read_answer
-from bot.agents.workplace import Job, Workplace, shared
+from bot.agents.transcript import LONGEST_ANSWER, Transcript, judge, read_answer
 
 _AFTER_AN_OUTAGE = (
     "\n\nAn outage cut short an earlier start on this task. "
     "The working tree may hold some of its edits, so look before you change anything.\n"
 )
+
+_LONGEST_WAIT_SECONDS = 300
 
 
 class Runner:
@@ -45,7 +47,7 @@ class Runner:
         self.secrets = Secrets([*operator.secret_values, *secrets])
         self._operator = operator
         self._granted = operator.variables_for(repository)
-        self._place = Workplace(
+        self._place = Launcher(
             worktree=worktree.resolve(),
             git_dirs=git_dirs,
             scratch=scratch.resolve(),
@@ -72,7 +74,7 @@ class Runner:
         variables = environment.without_keys(self._operator, {**self._granted, **env})
         home = self._place.scratch / "home"
         with self._open_log(log) as output, self._place.job_folder() as folder:
-            job = Job(folder, command, variables, home, network, services, args)
+            job = Invocation(folder, command, variables, home, network, services, args)
             ended = self._run(job, seconds, stop, output)
             tail = output.finish(ended.message)
         return Outcome(ended.ending, ended.status, time.monotonic() - started, tail, ended.message)
@@ -104,7 +106,7 @@ class Runner:
                 return self._run_agent(agent, job, seconds, stop, output)
 
         with self._open_log(log) as output:
-            outcome = self._unready(agent, variables) or outlast(
+            outcome = self._unready(agent, variables) or retry_while_unavailable(
                 start, self._operator.outage, stop, output.note, usd
             )
             return replace(outcome, tail=output.finish(outcome.message))
@@ -126,12 +128,12 @@ class Runner:
     @contextmanager
     def _agent_job(
         self, agent: Agent, prompt: str, variables: Mapping[str, str], services: str | None
-    ) -> Iterator[Job]:
+    ) -> Iterator[Invocation]:
         program = self._operator.locate(agent.program) if agent.program else None
         with self._place.job_folder() as folder:
             stdin = folder / "prompt"
             stdin.write_text(self.secrets.redact(prompt), "utf-8", errors="replace")
-            yield Job(
+            yield Invocation(
                 folder,
                 f"{agent.command.rstrip()} {agent.arguments}".rstrip(),
                 {**variables, "GANTRY_ANSWER": str(shared(folder) / "answer.json")},
@@ -143,7 +145,7 @@ class Runner:
             )
 
     def _run_agent(
-        self, agent: Agent, job: Job, seconds: float, stop: Callable[[], bool], output: Log
+        self, agent: Agent, job: Invocation, seconds: float, stop: Callable[[], bool], output: Log
     ) -> AgentOutcome:
         started = time.monotonic()
         transcript = Transcript(agent.output)
@@ -170,7 +172,7 @@ class Runner:
 
     def _run(
         self,
-        job: Job,
+        job: Invocation,
         seconds: float,
         stop: Callable[[], bool],
         output: Log,
@@ -194,3 +196,56 @@ class Runner:
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 yield Log(file, self.secrets)
+
+
+def retry_while_unavailable(
+    start: Callable[[AgentOutcome | None], AgentOutcome],
+    policy: Outage,
+    stop: Callable[[], bool],
+    note: Callable[[str], None],
+    usd: float | None = None,
+) -> AgentOutcome:
+    """Start an agent until its model is available, or `usd` is spent.
+
+    Each start is given the sum of the others.
+    """
+    starts: list[AgentOutcome] = []
+
+    def attempt() -> AgentOutcome:
+        if stop():
+            starts.append(AgentOutcome("stopped", message="The agent was told to stop."))
+        else:
+            starts.append(start(_total(starts) if starts else None))
+        return _total(starts)
+
+    def wait(seconds: float) -> None:
+        note(f"{starts[-1].message} Trying again in {seconds:.0f} seconds.")
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0 and not stop():
+            time.sleep(min(left, 0.2))
+
+    def waited_enough(state: tenacity.RetryCallState) -> bool:
+        is_spent = usd is not None and (_total(starts).usd or 0) >= usd
+        return is_spent or state.idle_for >= policy.give_up_minutes * 60
+
+    first = policy.first_wait_seconds
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_result(lambda outcome: outcome.ending == "unavailable"),
+        wait=tenacity.wait_exponential(first, _LONGEST_WAIT_SECONDS)
+        + tenacity.wait_random(0, first / 2),
+        stop=waited_enough,
+        sleep=wait,
+        retry_error_callback=lambda _state: _total(starts),
+    )(attempt)
+
+
+def _total(starts: list[AgentOutcome]) -> AgentOutcome:
+    """How the last start ended, with what all of them spent."""
+    costs = [start.usd for start in starts if start.usd is not None]
+    return replace(
+        starts[-1],
+        seconds=sum(start.seconds for start in starts),
+        usd=sum(costs) if costs else None,
+        input_tokens=sum(start.input_tokens for start in starts),
+        output_tokens=sum(start.output_tokens for start in starts),
+    )

@@ -1,9 +1,9 @@
 """Refuse, before any agent is paid, the branches that a local run can't or mustn't use."""
 
 from bot.cli.common import BadInput
+from bot.git.branches import branch_names, default_branches, is_branch_name
 from bot.git.remote import Local
 from bot.git.repo import Repo
-from bot.git.survey import branch_names, default_branches, is_branch_name
 
 
 def base_tip(repo: Repo, base: str) -> str:

@@ -1,10 +1,14 @@
 """What the subcommands share."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from bot.git.repo import Repo
+
+if TYPE_CHECKING:
+    from bot.cli.local import LocalRuns
 
 
 class BadInput(click.ClickException):
@@ -19,3 +23,9 @@ repo_option = click.option(
     help="The repository; the current folder by default.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def open_runs(repo: Repo) -> "LocalRuns":
+    from bot.cli.local import LocalRuns  # Late, so that `--help` loads no database.
+
+    return LocalRuns.open(repo)

@@ -11,7 +11,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 @click.option("--call-model", is_flag=True, help="Also try the model key, with one short prompt.")
 def doctor_command(call_model: bool) -> None:
     """Check git, the sandbox, the agent, the database and the GitHub App."""
-    # Imported here, so that `gantry --help` needn't load the service.
+    # Imported here, so that its `--help` needn't load the service.
     from bot.cli.doctor_checks import examine
 
     failed = False

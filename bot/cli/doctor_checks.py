@@ -9,16 +9,14 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from bot.agents.errors import SetupError
-from bot.agents.operator import Operator, OperatorError
+from bot.agents.operator import Operator, OperatorError, SetupError
 from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
-from bot.agents.trial import try_agent
-from bot.git.borrowed import OLDEST_GIT
-from bot.git.version import git_version
+from bot.agents.smoke_test import try_agent
+from bot.git.repo import OLDEST_GIT, git_version
 from bot.github.app import App
 from bot.github.errors import GitHubError, Unavailable
 from bot.github.manifest import app_manifest
-from bot.github.model import Identity, Installation
+from bot.github.model import AppIdentity, Installation
 from bot.service.credentials import load_credentials, unset_variables
 from bot.service.database import is_sqlite, open_database
 from bot.settings import Settings, SettingsError
@@ -28,20 +26,20 @@ _LEVELS = {"read": 1, "write": 2, "admin": 3}
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     verdict: Literal["ok", "note", "FAIL"]  # A note: some feature is off, perhaps on purpose.
     subject: str
     finding: str
     fix: str = ""
 
 
-def examine(*, call_model: bool) -> Iterator[Check]:
+def examine(*, call_model: bool) -> Iterator[Diagnosis]:
     yield _git()
     try:
         settings = Settings.load()
     except SettingsError as error:
         for fault in str(error).splitlines():
-            yield Check("FAIL", "settings", fault, "Correct it; the other checks depend on it.")
+            yield Diagnosis("FAIL", "settings", fault, "Correct it; the other checks depend on it.")
         return
     yield _home(settings.home)
     yield from _runs(settings, call_model)
@@ -49,37 +47,39 @@ def examine(*, call_model: bool) -> Iterator[Check]:
     yield from _github(settings)
 
 
-def _git() -> Check:
+def _git() -> Diagnosis:
     fix = f"Install git {'.'.join(map(str, OLDEST_GIT))} or newer."
     try:
         version = git_version()
     except FileNotFoundError:
-        return Check("FAIL", "git", "It is not on PATH.", fix)
+        return Diagnosis("FAIL", "git", "It is not on PATH.", fix)
     name = ".".join(map(str, version))
     if version < OLDEST_GIT:
-        return Check("FAIL", "git", f"{name} is too old.", fix)
-    return Check("ok", "git", name)
+        return Diagnosis("FAIL", "git", f"{name} is too old.", fix)
+    return Diagnosis("ok", "git", name)
 
 
-def _home(home: Path) -> Check:
+def _home(home: Path) -> Diagnosis:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=home):
             free = shutil.disk_usage(home).free
     except OSError as error:
         fix = "Set GANTRY_HOME to a folder that this user can write."
-        return Check("FAIL", "home", f"{home} can't be written ({error.strerror}).", fix)
+        return Diagnosis("FAIL", "home", f"{home} can't be written ({error.strerror}).", fix)
     finding = f"{home}, {free / (1 << 30):.1f} GB free"
     if free < _LOW_DISK:
-        return Check("note", "home", finding, "Free some space; runs keep clones and caches here.")
-    return Check("ok", "home", finding)
+        return Diagnosis(
+            "note", "home", finding, "Free some space; runs keep clones and caches here."
+        )
+    return Diagnosis("ok", "home", finding)
 
 
-def _runs(settings: Settings, call_model: bool) -> Iterator[Check]:
+def _runs(settings: Settings, call_model: bool) -> Iterator[Diagnosis]:
     try:
         operator = Operator.load(settings.operator_file)
     except OperatorError as error:
-        yield Check(
+        yield Diagnosis(
             "FAIL", "operator", str(error), "Correct the file; docs/agents.md lists its keys."
         )
         return
@@ -87,43 +87,43 @@ def _runs(settings: Settings, call_model: bool) -> Iterator[Check]:
     try:
         sandbox = open_sandbox(settings.sandbox or "bwrap", operator)
     except SandboxError as error:
-        yield Check("FAIL", "sandbox", error.cause, error.fix)
+        yield Diagnosis("FAIL", "sandbox", error.cause, error.fix)
     else:
         off = "It is off, so a pull request's code can read all that Gantry can."
         yield (
-            Check("ok", "sandbox", "bubblewrap starts")
+            Diagnosis("ok", "sandbox", "bubblewrap starts")
             if sandbox
-            else Check("note", "sandbox", off, "Set GANTRY_SANDBOX=bwrap.")
+            else Diagnosis("note", "sandbox", off, "Set GANTRY_SANDBOX=bwrap.")
         )
     yield _agent(settings.agent, operator, sandbox, call_model)
 
 
 def _agent(
     choice: str | None, operator: Operator, sandbox: Sandbox | None, call_model: bool
-) -> Check:
+) -> Diagnosis:
     if not choice:
         fix = f"Set GANTRY_AGENT to {', '.join(operator.agents)} or a shell command."
-        return Check(
+        return Diagnosis(
             "note", "agent", "None is chosen. Only the merge proof works without one.", fix
         )
     try:
         agent = operator.agent(choice, allow_command=True)
         finding = try_agent(agent, operator, sandbox, call_model=call_model)
     except SetupError as error:
-        return Check("FAIL", "agent", error.cause, error.fix)
+        return Diagnosis("FAIL", "agent", error.cause, error.fix)
     if operator.budget.usd and not agent.reports_cost:
         fix = "Give the agent `prices` in operator.yml, or limit minutes and attempts."
-        return Check(
+        return Diagnosis(
             "note", "agent", f"{finding}; it reports no cost, so budget.usd can't stop it", fix
         )
-    return Check("ok", "agent", finding)
+    return Diagnosis("ok", "agent", finding)
 
 
-def _database(settings: Settings) -> Check:
+def _database(settings: Settings) -> Diagnosis:
     try:
         engine = open_database(settings)
     except SettingsError as error:
-        return Check("FAIL", "database", str(error), "Correct GANTRY_DATABASE_URL.")
+        return Diagnosis("FAIL", "database", str(error), "Correct GANTRY_DATABASE_URL.")
     try:
         with engine.connect() as connection:
             sa.inspect(connection).get_table_names()
@@ -135,16 +135,16 @@ def _database(settings: Settings) -> Check:
             )
     except sa.exc.DBAPIError as error:
         fix = "Check GANTRY_DATABASE_URL, and that its folder exists or its server is up."
-        return Check("FAIL", "database", f"{engine.url} can't be used: {error.orig}", fix)
+        return Diagnosis("FAIL", "database", f"{engine.url} can't be used: {error.orig}", fix)
     finally:
         engine.dispose()
     if not may_create:
         finding = f"The user of {engine.url} may not create tables and schemas."
-        return Check("FAIL", "database", finding, "Make that user the database's owner.")
-    return Check("ok", "database", str(engine.url))
+        return Diagnosis("FAIL", "database", finding, "Make that user the database's owner.")
+    return Diagnosis("ok", "database", str(engine.url))
 
 
-def _github(settings: Settings) -> Iterator[Check]:
+def _github(settings: Settings) -> Iterator[Diagnosis]:
     key_fix = "Point GITHUB_PRIVATE_KEY_FILE at the .pem file that GitHub made for the App."
     try:
         if not (credentials := load_credentials(settings)):
@@ -152,53 +152,53 @@ def _github(settings: Settings) -> Iterator[Check]:
             return
         app = App(credentials.app_id, credentials.private_key, credentials.api_url)
     except (SettingsError, ValueError) as error:
-        yield Check("FAIL", "app", str(error), key_fix)
+        yield Diagnosis("FAIL", "app", str(error), key_fix)
         return
     try:
         identity, installations = app.identity, app.installations()
     except Unavailable as error:
-        yield Check(
+        yield Diagnosis(
             "FAIL", "app", str(error), f"Check that this machine reaches {credentials.api_url}."
         )
     except GitHubError as error:
         fix = (
             "Check GITHUB_API_URL, that the key belongs to GITHUB_APP_ID, and this machine's clock."
         )
-        yield Check("FAIL", "app", str(error), fix)
+        yield Diagnosis("FAIL", "app", str(error), fix)
     else:
-        yield Check("ok", "app", f"{identity.slug} (id {identity.id})")
+        yield Diagnosis("ok", "app", f"{identity.slug} (id {identity.id})")
         yield from _permissions(identity, installations)
 
 
-def _no_credentials(unset: list[str]) -> Check:
+def _no_credentials(unset: list[str]) -> Diagnosis:
     fix = f"Start `gantry serve` and open the link that it prints, or set {', '.join(unset)}."
     if len(unset) == 3:
-        return Check("note", "app", "None is set up. Local commands need none.", fix)
-    return Check("FAIL", "app", "Its settings are incomplete.", fix)
+        return Diagnosis("note", "app", "None is set up. Local commands need none.", fix)
+    return Diagnosis("FAIL", "app", "Its settings are incomplete.", fix)
 
 
-def _permissions(app: Identity, installations: list[Installation]) -> Iterator[Check]:
+def _permissions(app: AppIdentity, installations: list[Installation]) -> Iterator[Diagnosis]:
     manifest = app_manifest()
     unheard = [f"the {name} event" for name in manifest["default_events"] if name not in app.events]
     if lacking := _lacking(manifest["default_permissions"], app.permissions) + unheard:
         fix = "Add them under Permissions & events in the App's settings on GitHub."
-        yield Check("FAIL", "permissions", f"The App lacks {', '.join(lacking)}.", fix)
+        yield Diagnosis("FAIL", "permissions", f"The App lacks {', '.join(lacking)}.", fix)
     else:
-        yield Check("ok", "permissions", "as in app.yaml")
+        yield Diagnosis("ok", "permissions", "as in app.yaml")
     if not installations:
         fix = f"Install it: {app.html_url}/installations/new"
-        yield Check("FAIL", "installed", "The App is installed nowhere.", fix)
+        yield Diagnosis("FAIL", "installed", "The App is installed nowhere.", fix)
     for each in installations:
         name = f"Installation {each.id}"
         if each.suspended_at:
-            yield Check(
+            yield Diagnosis(
                 "note", "installed", f"{name} is suspended.", f"Unsuspend it: {each.html_url}"
             )
         elif lacking := _lacking(manifest["default_permissions"], each.permissions):
             fix = f"Have its owner accept the App's new permissions: {each.html_url}"
-            yield Check("FAIL", "installed", f"{name} lacks {', '.join(lacking)}.", fix)
+            yield Diagnosis("FAIL", "installed", f"{name} lacks {', '.join(lacking)}.", fix)
         else:
-            yield Check("ok", "installed", name)
+            yield Diagnosis("ok", "installed", name)
 
 
 def _lacking(needed: Mapping[str, str], granted: Mapping[str, str]) -> list[str]:

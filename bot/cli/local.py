@@ -1,30 +1,41 @@
-"""What the commands for local runs share: the journal, finding a run, and advancing one."""
+"""Runs on a local repository: find, start and steer them, with live progress."""
 
+import os
+import re
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import Self
+from pathlib import Path
+from typing import Any, NoReturn, Self
 
 import click
 from rich.console import Console
 from sqlalchemy.exc import DBAPIError
 
 from bot.agents.operator import Operator, OperatorError
+from bot.cli.branches import base_tip, require_local, require_usable_branch
 from bot.cli.common import BadInput
+from bot.config import ConfigError, parse_config
+from bot.git.branches import current_branch
 from bot.git.commits import GANTRY
 from bot.git.remote import Local
 from bot.git.repo import Repo
 from bot.git.user import user_identity
 from bot.journal.database import SchemaError, connect, migrate
-from bot.journal.events import Entry
+from bot.journal.events import JournalEntry
+from bot.journal.replay import UnreadableRun
 from bot.journal.state import RunState
-from bot.journal.store import Journal, Superseded, UnknownRun
-from bot.report.progress import describe
-from bot.report.status import status_text
+from bot.journal.store import Journal, SubjectBusy, Superseded, UnknownRun
+from bot.journal.values import Options, RunRequest
+from bot.report.run.progress import describe
+from bot.report.run.status import status_text
+from bot.run.control import Refused, request_cancel, request_resume, request_skip
 from bot.run.folder import is_owned
-from bot.run.host import Host
+from bot.run.host import Host, choose_agent, read_config
+from bot.run.plan import MAX_PLAN_BYTES, PlanError, parse_plan, visible_text
 from bot.run.stops import HandedOver, RunBusy
 from bot.settings import Settings, SettingsError
 
@@ -66,6 +77,8 @@ class LocalRuns:
             state = self.journal.state(run_id)
         except UnknownRun:
             raise BadInput(f"There is no run {run_id!r}.") from None
+        except UnreadableRun as error:
+            raise BadInput(str(error)) from None
         if state.status == "running" and state.request.subject.startswith(LOCAL) and not is_alive:
             state.status = "interrupted"
         return state
@@ -80,10 +93,8 @@ class LocalRuns:
         return state
 
     def host(self) -> Host:
-        try:
+        with _as_bad_input(OperatorError):
             operator = Operator.load(self.settings.operator_file)
-        except OperatorError as error:
-            raise BadInput(str(error)) from error
         key_file = self.settings.github_private_key_file
         return Host(
             home=self.settings.home,
@@ -96,6 +107,87 @@ class LocalRuns:
             hidden=(key_file,) if key_file else (),
         )
 
+    def start_plan(self, plan: str, **choices: Any) -> NoReturn:
+        """`plan` is a file, `-` or a goal in words."""
+        name, text = _read_plan(plan, self.repo)
+        with _as_bad_input(PlanError):
+            chunks = parse_plan(text)
+        goal = "" if chunks else visible_text(text).strip()
+        if not chunks and not goal:
+            raise BadInput("The plan is empty. Give it a task list (- [ ] ...) or a goal.")
+        self.start(name, chunks=chunks, goal=goal, **choices)
+
+    def start_fold(self, branch: str, **choices: Any) -> NoReturn:
+        if not Local(self.repo).tip(branch):
+            require_local(self.repo, branch)
+            raise BadInput(f"There is no branch {branch!r}.")
+        self.start(branch, branch=branch, driver="fold", **choices)
+
+    def start(
+        self, name: str, *, base: str | None, branch: str | None, options: Options, **work: Any
+    ) -> NoReturn:
+        """Without a `branch`, the new one is called after `name`."""
+        repo, host = self.repo, self.host()
+        base = base or current_branch(repo)
+        if not base:
+            raise BadInput("No branch is checked out, so name the base with --base.")
+        main = base_tip(repo, base)
+        branch = branch or "gantry/" + ("-".join(re.findall(r"\w+", name.lower()))[:40] or "plan")
+        require_usable_branch(repo, base, branch)
+        with _as_bad_input(ConfigError, OperatorError):
+            config = read_config(repo, base, main, options)
+            if work.get("driver") != "fold":
+                choose_agent(host, options, config)
+        subject = f"{LOCAL}{self.name}:{branch}"
+        request = RunRequest(
+            repository=self.name, subject=subject, base=base, branch=branch, options=options, **work
+        )
+        try:
+            run_id = self.journal.create(request)
+        except SubjectBusy:
+            other = self.journal.latest(subject=subject)
+            advice = (
+                f"Continue it with `gantry resume {other}`, or end it with `gantry cancel {other}`."
+            )
+            raise BadInput(f"A run of {branch} is unfinished. {advice}") from None
+        click.echo(f"Run {run_id}")
+        _exit(advance_in_view(run_id, host))
+
+    def resume(
+        self, run_id: str | None, *, hint: str, base: str | None, options: Options
+    ) -> NoReturn:
+        with _as_bad_input(ConfigError):
+            parse_config(None, options.config)
+        state = self._find_idle(run_id)
+        if base:
+            base_tip(self.repo, base)
+            require_usable_branch(self.repo, base, state.request.branch)
+        if state.status != "done":
+            with _as_bad_input(Refused):
+                request_resume(self.journal, state.id, hint=hint, options=options, base=base)
+        _exit(advance_in_view(state.id, self.host()))
+
+    def skip(self, run_id: str | None, hint: str) -> NoReturn:
+        state = self._find_idle(run_id)
+        with _as_bad_input(Refused):
+            request_skip(self.journal, state.id, hint=hint)
+        _exit(advance_in_view(state.id, self.host()))
+
+    def cancel(self, run_id: str | None) -> None:
+        state = self.find_own(run_id)
+        with _as_bad_input(Refused):
+            request_cancel(self.journal, state.id)
+        if state.status == "running":
+            click.echo(f"Run {state.id} is stopping.")
+        else:
+            advance_in_view(state.id, self.host())
+
+    def _find_idle(self, run_id: str | None) -> RunState:
+        state = self.find_own(run_id)
+        if state.status == "running":
+            raise BadInput(f"Run {state.id} is being advanced by another process.")
+        return state
+
 
 def advance_in_view(run_id: str, host: Host) -> RunState:
     """Advance a run with live progress. Ctrl-C saves the work and leaves the run to be resumed."""
@@ -103,7 +195,7 @@ def advance_in_view(run_id: str, host: Host) -> RunState:
 
     console = Console(highlight=False, soft_wrap=True)
 
-    def show(state: RunState, entry: Entry) -> None:
+    def show(state: RunState, entry: JournalEntry) -> None:
         if line := describe(state, entry):
             console.print(line)
         spinner.update(", ".join(sorted({stage.name for stage in state.open_stages})) or "git")
@@ -135,3 +227,38 @@ def _asked_to_leave() -> Iterator[threading.Event]:
                 before = signal.signal(number, lambda *_: leaving.set())
                 handlers.callback(signal.signal, number, before)
         yield leaving
+
+
+def _read_plan(plan: str, repo: Repo) -> tuple[str, str]:
+    """A name for the work, and its text."""
+    folders = [Path(), *filter(None, [repo.work_tree])]
+    file = next((f / plan for f in folders if os.path.exists(f / plan)), None)  # noqa: PTH110
+    if plan != "-" and not file:
+        # One word is a mistyped file's name sooner than a goal, and so is anything.md.
+        if len(plan.split()) < 2 or plan.lower().endswith((".md", ".txt")):
+            raise BadInput(f"There is no file {plan!r}. Name a plan, or quote a goal in words.")
+        return plan, plan
+    try:
+        with click.open_file(file or "-", "rb") as stream:
+            content = stream.read(MAX_PLAN_BYTES + 1)
+        if len(content) > MAX_PLAN_BYTES:
+            raise BadInput(f"The plan is longer than the limit of {MAX_PLAN_BYTES:,} bytes.")
+        return file.stem if file else "plan", content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BadInput(
+            f"{plan} is not UTF-8 text (byte {error.start}). Save it as UTF-8."
+        ) from None
+    except OSError as error:
+        raise BadInput(f"{plan} can't be read: {error.strerror}") from error
+
+
+@contextmanager
+def _as_bad_input(*kinds: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except kinds as error:
+        raise BadInput(str(error)) from error
+
+
+def _exit(state: RunState) -> NoReturn:
+    sys.exit(0 if state.status == "done" and not state.unresolved else 1)

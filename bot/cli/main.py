@@ -10,35 +10,40 @@ import click
 from bot.cli.common import BadInput
 from bot.git.repo import GitError
 
-_MODULES = {
-    "run": "runs",
-    "map": "runs",
-    "fold": "runs",
-    "resume": "runs",
-    "skip": "runs",
-    "cancel": "runs",
-    "status": "status",
-    "log": "status",
-    "salvage": "salvage",
-    "audit": "audit",
-    "init": "init",
-    "doctor": "doctor",
-    "serve": "serve",
-    "web": "serve",
-    "worker": "serve",
+# Each command's module and its line in `gantry --help`, which so needs to load none of them.
+_COMMANDS = {
+    "run": ("runs", "Build PLAN chunk by chunk, then fold the base branch in."),
+    "map": ("runs", "Apply INSTRUCTION to each file that GLOB matches, in one commit."),
+    "fold": ("runs", "Merge the base into a branch, prove the merge and repair it."),
+    "resume": ("runs", "Continue the latest or the named run."),
+    "skip": ("runs", "Pass over the chunk at which a run stopped, and continue."),
+    "cancel": ("runs", "Stop a run and save its unfinished work."),
+    "status": ("status", "Show the latest or the named run."),
+    "log": ("status", "List a run's events, one to a line."),
+    "salvage": ("salvage", "Show saved work and what became of it; save, restore or dismiss it."),
+    "audit": ("audit.command", "Show what merges lost."),
+    "init": ("init", "Write a commented .github/gantry.yml to start from."),
+    "doctor": ("doctor", "Check git, the sandbox, the agent, the database and the GitHub App."),
+    "serve": ("serve", "Run the GitHub App on one machine: the receiver and a worker."),
+    "web": ("serve", "Run only the receiver and the pages."),
+    "worker": ("serve", "Run only a worker."),
 }
 
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _COMMANDS:
             return None
-        module = import_module(f"bot.cli.{_MODULES[cmd_name]}")
+        module = import_module(f"bot.cli.{_COMMANDS[cmd_name][0]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> object:
         try:

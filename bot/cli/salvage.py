@@ -10,8 +10,8 @@ from typing import NoReturn
 import click
 
 from bot.cli.common import BadInput, json_option
+from bot.git.branches import current_branch
 from bot.git.repo import Repo
-from bot.git.snapshots import current_branch
 from bot.git.user import user_name, with_user_settings
 from bot.report.salvage import salvage_json, salvage_lines
 from bot.report.text import counted, printable

@@ -7,7 +7,7 @@ import click
 
 from bot.cli.common import BadInput
 
-# The service is imported inside each command, so that `gantry --help` needn't load it.
+# The service is imported inside each command, so that its `--help` needn't load it.
 
 
 @click.command("serve")

@@ -3,13 +3,11 @@
 import json
 
 import click
-from rich.console import Console
 
-from bot.cli.common import json_option, repo_option
-from bot.cli.local import LocalRuns
+from bot.cli.common import json_option, open_runs, repo_option
 from bot.git.repo import Repo
-from bot.report.progress import describe
-from bot.report.status import status_json, status_text
+
+# Reports are imported inside each command, so that its `--help` needn't load them.
 
 
 @click.command("status")
@@ -18,7 +16,11 @@ from bot.report.status import status_json, status_text
 @repo_option
 def status_command(run_id: str | None, as_json: bool, repo: Repo) -> None:
     """Show the latest or the named run."""
-    state = LocalRuns.open(repo).find(run_id)
+    from rich.console import Console
+
+    from bot.report.run.status import status_json, status_text
+
+    state = open_runs(repo).find(run_id)
     if as_json:
         click.echo(json.dumps(status_json(state), indent=2))
     else:
@@ -31,7 +33,11 @@ def status_command(run_id: str | None, as_json: bool, repo: Repo) -> None:
 @repo_option
 def log_command(run_id: str | None, as_json: bool, repo: Repo) -> None:
     """List a run's events, one to a line."""
-    runs = LocalRuns.open(repo)
+    from rich.console import Console
+
+    from bot.report.run.progress import describe
+
+    runs = open_runs(repo)
     state = runs.find(run_id)
     console = Console(highlight=False, soft_wrap=True)
     for entry in runs.journal.entries(state.id)[: state.seq]:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.git.history import _lines
+from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 
 
@@ -56,3 +58,27 @@ def update_ref(repo: Repo, ref: str, commit: str, expected: str | None = None) -
     """Point `ref` at `commit`. Fails unless it stands at `expected`; "" means it must be new."""
     guard = () if expected is None else (expected,)
     repo.run("update-ref", "--no-deref", "--", ref, commit, *guard)
+
+
+@dataclass(frozen=True)
+class StoredCommit:
+    commit: str
+    tree: str
+    parents: tuple[str, ...]
+    subject: str
+
+
+def read_commit(objects: ObjectReader, commit: str) -> StoredCommit:
+    """A commit as it is stored: with its parents even where a shallow clone hides them."""
+    head, _, message = objects.content(commit).decode(errors="replace").partition("\n\n")
+    headers = [line.partition(" ") for line in head.split("\n")]
+    parents = tuple(value for name, _, value in headers if name == "parent")
+    subject = message.strip().partition("\n")[0].strip()
+    return StoredCommit(commit, headers[0][2], parents, subject)
+
+
+def resolve_all(repo: Repo, revisions: Sequence[str]) -> list[str | None]:
+    """The commit that each revision names, if any, from one process."""
+    asked = [f"{name}^{{commit}}" if name.isprintable() else "" for name in revisions]
+    answers = repo.run("cat-file", "--batch-check=%(objectname)", stdin=_lines(asked)).stdout
+    return [answer.decode() if answer.isalnum() else None for answer in answers.splitlines()]

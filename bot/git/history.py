@@ -1,26 +1,13 @@
-"""How the two parents of a merge stand to each other."""
+"""Walk a history: its commits with their parents and messages, and where two lines meet."""
 
+import os
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.git.objects import ObjectReader
-from bot.git.repo import Repo
+from bot.git.repo import GitError, Repo
 
-
-@dataclass(frozen=True)
-class StoredCommit:
-    commit: str
-    tree: str
-    parents: tuple[str, ...]
-    subject: str
-
-
-def read_commit(objects: ObjectReader, commit: str) -> StoredCommit:
-    """A commit as it is stored: with its parents even where a shallow clone hides them."""
-    head, _, message = objects.content(commit).decode(errors="replace").partition("\n\n")
-    headers = [line.partition(" ") for line in head.split("\n")]
-    parents = tuple(value for name, _, value in headers if name == "parent")
-    subject = message.strip().partition("\n")[0].strip()
-    return StoredCommit(commit, headers[0][2], parents, subject)
+_FIELDS = "--format=%H%x00%P%x00%an%x00%s%x00%B"
 
 
 def folded_commits(repo: Repo, branch: str, main: str) -> list[tuple[str, str]]:
@@ -38,14 +25,94 @@ def first_parents(repo: Repo, tip: str) -> frozenset[str]:
 
 def is_cut_short(repo: Repo, one: str, other: str) -> bool:
     """Whether a shallow clone ends before the two commits' histories meet."""
-    listing = repo.common_dir / "shallow"
-    if not listing.exists():
+    if not (ends := _shallow_commits(repo)):
         return False
     apart = repo.run("rev-list", f"{one}...{other}", "--", ok=(0, 128))
-    ends = set(listing.read_bytes().split())
-    return apart.returncode != 0 or not ends.isdisjoint(apart.stdout.split())
+    return apart.returncode != 0 or not ends.isdisjoint(apart.stdout.decode().split())
 
 
 def is_partial(repo: Repo) -> bool:
     """Whether the clone was made with `--filter`, and so may lack objects."""
     return any((repo.common_dir / "objects/pack").glob("*.promisor"))
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    commit: str
+    parents: tuple[str, ...]
+    author: str
+    subject: str
+    message: str
+
+
+def walk(repo: Repo, revisions: Sequence[str], mentioning: str | None = None) -> list[LogEntry]:
+    """The commits that `revisions` select, parents before their children."""
+    grep = ("--fixed-strings", "--regexp-ignore-case", f"--grep={mentioning}") if mentioning else ()
+    return _log(repo, revisions, "--topo-order", "--reverse", *grep)
+
+
+def log_entries(repo: Repo, commits: Collection[str]) -> dict[str, LogEntry]:
+    return {entry.commit: entry for entry in _log(repo, list(commits), "--no-walk")}
+
+
+def commit_messages(repo: Repo, commits: Sequence[str]) -> dict[str, str]:
+    """As valid UTF-8, whatever bytes a message holds."""
+    return {
+        commit: os.fsencode(entry.message).decode(errors="replace").strip()
+        for commit, entry in log_entries(repo, commits).items()
+    }
+
+
+def merges_in(repo: Repo, revisions: Sequence[str]) -> list[str]:
+    """The merge commits that `revisions` select, newest first."""
+    return repo.text("rev-list", "--merges", "--stdin", stdin=_lines(revisions)).split()
+
+
+def common_ancestor(repo: Repo, one: str, other: str) -> str | None:
+    """The best merge base, if the two commits have any."""
+    found = repo.run("merge-base", "--end-of-options", one, other, ok=(0, 1))
+    return found.stdout.decode().strip() or None
+
+
+def shallow_ends(repo: Repo, revisions: Sequence[str]) -> list[str]:
+    """The selected commits whose parents a shallow clone hides."""
+    if not (cut := _shallow_commits(repo)):
+        return []
+    roots = repo.text("rev-list", "--max-parents=0", "--stdin", stdin=_lines(revisions)).split()
+    return [commit for commit in roots if commit in cut]
+
+
+def _log(repo: Repo, revisions: Sequence[str], *options: str) -> list[LogEntry]:
+    if not revisions:
+        return []  # Git would read that as HEAD.
+    plain = ("-z", "--no-show-signature", "--encoding=UTF-8", _FIELDS)
+    output = repo.run("log", *plain, *options, "--stdin", stdin=_lines(revisions)).stdout
+    fields = iter(os.fsdecode(output).split("\0")[:-1])
+    return [
+        LogEntry(commit, tuple(parents.split()), author, subject, message)
+        for commit, parents, author, subject, message in zip(*[fields] * 5, strict=True)
+    ]
+
+
+def _lines(revisions: Sequence[str]) -> bytes:
+    return os.fsencode("".join(f"{revision}\n" for revision in revisions))
+
+
+def write_commit_graph(scratch: Repo, tips: Iterable[str]) -> None:
+    """Write a commit graph, so that no later walk parses a commit. A failure only costs time."""
+    listing = "".join(f"{tip}\n" for tip in tips).encode()
+    with suppress(GitError):
+        scratch.run("commit-graph", "write", "--stdin-commits", "--no-progress", stdin=listing)
+
+
+def commits_by_trailer(repo: Repo, key: str, tip: str, base: str) -> dict[str, str]:
+    """The newest commit in `base..tip` for each value of a trailer."""
+    shape = f"--format=%H %(trailers:key={key},valueonly,unfold,separator=%x20)"
+    listing = repo.text("rev-list", "--no-commit-header", "--reverse", shape, tip, f"^{base}")
+    rows = (row.split() for row in listing.split("\n") if row)
+    return {value: commit for commit, *values in rows for value in values}
+
+
+def _shallow_commits(repo: Repo) -> set[str]:
+    listing = repo.common_dir / "shallow"
+    return set(listing.read_text().split()) if listing.exists() else set()

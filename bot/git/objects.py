@@ -1,4 +1,4 @@
-"""Read and write git's objects in bulk: one process serves any number of them."""
+"""Read and write blobs and trees, in bulk where one process can serve any number of them."""
 
 import hashlib
 import os
@@ -12,12 +12,12 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, NamedTuple, Self, cast
 
-from bot.git.repo import GitError, Repo
+from bot.git.repo import GitError, Repo, nul_fields, nul_joined
 
 FOLDER, SYMLINK, SUBMODULE = "40000", "120000", "160000"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """What a tree holds under a name."""
 
     mode: str
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
         return self.mode.startswith("100")
 
 
-class Conversation:
+class BatchProcess:
     """A git command that stays running and answers one request after another."""
 
     def __init__(self, repo: Repo, *args: str) -> None:
@@ -68,7 +68,7 @@ class Conversation:
         raise GitError(f"git {self._name}: {cause}")
 
 
-class ObjectReader(Conversation):
+class ObjectReader(BatchProcess):
     def __init__(self, repo: Repo) -> None:
         super().__init__(repo, "cat-file", "--batch-command")
         self._folders: dict[str, dict[bytes, tuple[bytes, bytes]]] = {}
@@ -88,19 +88,19 @@ class ObjectReader(Conversation):
         size = self.size(name)
         return None if size is None or size > limit else self.content(name)
 
-    def folder(self, tree: str) -> Mapping[str, Entry]:
+    def folder(self, tree: str) -> Mapping[str, TreeEntry]:
         return {os.fsdecode(name): _entry(*row) for name, row in self._rows(tree).items()}
 
-    def entry(self, tree: str, path: str) -> Entry | None:
+    def entry(self, tree: str, path: str) -> TreeEntry | None:
         """The file, link, submodule or folder at `path`."""
-        found = Entry(FOLDER, tree)
+        found = TreeEntry(FOLDER, tree)
         for name in os.fsencode(path).split(b"/"):
             if found.mode != FOLDER or not (row := self._rows(found.object).get(name)):
                 return None
             found = _entry(*row)
         return found
 
-    def file(self, tree: str, path: str) -> Entry | None:
+    def file(self, tree: str, path: str) -> TreeEntry | None:
         """The file, link or submodule at `path`."""
         entry = self.entry(tree, path)
         return entry if entry and entry.mode != FOLDER else None
@@ -117,11 +117,11 @@ class ObjectReader(Conversation):
         return int(size) if size.isdigit() else None
 
 
-def _entry(mode: bytes, object_id: bytes) -> Entry:
-    return Entry(mode.decode(), object_id.hex())
+def _entry(mode: bytes, object_id: bytes) -> TreeEntry:
+    return TreeEntry(mode.decode(), object_id.hex())
 
 
-def write_scrap_tree(scratch: Repo, entries: Mapping[str, Entry], id_length: int) -> str:
+def write_flat_tree(scratch: Repo, entries: Mapping[str, TreeEntry], id_length: int) -> str:
     """Store a flat tree of files without starting git, in a repository that is thrown away."""
     body = b"".join(
         f"{mode} {name}\0".encode() + bytes.fromhex(object_id)
@@ -147,11 +147,11 @@ def write_blobs(repo: Repo, contents: Sequence[bytes]) -> list[str]:
 
 
 def write_tree(
-    repo: Repo, objects: ObjectReader, tree: str, changes: Mapping[str, Entry | None]
+    repo: Repo, objects: ObjectReader, tree: str, changes: Mapping[str, TreeEntry | None]
 ) -> str:
     """Store `tree` with some paths set or, for None, removed. No index limits their names."""
 
-    def store(entries: Mapping[str, Entry]) -> str:
+    def store(entries: Mapping[str, TreeEntry]) -> str:
         kinds = {FOLDER: "tree", SUBMODULE: "commit"}
         rows = "".join(
             f"{mode} {kinds.get(mode, 'blob')} {object_id}\t{name}\0"
@@ -159,9 +159,11 @@ def write_tree(
         )
         return mktree.ask(os.fsencode(f"{rows}\0")).decode().strip()
 
-    def edit(folder: Entry | None, changes: Mapping[str, Entry | None]) -> dict[str, Entry]:
+    def edit(
+        folder: TreeEntry | None, changes: Mapping[str, TreeEntry | None]
+    ) -> dict[str, TreeEntry]:
         entries = dict(objects.folder(folder.object)) if folder and folder.mode == FOLDER else {}
-        nested: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+        nested: dict[str, dict[str, TreeEntry | None]] = defaultdict(dict)
         for path, entry in changes.items():
             name, _, rest = path.partition("/")
             if rest:
@@ -170,8 +172,37 @@ def write_tree(
                 del entries[name]
         for name, below in nested.items():
             if inner := edit(entries.pop(name, None), below):
-                entries[name] = Entry(FOLDER, store(inner))
+                entries[name] = TreeEntry(FOLDER, store(inner))
         return entries | {p: entry for p, entry in changes.items() if entry and "/" not in p}
 
-    with Conversation(repo, "mktree", "--batch", "--missing", "-z") as mktree:
-        return store(edit(Entry(FOLDER, tree), changes))
+    with BatchProcess(repo, "mktree", "--batch", "--missing", "-z") as mktree:
+        return store(edit(TreeEntry(FOLDER, tree), changes))
+
+
+TreeChanges = Mapping[str, TreeEntry | None]  # None is a deletion.
+
+
+def empty_tree(repo: Repo) -> str:
+    return repo.text("hash-object", "-w", "-t", "tree", "--stdin")
+
+
+def list_files(repo: Repo, tree: str) -> dict[str, TreeEntry]:
+    entries = (line.split("\t", 1) for line in nul_fields(repo, "ls-tree", "-r", tree))
+    return {path: TreeEntry(*header.split()[::2]) for header, path in entries}
+
+
+def read_blob(repo: Repo, version: TreeEntry) -> bytes:
+    return repo.run("cat-file", "blob", version.object).stdout
+
+
+def overlay_tree(scratch: Repo, tree: str, *layers: TreeChanges) -> str:
+    """`tree` with each layer laid over the one before. The scratch index is left holding it."""
+    scratch.run("read-tree", tree)
+    absent = TreeEntry("0", "0" * len(tree))
+    lines = (
+        f"{' '.join(version or absent)}\t{path}"
+        for layer in layers
+        for path, version in layer.items()
+    )
+    scratch.run("update-index", "-z", "--index-info", stdin=nul_joined(lines))
+    return scratch.text("write-tree", "--missing-ok")

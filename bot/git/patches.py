@@ -1,34 +1,13 @@
-"""What differs between two trees, and carrying that difference to a third."""
+"""Patches as text: make one, read its hunks, and apply it to another tree."""
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.git.repo import Repo
-from bot.git.scratch import with_index_of
+from bot.git.temp_repo import temp_checkout_repo, temp_index
 
 _PLAIN_DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color")
-
-
-@dataclass(frozen=True)
-class Change:
-    status: str  # A, D, M or T.
-    path: str
-
-
-def changes(repo: Repo, old: str, new: str) -> list[Change]:
-    fields = repo.text(*_PLAIN_DIFF, "-z", "--name-status", "--no-renames", old, new).split("\0")
-    return [Change(*pair) for pair in zip(fields[::2], fields[1::2], strict=False)]
-
-
-def renames(repo: Repo, old: str, new: str) -> dict[str, str]:
-    only = ("--name-status", "--find-renames", "--diff-filter=R")
-    fields = repo.text(*_PLAIN_DIFF, "-z", *only, old, new).split("\0")
-    return dict(zip(fields[1::3], fields[2::3], strict=True))
-
-
-def changed_paths(repo: Repo, old: str, new: str) -> set[str]:
-    return {change.path for change in changes(repo, old, new)}
 
 
 def edited_lines(repo: Repo, old: str, new: str) -> Iterator[tuple[str, list[bytes], list[bytes]]]:
@@ -63,6 +42,40 @@ def new_content(repo: Repo, tip: str, known: Iterable[str]) -> bytes:
 
 def apply_patch(repo: Repo, tree: str, patch: bytes) -> str | None:
     """`tree` with the patch applied, or None if it doesn't fit. Files and index stay untouched."""
-    with with_index_of(repo, tree) as aside:
+    with temp_index(repo, tree) as aside:
         applied = aside.run("apply", "--cached", "--whitespace=nowarn", stdin=patch, ok=(0, 1))
         return None if applied.returncode else aside.text("write-tree")
+
+
+class HunkText(NamedTuple):
+    """A hunk's lines, wherever it stands."""
+
+    removed: tuple[str, ...]
+    added: tuple[str, ...]
+
+    @property
+    def inverse(self) -> "HunkText":
+        return HunkText(self.added, self.removed)
+
+
+def edits_between(repo: Repo, old: str, new: str) -> list[HunkText]:
+    # As text, since which files count as binary depends on a checkout's attributes.
+    plain = ("--text", "--no-ext-diff", "--no-textconv", "--find-renames", "--unified=0")
+    patch = repo.run("diff-tree", "-r", *plain, old, new).stdout
+    return edits_in(patch.decode(errors="backslashreplace"))  # As a finding's patch is.
+
+
+def edits_in(patch: str) -> list[HunkText]:
+    """The hunks of a unified diff."""
+    edits = []
+    for hunk in ("\n" + patch).split("\n@@")[1:]:
+        lines = hunk.partition("\ndiff --git ")[0].split("\n")[1:]
+        removed = tuple(line[1:] for line in lines if line.startswith("-"))
+        added = tuple(line[1:] for line in lines if line.startswith("+"))
+        edits.append(HunkText(removed, added))
+    return edits
+
+
+def binary_diff(repo: Repo, old: str, new: str) -> bytes:
+    with temp_checkout_repo(Repo(repo.git_dir)) as scratch:
+        return scratch.run("diff-tree", "-r", "--patch", "--binary", old, new).stdout

@@ -1,7 +1,6 @@
 """Where a run's branches live: a server, reached through a cached clone, or a local repository."""
 
 import base64
-import fcntl
 import hashlib
 import os
 import re
@@ -22,7 +21,9 @@ from tenacity import (
 
 from bot.git.commits import is_ancestor, resolve, update_ref
 from bot.git.repo import GitError, Repo
+from bot.locks import locked
 
+FETCH_LOCK = "gantry.lock"  # In the cache. Fetches and clean-ups take turns.
 _TRANSFER_SECONDS = 1800
 _FETCHED = "refs/gantry/fetched"
 _FETCH_LOCKS = ("config.lock", "HEAD.lock", f"{_FETCHED}/*.lock")
@@ -71,7 +72,7 @@ def _give_up(tries: RetryCallState) -> NoReturn:
     raise GitError(said) if re.search(_LASTING, said) else Unreachable(said)
 
 
-_patiently = retry(
+_with_retries = retry(
     retry=retry_if_exception_type(Unreachable),
     stop=stop_after_attempt(6),
     wait=wait_exponential(0.25),
@@ -94,14 +95,13 @@ class Remote:
     def tip(self, branch: str) -> str | None:
         return self.fetch(f"refs/heads/{branch}")
 
-    @_patiently
+    @_with_retries
     def fetch(self, ref: str) -> str | None:
         """Bring a full ref name or a commit id into the cache; None if the server lacks it."""
         # Named by a digest, so that a branch `a/b` can follow a deleted branch `a`.
         local = f"{_FETCHED}/{hashlib.sha256(os.fsencode(ref)).hexdigest()}"
         self.cache.mkdir(parents=True, exist_ok=True)
-        with (self.cache / "gantry.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(self.cache / FETCH_LOCK):
             for pattern in _FETCH_LOCKS:  # Fetches take turns, so these are a killed one's.
                 for stale in self.cache.glob(pattern):
                     stale.unlink()
@@ -116,7 +116,7 @@ class Remote:
             return None
         raise Unreachable(said)
 
-    @_patiently
+    @_with_retries
     def push(self, source: Repo, commit: str, branch: str, expected: str | None) -> None:
         _require_fast_forward(source, expected, commit)
         # Only ever a fast-forward: the lease keeps a deleted or rewound branch from coming back.

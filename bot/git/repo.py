@@ -1,8 +1,9 @@
 """Start git in a way that no user's, repository's or agent's settings can steer."""
 
 import os
+import re
 import subprocess
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -28,6 +29,8 @@ _PINNED_CONFIG = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
+
+OLDEST_GIT = (2, 39)  # For `merge-tree --stdin`.
 
 
 class GitError(Exception):
@@ -117,3 +120,17 @@ class Repo:
     def _environment(self) -> dict[str, str]:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         return {**inherited, **_PINNED_ENVIRONMENT, **self.env}
+
+
+def git_version() -> tuple[int, ...]:
+    """Major, minor and patch. Raises FileNotFoundError where there is no git."""
+    return tuple(map(int, re.findall(r"\d+", Repo(Path("/")).text("version"))[:3]))
+
+
+def nul_fields(repo: Repo, command: str, *args: str) -> list[str]:
+    """The fields of a command that takes `-z`."""
+    return repo.text(command, "-z", *args).split("\0")[:-1]
+
+
+def nul_joined(paths: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))

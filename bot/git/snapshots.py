@@ -1,11 +1,12 @@
-"""The refs that keep snapshots alive, and the ways a snapshot gets from one place to another."""
+"""Snapshots of saved work: their refs, and their way to another clone or back into files."""
 
 import tempfile
+from pathlib import Path
 
 from bot.git.commits import update_ref
+from bot.git.objects import TreeChanges, empty_tree, overlay_tree
 from bot.git.remote import copy_objects
 from bot.git.repo import Repo
-from bot.git.scratch import scratch_repo
 
 SNAPSHOT_REFS = "refs/gantry/salvage/"
 
@@ -50,18 +51,20 @@ def read_bundle(store: Repo, bundle: bytes) -> None:
         store.run("bundle", "unbundle", file.name)
 
 
-def binary_diff(repo: Repo, old: str, new: str) -> bytes:
-    with scratch_repo(Repo(repo.git_dir)) as scratch:
-        return scratch.run("diff-tree", "-r", "--patch", "--binary", old, new).stdout
-
-
-def current_branch(checkout: Repo) -> str | None:
-    return checkout.text("branch", "--show-current") or None
-
-
 def _shared(repo: Repo, store: Repo, base: str) -> list[str]:
     """The newest commits in the history of `base`, which may be unpushed, that branches have."""
     tips = store.text("rev-parse", f"--exclude={SNAPSHOT_REFS}*", "--all").split()
     walk = "\n".join([base, *(f"^{tip}" for tip in tips), ""]).encode()
     own = repo.text("rev-list", "--boundary", "--ignore-missing", "--stdin", stdin=walk).split()
     return [line[1:] for line in own if line.startswith("-")] if own else [base]
+
+
+def write_files(scratch: Repo, root: Path, changes: TreeChanges) -> None:
+    """Overwrites whatever is in the way: the caller has made sure that it is committed."""
+    for path in (path for path, version in changes.items() if version is None):
+        (root / path).unlink(missing_ok=True)
+        for folder in (root / parent for parent in Path(path).parents[:-1]):
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
+    overlay_tree(scratch, empty_tree(scratch), changes)
+    scratch.run("checkout-index", "--all", "--force")

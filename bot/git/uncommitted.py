@@ -8,20 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from bot.git.commits import resolve
-from bot.git.repo import GitError, Repo
-from bot.git.scratch import (
-    GITLINK,
-    Changes,
-    changes_between,
-    content_of,
-    copy_index,
-    empty_tree,
-    joined,
-    names,
-    raw_changes,
-    scratch_repo,
-    versions_in,
-)
+from bot.git.diff import changed_entries, raw_changes
+from bot.git.objects import SUBMODULE, TreeChanges, empty_tree, list_files, read_blob
+from bot.git.repo import GitError, Repo, nul_fields, nul_joined
+from bot.git.temp_repo import copy_index, temp_checkout_repo
 
 MAX_NEW_FILE_BYTES = 100 * 2**20  # GitHub takes no larger file either.
 
@@ -37,9 +27,9 @@ _OPERATIONS = (
 class Uncommitted:
     """How a checkout differs from a base commit."""
 
-    files: Changes
-    staged: Changes
-    committed: Changes
+    files: TreeChanges
+    staged: TreeChanges
+    committed: TreeChanges
     commits: tuple[str, ...]  # HEAD, unless it is the base, and those of an unfinished merge.
     unfit: Mapping[str, str]  # What a commit can't hold, and what it is.
 
@@ -59,11 +49,11 @@ def read_uncommitted(
         raise GitError(f"{checkout.git_dir} has no working tree")
     head = resolve(checkout, "HEAD")
     base = base or head
-    with scratch_repo(checkout, keep_objects=keep_objects) as scratch:
+    with temp_checkout_repo(checkout, keep_objects=keep_objects) as scratch:
         start = base or empty_tree(scratch)
         indexed = _load_index(checkout, scratch, head or start)
         staged = raw_changes(scratch, "diff-index", "--cached", "--ita-invisible-in-index", start)
-        committed = changes_between(scratch, start, head) if head and head != base else {}
+        committed = changed_entries(scratch, start, head) if head and head != base else {}
         reader = _FileReader(scratch, checkout.work_tree, start)
         files = reader.read({*indexed, *committed})
     commits = dict.fromkeys([head, *_unfinished(checkout)])
@@ -81,7 +71,7 @@ def _load_index(checkout: Repo, scratch: Repo, fallback: str) -> list[str]:
     """Copy the index, without the flags that tell git to overlook an edit. Gives its paths."""
     try:
         copy_index(checkout, scratch)
-        entries = [(line[0], line[2:]) for line in names(scratch, "ls-files", "-v")]
+        entries = [(line[0], line[2:]) for line in nul_fields(scratch, "ls-files", "-v")]
     except (FileNotFoundError, GitError):  # A lost index must not cost the files as well.
         (scratch.git_dir / "index").unlink(missing_ok=True)
         scratch.run("read-tree", fallback)
@@ -94,7 +84,7 @@ def _load_index(checkout: Repo, scratch: Repo, fallback: str) -> list[str]:
     ]
     for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
         if paths:
-            scratch.run("update-index", flag, "-z", "--stdin", stdin=joined(paths))
+            scratch.run("update-index", flag, "-z", "--stdin", stdin=nul_joined(paths))
     return [path for _, path in entries]
 
 
@@ -108,27 +98,27 @@ class _FileReader:
         self._scratch = scratch
         self._root = root.resolve()
         self._base = base
-        self._tracked = versions_in(scratch, base)
+        self._tracked = list_files(scratch, base)
         self.unfit: dict[str, str] = {}
 
-    def read(self, known: set[str]) -> Changes:
+    def read(self, known: set[str]) -> TreeChanges:
         """`known` paths count even where they are ignored."""
         scratch = self._scratch
         scratch.run("read-tree", "--reset", "-i", self._base)
         changes = self._take(
             *raw_changes(scratch, "diff-files"),
-            *names(scratch, "ls-files", "--others", "--exclude-standard"),
-            *names(scratch, "ls-files", "--killed"),  # In the way of a tracked file.
+            *nul_fields(scratch, "ls-files", "--others", "--exclude-standard"),
+            *nul_fields(scratch, "ls-files", "--killed"),  # In the way of a tracked file.
             *(known - self._tracked.keys()),
         )
         if any(map(_is_ignore_file, changes)):
             changes = self._take(*self._hidden_by_new_rules())
         for path, version in self._tracked.items():
-            if version.mode == GITLINK and _is_dirty_repository(self._root / path):
+            if version.mode == SUBMODULE and _is_dirty_repository(self._root / path):
                 self.unfit[path] = "dirty submodule"
         return changes
 
-    def _take(self, *candidates: str) -> Changes:
+    def _take(self, *candidates: str) -> TreeChanges:
         paths = sorted({path.removesuffix("/") for path in candidates})
         present = [path for path in paths if self._admit(path)]
         gone = set(paths).difference(present)
@@ -137,7 +127,7 @@ class _FileReader:
             (["--add", "--replace", "--remove"], present),
         ):
             if batch:
-                self._scratch.run("update-index", *flags, "-z", "--stdin", stdin=joined(batch))
+                self._scratch.run("update-index", *flags, "-z", "--stdin", stdin=nul_joined(batch))
         changes = raw_changes(self._scratch, "diff-index", "--cached", self._base)
         new = [path for path in present if path not in self._tracked]
         for path in new:
@@ -156,7 +146,7 @@ class _FileReader:
         status = file.lstat()
         tracked = self._tracked.get(path)
         if stat.S_ISDIR(status.st_mode):
-            if tracked and tracked.mode == GITLINK:
+            if tracked and tracked.mode == SUBMODULE:
                 return True
             if os.path.lexists(file / ".git"):
                 self.unfit[path] = "nested repository"
@@ -174,12 +164,12 @@ class _FileReader:
 
     def _hidden_by_new_rules(self) -> set[str]:
         """Untracked paths that are no longer ignored once the base's rules are back."""
-        others = set(names(self._scratch, "ls-files", "--others"))
+        others = set(nul_fields(self._scratch, "ls-files", "--others"))
         with tempfile.TemporaryDirectory(prefix="gantry-") as folder:
             rules = replace(self._scratch, work_tree=Path(folder))
             for path, version in self._tracked.items():
                 if _is_ignore_file(path):
-                    _write(Path(folder, path), content_of(self._scratch, version))
+                    _write(Path(folder, path), read_blob(self._scratch, version))
             # Tools put a .gitignore that ignores itself into their caches. It outlives a clean.
             surviving = {
                 path
@@ -208,7 +198,7 @@ def _ignored(rules: Repo, paths: Iterable[str]) -> set[str]:
     # check-ignore refuses literal pathspecs; "./" keeps a leading colon from being magic.
     found = rules.with_env(GIT_LITERAL_PATHSPECS="0").run(
         *("check-ignore", "--no-index", "-z", "--stdin"),
-        stdin=joined(f"./{path}" for path in paths),
+        stdin=nul_joined(f"./{path}" for path in paths),
         ok=(0, 1),
     )
     return {path.removeprefix("./") for path in os.fsdecode(found.stdout).split("\0")[:-1]}

@@ -1,7 +1,6 @@
 """The few things that Gantry takes from a person's git config. None of them names a program."""
 
 import os
-import subprocess
 from collections.abc import Mapping
 
 from bot.git.commits import Identity
@@ -39,9 +38,18 @@ def _author(repo: Repo, key: str) -> str | None:
 
 
 def _users_own(repo: Repo, pattern: str) -> dict[str, str]:
-    """Asked in the user's environment, since `Repo` hides global config."""
-    asked = ["git", f"--git-dir={repo.git_dir}", "config", "-z", "--get-regexp", pattern]
-    return _parse(subprocess.run(asked, capture_output=True).stdout)
+    """Asked through GitPython, which keeps the user's environment. `Repo` hides global config.
+
+    Git answers, and not GitPython's own parser, which ignores GIT_CONFIG_GLOBAL and its kin.
+    """
+    import git  # Late: its import starts git, and most commands never get here.
+
+    users_git = git.Git()(git_dir=str(repo.git_dir))
+    return _parse(
+        users_git.config(
+            "-z", "--get-regexp", pattern, stdout_as_string=False, with_exceptions=False
+        )
+    )
 
 
 def _parse(listing: bytes) -> dict[str, str]:

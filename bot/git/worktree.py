@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bot.git.commits import Identity, resolve, update_ref
-from bot.git.repo import GitError, Repo
-from bot.git.scratch import joined
-from bot.git.survey import unnormalised
+from bot.git.repo import GitError, Repo, nul_fields, nul_joined
+from bot.git.temp_repo import temp_index
 
 _HALF_DONE = (
     *("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
@@ -69,8 +68,8 @@ class Worktree:
         update_ref(self.repo, f"refs/remotes/origin/{base.removeprefix('origin/')}", commit)
 
     @contextmanager
-    def lent(self) -> Iterator[None]:
-        """Let another program work here, and afterwards undo what it told git to run."""
+    def protecting_settings(self) -> Iterator[None]:
+        """While another program works here. Afterwards undo its changes to git's settings."""
         try:
             yield
         finally:
@@ -79,7 +78,7 @@ class Worktree:
             self._restore_settings()
 
     @contextmanager
-    def only_files_count(self) -> Iterator[None]:
+    def preserving_index(self) -> Iterator[None]:
         """Afterwards put HEAD and the index back, so that commits and staging amount to nothing."""
         index, kept = self.git_dir / "index", self.git_dir / "gantry-index"
         kept.unlink(missing_ok=True)
@@ -93,7 +92,7 @@ class Worktree:
         """Changes when a program commits or checks out. Cheaper than asking git."""
         return (self.git_dir / "HEAD").read_bytes()
 
-    def capture(self, *, new_files: bool = True) -> str:
+    def stage_all(self, *, new_files: bool = True) -> str:
         """Stage the files as they are, and return their tree.
 
         `git add --all` would stage a nested repository too, and from then on run its filters.
@@ -110,13 +109,13 @@ class Worktree:
                 removed.append(path)
         for flags, paths in ((("--force-remove",), removed), (("--add", "--replace"), added)):
             if paths:
-                self.repo.run("update-index", *flags, "-z", "--stdin", stdin=joined(paths))
+                self.repo.run("update-index", *flags, "-z", "--stdin", stdin=nul_joined(paths))
         return self.repo.text("write-tree")
 
-    def peek(self) -> str:
-        """The tree that `capture` would return, leaving the index as it is."""
-        with self.only_files_count():
-            return self.capture()
+    def tree_of_files(self) -> str:
+        """The tree that `stage_all` would return, leaving the index as it is."""
+        with self.preserving_index():
+            return self.stage_all()
 
     def staged_tree(self) -> str | None:
         """The index as a tree; None in the middle of a conflict."""
@@ -124,12 +123,12 @@ class Worktree:
 
     def edited(self) -> list[str]:
         """Tracked files that may differ from the index."""
-        return self._list("diff-files", "--name-only", "--ignore-submodules=all")
+        return nul_fields(self.repo, "diff-files", "--name-only", "--ignore-submodules=all")
 
     def untracked(self, *, ignored_too: bool) -> list[str]:
         """What the index lacks. A folder with nothing tracked in it is one entry, ending in `/`."""
         rules = () if ignored_too else ("--exclude-standard", "--no-empty-directory")
-        return self._list("ls-files", "--others", "--directory", *rules)
+        return nul_fields(self.repo, "ls-files", "--others", "--directory", *rules)
 
     def nested_repositories(self) -> list[str]:
         return [path for _, path in self._status("all") if path.endswith("/")]
@@ -137,7 +136,7 @@ class Worktree:
     def matching(self, glob: str) -> list[str]:
         """Tracked files that a glob matches; `*` stays within a folder and `**` does not."""
         magic = self.repo.with_env(GIT_LITERAL_PATHSPECS="0")
-        return _nul_split(magic.run("ls-files", "-z", "--", f":(glob){glob}").stdout)
+        return nul_fields(magic, "ls-files", "--", f":(glob){glob}")
 
     def ignore(self, paths: Iterable[str]) -> None:
         """Ignore these paths in this worktree alone."""
@@ -163,7 +162,7 @@ class Worktree:
             if not is_current or self.repo.run("stash", "pop", ok=(0, 1, 128)).returncode:
                 return
 
-    def show(self, tree: str) -> None:
+    def checkout_tree(self, tree: str) -> None:
         """Make the index and the files equal `tree`. Ignored files stay."""
         self.repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
         self.clean()
@@ -174,12 +173,12 @@ class Worktree:
         while b".gitignore" in self.repo.run("clean", "-ffd").stdout:
             pass
 
-    def take(self, tree: str, paths: Sequence[str]) -> None:
+    def checkout_paths(self, tree: str, paths: Sequence[str]) -> None:
         """Make these paths alone equal those of `tree`."""
         if paths:
             restore = ("restore", f"--source={tree}", "--staged", "--worktree")
             listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            self.repo.run(*restore, *listed, stdin=joined(paths))
+            self.repo.run(*restore, *listed, stdin=nul_joined(paths))
 
     def move_head(self, commit: str) -> None:
         """Detach HEAD at `commit` and forget any merge in progress. No file changes."""
@@ -188,10 +187,10 @@ class Worktree:
             remove(self.git_dir / name)
 
     def reset(self, commit: str) -> None:
-        self.show(commit)
+        self.checkout_tree(commit)
         self.move_head(commit)
 
-    def adopt(self, commit: str) -> None:
+    def reset_index(self, commit: str) -> None:
         """Treat the files, as they are, as edits of `commit`."""
         self.repo.run("read-tree", commit)
         self.move_head(commit)
@@ -211,10 +210,7 @@ class Worktree:
 
     def _status(self, untracked: str) -> list[tuple[str, str]]:
         flags = ("--porcelain", "--no-renames", "--ignore-submodules=all", f"-u{untracked}")
-        return [(entry[:2], entry[3:]) for entry in self._list("status", *flags)]
-
-    def _list(self, command: str, *args: str) -> list[str]:
-        return _nul_split(self.repo.run(command, "-z", *args).stdout)
+        return [(entry[:2], entry[3:]) for entry in nul_fields(self.repo, "status", *flags)]
 
     def _restore_settings(self) -> None:
         for file, content in self._settings.items():
@@ -240,5 +236,28 @@ def _put(file: Path, content: bytes) -> None:
         file.write_bytes(content)
 
 
-def _nul_split(listing: bytes) -> list[str]:
-    return os.fsdecode(listing).split("\0")[:-1]
+def submodules(repo: Repo, commit: str) -> list[str]:
+    entries = repo.text("ls-tree", "-r", "-d", "-z", commit).split("\0")
+    return [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
+
+
+def uses_lfs(repo: Repo, commit: str) -> bool:
+    search = ("grep", "--quiet", "-E", r"^[^#].*[[:space:]]filter=lfs([[:space:]]|$)", commit)
+    magic = repo.with_env(GIT_LITERAL_PATHSPECS="0")
+    return magic.run(*search, "--", ":(glob)**/.gitattributes", ok=(0, 1)).returncode == 0
+
+
+def unnormalised(repo: Repo, commit: str) -> list[str]:
+    """Files stored with CRLF although their attributes say that git stores them with LF."""
+    found = repo.run("grep", "-z", "-l", "--no-color", "--text", "\r$", commit, ok=(0, 1)).stdout
+    if not found:
+        return []
+    paths = nul_joined(name.partition(":")[2] for name in os.fsdecode(found).split("\0")[:-1])
+    with temp_index(repo, commit) as aside:
+        asked = ("check-attr", "--cached", "-z", "--stdin", "text", "eol")
+        fields = os.fsdecode(aside.run(*asked, stdin=paths).stdout).split("\0")
+    return [
+        path
+        for path, text, eol in zip(fields[::6], fields[2::6], fields[5::6], strict=False)
+        if text == "set" or (text == "unspecified" and eol in ("lf", "crlf"))
+    ]

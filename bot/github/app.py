@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from bot.github.model import Delivery, Identity, Installation, Repository
+from bot.github.model import AppIdentity, Delivery, Installation, Repository
 from bot.github.repository import RepositoryClient
 from bot.github.tokens import Tokens
-from bot.github.transport import Answer, Query, Transport, paged, patiently
+from bot.github.transport import Query, Response, Transport, paged, with_retries
 
 
 class App:
@@ -20,8 +20,8 @@ class App:
         self._tokens = Tokens(self._transport, app_id, private_key)
 
     @cached_property
-    def identity(self) -> Identity:
-        return Identity.model_validate(self._call("GET", "/app").data)
+    def identity(self) -> AppIdentity:
+        return AppIdentity.model_validate(self._call("GET", "/app").data)
 
     def repository(self, installation_id: int, repository_id: int) -> RepositoryClient:
         return RepositoryClient(
@@ -32,10 +32,12 @@ class App:
         return [Installation.model_validate(item) for item in self._list("/app/installations")]
 
     def repositories(self, installation_id: int) -> list[Repository]:
-        def get(query: Query) -> Answer:
+        def get(query: Query) -> Response:
             token = self._tokens.get(installation_id, None, {"metadata": "read"}).token
             path = "/installation/repositories"
-            return patiently(lambda: self._transport.send("GET", path, bearer=token, query=query))
+            return with_retries(
+                lambda: self._transport.send("GET", path, bearer=token, query=query)
+            )
 
         self._tokens.forget(installation_id)  # A kept one may date from before a suspension.
         return [Repository.model_validate(item) for item in paged(get, key="repositories")]
@@ -55,7 +57,7 @@ class App:
     def _list(self, path: str) -> Iterator[Any]:
         return paged(lambda query: self._call("GET", path, query))
 
-    def _call(self, verb: str, path: str, query: Query | None = None) -> Answer:
-        return patiently(
+    def _call(self, verb: str, path: str, query: Query | None = None) -> Response:
+        return with_retries(
             lambda: self._transport.send(verb, path, bearer=self._tokens.jwt(), query=query)
         )

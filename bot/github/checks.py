@@ -13,7 +13,7 @@ from bot.github.errors import GitHubError
 from bot.github.limits import ANNOTATIONS_PER_REQUEST, OUTPUT_LIMIT, TITLE_LIMIT, fit
 from bot.github.model import CheckRun
 from bot.github.repository import RepositoryClient
-from bot.github.transport import patiently
+from bot.github.transport import with_retries
 from bot.report.check_report import Annotation, Button, CheckReport, Conclusion
 
 _Json = dict[str, Any]
@@ -50,7 +50,7 @@ def check_runs(client: RepositoryClient, name: str, sha: str) -> list[CheckRun]:
 
 def set_check(client: RepositoryClient, check: Check) -> None:
     """Make `check` the newest run of its name on its commit, and the only one left open."""
-    run, lacking = patiently(lambda: _find_or_create(client, check))
+    run, lacking = with_retries(lambda: _find_or_create(client, check))
     while len(lacking) > ANNOTATIONS_PER_REQUEST:
         batch, lacking = lacking[:ANNOTATIONS_PER_REQUEST], lacking[ANNOTATIONS_PER_REQUEST:]
         run = _update(client, run, {"output": _output(check)}, batch)
@@ -126,7 +126,7 @@ def _update(client: RepositoryClient, run: CheckRun, content: _Json, new: list[_
             return now
         return CheckRun.model_validate(client.attempt("PATCH", path, body))
 
-    return patiently(append)
+    return with_retries(append)
 
 
 def _close(
@@ -135,7 +135,7 @@ def _close(
     if run.status != "completed":
         output = {"title": title, "summary": summary, "text": ""}
         body = {"status": "completed", "conclusion": conclusion, "output": output}
-        patiently(partial(client.attempt, "PATCH", f"/check-runs/{run.id}", body))
+        with_retries(partial(client.attempt, "PATCH", f"/check-runs/{run.id}", body))
 
 
 def _says(run: CheckRun, check: Check) -> bool:

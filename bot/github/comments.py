@@ -8,7 +8,7 @@ from bot.github.errors import NotFound
 from bot.github.limits import COMMENT_LIMIT, fit
 from bot.github.model import Comment
 from bot.github.repository import RepositoryClient
-from bot.github.transport import Hiccup, patiently
+from bot.github.transport import TransientError, with_retries
 
 _MARKER = re.compile(r"^<!-- gantry:(\S+) -->", re.MULTILINE)
 
@@ -45,7 +45,7 @@ def set_comment(
         made = client.attempt("POST", f"/issues/{number}/comments", {"body": marked})
         return Comment.model_validate(made)
 
-    return patiently(converge)
+    return with_retries(converge)
 
 
 def _edit(client: RepositoryClient, comment: Comment, body: str) -> Comment:
@@ -54,7 +54,7 @@ def _edit(client: RepositoryClient, comment: Comment, body: str) -> Comment:
     try:
         edited = client.attempt("PATCH", f"/issues/comments/{comment.id}", {"body": body})
     except NotFound as error:
-        raise Hiccup("the comment was deleted just before its edit") from error
+        raise TransientError("the comment was deleted just before its edit") from error
     return Comment.model_validate(edited)
 
 

@@ -8,11 +8,11 @@ import yaml
 from pydantic import Field
 
 from bot.github.errors import GitHubError
-from bot.github.model import Identity
-from bot.github.transport import Transport, patiently
+from bot.github.model import AppIdentity
+from bot.github.transport import Transport, with_retries
 
 
-class Credentials(Identity):
+class CreatedApp(AppIdentity):
     pem: str = Field(repr=False)
     webhook_secret: str | None = Field(repr=False)
 
@@ -35,13 +35,13 @@ def creation_url(api_url: str, organisation: str | None, state: str) -> str:
     return f"{web_url(api_url)}{owner}/settings/apps/new?{urlencode({'state': state})}"
 
 
-def convert(api_url: str, code: str) -> Credentials:
+def convert(api_url: str, code: str) -> CreatedApp:
     """Trade the code that GitHub sent the browser back with. It works once, within an hour."""
     transport, path = Transport(api_url), f"/app-manifests/{quote(code, safe='')}/conversions"
     try:
-        answer = patiently(lambda: transport.send("POST", path, bearer=None))
+        answer = with_retries(lambda: transport.send("POST", path, bearer=None))
     except GitHubError as error:
         # Until it is spent, the code is worth the App's key, so it stays out of messages and logs.
         message = str(error).replace(path, "/app-manifests/…/conversions")
         raise type(error)(message, error.status) from None
-    return Credentials.model_validate(answer.data)
+    return CreatedApp.model_validate(answer.data)

@@ -27,7 +27,7 @@ class User(Model):
         return self.type == "Bot"
 
 
-class Identity(Model):
+class AppIdentity(Model):
     """The App itself."""
 
     id: int

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from bot.github.errors import GitHubError, NotFound, Unavailable
-from bot.github.model import Identity, PullRequest, Repository, ReviewThread, Token
+from bot.github.model import AppIdentity, PullRequest, Repository, ReviewThread, Token
 from bot.github.tokens import Tokens
-from bot.github.transport import Answer, Hiccup, Query, Transport, paged, patiently
+from bot.github.transport import Query, Response, TransientError, Transport, paged, with_retries
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class RepositoryClient:
         self,
         transport: Transport,
         tokens: Tokens,
-        identity: Callable[[], Identity],
+        identity: Callable[[], AppIdentity],
         installation_id: int,
         repository_id: int,
     ) -> None:
@@ -52,7 +52,7 @@ class RepositoryClient:
         self.repository_id = repository_id
 
     @property
-    def identity(self) -> Identity:
+    def identity(self) -> AppIdentity:
         return self._identity()
 
     def repository(self) -> Repository:
@@ -72,7 +72,7 @@ class RepositoryClient:
     def committer(self) -> tuple[str, str]:
         """The name and address under which GitHub shows a commit as the App's."""
         login = self.identity.login
-        user = patiently(lambda: self._send("GET", lambda _: f"/users/{quote(login)}")).data
+        user = with_retries(lambda: self._send("GET", lambda _: f"/users/{quote(login)}")).data
         return login, f"{user['id']}+{login}@users.noreply.github.com"
 
     def pull_request(self, number: int) -> PullRequest:
@@ -117,7 +117,7 @@ class RepositoryClient:
         """A courtesy, so a failure is only logged. GitHub keeps one reaction of a kind."""
         path = f"/issues/comments/{comment_id}/reactions"
         try:
-            patiently(lambda: self.attempt("POST", path, {"content": content}))
+            with_retries(lambda: self.attempt("POST", path, {"content": content}))
         except GitHubError as error:
             log.info("Could not react to comment %d: %s", comment_id, error)
 
@@ -126,7 +126,7 @@ class RepositoryClient:
         variables = {"owner": owner, "name": name, "number": number, "after": None}
         threads: list[ReviewThread] = []
         while True:
-            data = patiently(lambda: self._graphql(_REVIEW_THREADS, variables))
+            data = with_retries(lambda: self._graphql(_REVIEW_THREADS, variables))
             page = data["repository"]["pullRequest"]["reviewThreads"]
             threads += map(ReviewThread.model_validate, page["nodes"])
             if not page["pageInfo"]["hasNextPage"]:
@@ -144,8 +144,8 @@ class RepositoryClient:
         """Try a write once. Call it inside `patiently`, after looking whether it is still due."""
         return self._send(verb, lambda name: f"/repos/{name}{path}", body=body).data
 
-    def _get(self, path: str, query: Query | None) -> Answer:
-        return patiently(lambda: self._send("GET", lambda name: f"/repos/{name}{path}", query))
+    def _get(self, path: str, query: Query | None) -> Response:
+        return with_retries(lambda: self._send("GET", lambda name: f"/repos/{name}{path}", query))
 
     def _graphql(self, query: str, variables: object) -> Any:
         body = {"query": query, "variables": variables}
@@ -157,7 +157,7 @@ class RepositoryClient:
 
     def _send(
         self, verb: str, path: Callable[[str], str], query: Query | None = None, body: object = None
-    ) -> Answer:
+    ) -> Response:
         token = self._token()
         url = path(token.repositories[0].full_name)
         try:
@@ -179,7 +179,7 @@ class RepositoryClient:
             renewed = self._token()
             if error.status in (403, 404) and _grant(renewed) == _grant(token):
                 raise
-            raise Hiccup(str(error), error.status) from error
+            raise TransientError(str(error), error.status) from error
 
     def _token(self) -> Token:
         return self._tokens.get(self.installation_id, self.repository_id)

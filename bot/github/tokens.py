@@ -12,7 +12,7 @@ from github.Auth import AppAuth
 
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import Token
-from bot.github.transport import Transport, patiently
+from bot.github.transport import Transport, with_retries
 
 _MARGIN = timedelta(minutes=10)  # Enough for a slow clone or push to end on the token it began on.
 
@@ -72,7 +72,7 @@ class Tokens:
             body["permissions"] = dict(permissions)
         try:
             # A token whose answer was lost is known to nobody, so this POST may be repeated.
-            answer = patiently(
+            answer = with_retries(
                 lambda: self._transport.send("POST", path, bearer=self.jwt(), body=body)
             )
         except Unavailable:

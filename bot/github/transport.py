@@ -25,38 +25,38 @@ _LONGEST_PAUSE = 10  # Seconds. A longer one is the queue's to wait out, not a w
 _UNSTATED_PAUSE = 60  # What GitHub asks for when a secondary limit names no time.
 
 
-class Hiccup(Unavailable):
+class TransientError(Unavailable):
     """One attempt failed, and may or may not have taken effect. `patiently` tries again."""
 
 
 @dataclass(frozen=True)
-class Answer:
+class Response:
     data: Any
     next_page: Query | None
 
 
-def patiently(attempt: Callable[[], _T]) -> _T:
+def with_retries(attempt: Callable[[], _T]) -> _T:
     """Repeat `attempt` through hiccups. It must be safe to repeat after a lost answer."""
     retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(Hiccup),
+        retry=tenacity.retry_if_exception_type(TransientError),
         stop=tenacity.stop_after_attempt(_ATTEMPTS),
         wait=_pause,
         reraise=True,
     )
     try:
         return retrying(attempt)
-    except Hiccup as last:
+    except TransientError as last:
         # No longer a Hiccup, so that an enclosing `patiently` doesn't multiply the attempts.
         raise Unavailable(str(last), last.status, last.retry_after) from last
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
     error = state.outcome and state.outcome.exception()
-    return max(_BACKOFF(state), (isinstance(error, Hiccup) and error.retry_after) or 0)
+    return max(_BACKOFF(state), (isinstance(error, TransientError) and error.retry_after) or 0)
 
 
 def paged(
-    get: Callable[[Query], Answer], query: Query | None = None, key: str | None = None
+    get: Callable[[Query], Response], query: Query | None = None, key: str | None = None
 ) -> Iterator[Any]:
     """The items of every page, fetched as they are needed. `key` names the list in a page."""
     page: Query | None = {**(query or {}), "per_page": 100}
@@ -87,7 +87,7 @@ class Transport:
         query: Query | None = None,
         body: object = None,
         installation_id: int | None = None,
-    ) -> Answer:
+    ) -> Response:
         """Make one attempt, unless the installation, or else the App, is serving a rate limit."""
         if (left := self._quiet_until.get(installation_id, 0) - time.monotonic()) > 0:
             raise _rate_limit(f"GitHub's rate limit holds for {left:.0f} more seconds", None, left)
@@ -100,7 +100,7 @@ class Transport:
 
     def _send(
         self, verb: str, path: str, bearer: str | None, query: Query | None, body: object
-    ) -> Answer:
+    ) -> Response:
         headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": _API_VERSION}
         if bearer:
             headers["Authorization"] = f"Bearer {bearer}"
@@ -110,13 +110,13 @@ class Transport:
                 verb, path, dict(query or {}), headers, body
             )
         except requests.RequestException as error:
-            raise Hiccup(f"{request} got no answer ({type(error).__name__})") from error
+            raise TransientError(f"{request} got no answer ({type(error).__name__})") from error
         if status >= 300:
             raise _failure(request, status, answered, text)
         try:
-            return Answer(json.loads(text or "null"), _next_page(answered))
+            return Response(json.loads(text or "null"), _next_page(answered))
         except ValueError:
-            raise Hiccup(f"{request} got an answer that is not JSON", status) from None
+            raise TransientError(f"{request} got an answer that is not JSON", status) from None
 
     @property
     def _requester(self) -> Requester:
@@ -146,12 +146,12 @@ def _failure(request: str, status: int, headers: Mapping[str, str], text: str) -
     if status in (403, 429) and (pause := _asked_pause(status, headers, text)) is not None:
         return _rate_limit(message, status, pause)
     if status >= 500:
-        return Hiccup(message, status)
+        return TransientError(message, status)
     return (NotFound if status == 404 else GitHubError)(message, status)
 
 
 def _rate_limit(message: str, status: int | None, pause: float) -> Unavailable:
-    return (Hiccup if pause <= _LONGEST_PAUSE else Unavailable)(message, status, pause)
+    return (TransientError if pause <= _LONGEST_PAUSE else Unavailable)(message, status, pause)
 
 
 def _asked_pause(status: int, headers: Mapping[str, str], text: str) -> float | None:

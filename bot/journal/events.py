@@ -6,14 +6,14 @@ from datetime import datetime
 from functools import cache
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from bot.journal.values import (
     Chunk,
     Ending,
+    FoldFinding,
     FoldSource,
     HaltReason,
-    Hunk,
     NoticeKind,
     Options,
     Reconciliation,
@@ -61,7 +61,7 @@ class BranchFollowed(Value):
     """The run goes on from the branch as it stands, with the chunks that its history holds."""
 
     type: Literal["branch_followed"] = "branch_followed"
-    cause: Literal["start", "pushed_to", "rewritten", "disk_lost"]
+    cause: Literal["start", "pushed_to", "rewritten", "disk_lost"] | str
     commit: str
     exists: bool = True  # False for a new branch, which starts at its base.
     built: dict[str, str] = {}  # Commits by chunk key.
@@ -83,7 +83,7 @@ class PlanMade(Value):
 
 class RunHalted(Value):
     type: Literal["run_halted"] = "run_halted"
-    reason: HaltReason
+    reason: HaltReason | str
     message: str
     log: str = ""
 
@@ -100,7 +100,7 @@ class Noticed(Value):
     """Something that a reviewer should know, though it stopped nothing."""
 
     type: Literal["noticed"] = "noticed"
-    kind: NoticeKind
+    kind: NoticeKind | str
     message: str
     chunk: str | None = None
     paths: tuple[str, ...] = ()
@@ -112,7 +112,7 @@ class Noticed(Value):
 class StageStarted(Value):
     type: Literal["stage_started"] = "stage_started"
     number: int
-    stage: StageName
+    stage: StageName | str
     chunk: str | None = None
     unit: str | None = None
     tree: str | None = None  # What a gate was handed.
@@ -121,7 +121,7 @@ class StageStarted(Value):
 class StageEnded(Value):
     type: Literal["stage_ended"] = "stage_ended"
     number: int
-    ending: Ending
+    ending: Ending | str
     seconds: float
     message: str = ""
     usage: Usage = Usage()
@@ -185,7 +185,7 @@ class WorktreeReset(Value):
 class StageInterrupted(Value):
     type: Literal["stage_interrupted"] = "stage_interrupted"
     number: int
-    stage: StageName
+    stage: StageName | str
 
 
 # The finish.
@@ -193,7 +193,7 @@ class StageInterrupted(Value):
 
 class FoldStarted(Value):
     type: Literal["fold_started"] = "fold_started"
-    source: FoldSource
+    source: FoldSource | str
     theirs: str
 
 
@@ -211,18 +211,18 @@ class FoldRepaired(Value):
     """
 
     type: Literal["fold_repaired"] = "fold_repaired"
-    step: Literal["restore", "adjudicate", "fix", "withdraw"]
+    step: Literal["restore", "adjudicate", "fix", "withdraw"] | str
     commit: str
-    hunks: tuple[Hunk, ...] = ()
+    hunks: tuple[FoldFinding, ...] = ()
 
 
 class MergeReconciled(Reconciliation):
     type: Literal["merge_reconciled"] = "merge_reconciled"
 
 
-Request = RunRequested | ResumeRequested | CancelRequested
+RequestEvent = RunRequested | ResumeRequested | CancelRequested
 Event = (
-    Request
+    RequestEvent
     | RunStarted
     | BranchFollowed
     | HealthChecked
@@ -249,13 +249,21 @@ Event = (
 )
 
 
+class UnknownEvent(Value):
+    """One that a later release wrote, or that is damaged. It keeps its fields as they are."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str
+
+
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     """An event in its place in a run's journal."""
 
     seq: int
     at: datetime
-    event: Event
+    event: Event | UnknownEvent
 
 
 # The standard library's JSON escapes the surrogates in paths that aren't UTF-8; pydantic's raises.
@@ -263,8 +271,15 @@ def dump_event(event: Event) -> str:
     return json.dumps(event.model_dump())
 
 
-def load_event(stored: str) -> Event:
-    return _adapter().validate_python(json.loads(stored))
+def load_event(stored: str) -> Event | UnknownEvent:
+    try:
+        fields = json.loads(stored)
+        return _adapter().validate_python(fields)
+    except json.JSONDecodeError:
+        return UnknownEvent(type="damaged")
+    except ValidationError:
+        fields = fields if isinstance(fields, dict) else {}
+        return UnknownEvent.model_validate(fields | {"type": str(fields.get("type", "damaged"))})
 
 
 @cache

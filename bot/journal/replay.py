@@ -9,9 +9,14 @@ from bot.journal.state import ChunkState, Fold, Recovery, RunState, StageState, 
 from bot.journal.values import AgentStage, Chunk, Options
 
 
-def replay(run_id: str, entries: Iterable[ev.Entry]) -> RunState:
+class UnreadableRun(Exception):
+    """Even the request that started the run is damaged, or beyond this release."""
+
+
+def replay(run_id: str, entries: Iterable[ev.JournalEntry]) -> RunState:
     first, *rest = entries
-    assert isinstance(first.event, ev.RunRequested)
+    if not isinstance(first.event, ev.RunRequested):
+        raise UnreadableRun(f"The first event of run {run_id} is damaged, or needs a newer Gantry.")
     request = first.event.request
     state = RunState(run_id, request, first.at, first.at, request.base, request.options)
     _plan(state, request.chunks)
@@ -21,7 +26,7 @@ def replay(run_id: str, entries: Iterable[ev.Entry]) -> RunState:
     return state
 
 
-def next_status(status: Status, event: ev.Event) -> Status:
+def next_status(status: Status, event: ev.Event | ev.UnknownEvent) -> Status:
     """A run's status after one more event. The store indexes runs by it."""
     match event:
         case ev.RunStarted():
@@ -39,10 +44,20 @@ def next_status(status: Status, event: ev.Event) -> Status:
     return status
 
 
-def apply(state: RunState, entry: ev.Entry) -> None:
+def apply(state: RunState, entry: ev.JournalEntry) -> None:
+    try:
+        _apply(state, entry)
+    except (KeyError, AssertionError):
+        # The event may speak of a chunk, a stage or a fold that an unknown one introduced.
+        if not state.unknown_events:
+            raise
+        state.unknown_events += 1
+
+
+def _apply(state: RunState, entry: ev.JournalEntry) -> None:
     event = entry.event
     # The gap before a request or a new owner's first event may be time spent dead.
-    if state.status == "running" and not isinstance(event, ev.Request | ev.RunStarted):
+    if state.status == "running" and not isinstance(event, ev.RequestEvent | ev.RunStarted):
         state.seconds += (entry.at - state.updated).total_seconds()
     state.seq, state.updated = entry.seq, entry.at
     state.status = next_status(state.status, event)
@@ -50,6 +65,8 @@ def apply(state: RunState, entry: ev.Entry) -> None:
     match event:
         case ev.RunRequested() | ev.RunFinished():
             pass
+        case ev.UnknownEvent():
+            state.unknown_events += 1
         case ev.ResumeRequested():
             _resume(state, event)
         case ev.CancelRequested():

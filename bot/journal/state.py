@@ -15,8 +15,8 @@ from bot.journal.events import (
 from bot.journal.values import (
     Chunk,
     Ending,
+    FoldFinding,
     FoldSource,
-    Hunk,
     Options,
     Reconciliation,
     RunRequest,
@@ -45,11 +45,11 @@ class ChunkState:
 @dataclass
 class StageState:
     number: int
-    name: StageName
+    name: StageName | str
     started: datetime
     chunk: str | None = None
     unit: str | None = None
-    ending: Ending | Literal["interrupted"] | None = None  # None while it is open.
+    ending: Ending | Literal["interrupted"] | str | None = None  # None while it is open.
     seconds: float = 0
     message: str = ""
     usage: Usage = field(default_factory=Usage)
@@ -60,7 +60,7 @@ class Recovery:
     """What one resume found and did."""
 
     at: datetime
-    interrupted: list[StageName] = field(default_factory=list)
+    interrupted: list[StageName | str] = field(default_factory=list)
     saved: list[SalvageSaved] = field(default_factory=list)
     reset_to: str | None = None
     disk_lost: bool = False
@@ -70,15 +70,15 @@ class Recovery:
 class Fold:
     """A merge in progress. None of it is pushed until it is reconciled."""
 
-    source: FoldSource
+    source: FoldSource | str
     ours: str
     theirs: str
     merge: str | None = None
     conflicts: tuple[str, ...] = ()
     counts: dict[Side, Counts] = field(default_factory=dict)
     repairs: list[FoldRepaired] = field(default_factory=list)  # Those that the head holds.
-    restored: dict[str, Hunk] = field(default_factory=dict)
-    adjudicated: dict[str, Hunk] = field(default_factory=dict)
+    restored: dict[str, FoldFinding] = field(default_factory=dict)
+    adjudicated: dict[str, FoldFinding] = field(default_factory=dict)
 
 
 @dataclass
@@ -109,7 +109,7 @@ class RunState:
     reconciliations: list[Reconciliation] = field(default_factory=list)
 
     stages: dict[int, StageState] = field(default_factory=dict)
-    chunk_stage: StageName | None = None  # How far the unfinished chunk has come.
+    chunk_stage: StageName | str | None = None  # How far the unfinished chunk has come.
     recoveries: list[Recovery] = field(default_factory=list)
     recovery: Recovery | None = None  # The one under way.
     salvage: dict[str, SalvageSaved] = field(default_factory=dict)  # By manifest id.
@@ -122,6 +122,7 @@ class RunState:
     hint: str = ""
     cancel: CancelRequested | None = None
     halt: RunHalted | None = None  # Kept through a resume, until work goes on.
+    unknown_events: int = 0  # How many the replay passed over, since this release can't read them.
 
     @property
     def next_chunk(self) -> ChunkState | None:
@@ -134,7 +135,7 @@ class RunState:
         return [stage for stage in self.stages.values() if stage.ending is None]
 
     @property
-    def unresolved(self) -> list[Hunk]:
+    def unresolved(self) -> list[FoldFinding]:
         """Hunks that a person must look at, though the run is done."""
         hunks = (hunk for fold in self.reconciliations for hunk in fold.hunks)
         return [hunk for hunk in hunks if hunk.outcome == "unresolved"]

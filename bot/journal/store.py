@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from bot.journal.events import Entry, Event, RunRequested, dump_event, load_event
+from bot.journal.events import Event, JournalEntry, RunRequested, dump_event, load_event
 from bot.journal.replay import next_status, replay
 from bot.journal.state import ACTIVE, RunState
 from bot.journal.tables import blobs, events, runs
@@ -61,7 +61,7 @@ class Journal:
         event: Event,
         epoch: int | None = None,
         check: Callable[[RunState], None] | None = None,
-    ) -> Entry:
+    ) -> JournalEntry:
         """Add an event: an owner's with its epoch, a request from outside with none.
 
         `check` sees the run's state while nobody else can write, and raises to refuse.
@@ -84,7 +84,7 @@ class Journal:
                     db.execute(change.where(runs.c.id == run_id))
         except sa.exc.IntegrityError:
             raise SubjectBusy(run_id) from None
-        return Entry(run.seq, datetime.fromtimestamp(now, UTC), event)
+        return JournalEntry(run.seq, datetime.fromtimestamp(now, UTC), event)
 
     def position(self, run_id: str, epoch: int) -> int:
         """The number of the run's last event, if `epoch` still owns it."""
@@ -95,7 +95,7 @@ class Journal:
             raise Superseded(run_id)
         return seq
 
-    def entries(self, run_id: str, after: int = 0) -> list[Entry]:
+    def entries(self, run_id: str, after: int = 0) -> list[JournalEntry]:
         with self.engine.connect() as db:
             return _entries(db, run_id, after)
 
@@ -146,9 +146,9 @@ _TAKE_NEXT_SEQ = (
 _INSERT_EVENT = events.insert()
 
 
-def _entries(db: sa.Connection, run_id: str, after: int) -> list[Entry]:
+def _entries(db: sa.Connection, run_id: str, after: int) -> list[JournalEntry]:
     later = events.select().where(events.c.run == run_id, events.c.seq > after)
     return [
-        Entry(row.seq, datetime.fromtimestamp(row.at, UTC), load_event(row.body))
+        JournalEntry(row.seq, datetime.fromtimestamp(row.at, UTC), load_event(row.body))
         for row in db.execute(later.order_by(events.c.seq))
     ]

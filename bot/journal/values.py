@@ -1,10 +1,14 @@
-"""The values that events carry. They are stored: add fields with defaults, and remove none."""
+"""The values that events carry. They are stored: add fields with defaults, and remove none.
+
+A later release may add a halt reason, a stage and so on. So a stored word is typed as
+`HaltReason | str`, and whoever reads one must expect a word that it doesn't know.
+"""
 
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from bot.proof.model import CommitSummary, Counts, Side
+from bot.proof.model import CommitSummary, Counts, Location, Side
 
 AgentStage = Literal["plan", "execute", "fix", "review", "resolve", "adjudicate"]
 StageName = Literal[AgentStage, "setup", "format", "gate", "quick_gate"]
@@ -86,7 +90,7 @@ class RunRequest(Value):
     subject: str  # A pull request or a branch. At most one run of a subject is active.
     base: str
     branch: str
-    driver: Literal["build", "map", "fold"] = "build"
+    driver: Literal["build", "map", "fold"] | str = "build"
     chunks: tuple[Chunk, ...] = ()
     goal: str = ""  # What to plan where there are no chunks; for `map`, the instruction.
     glob: str = ""
@@ -109,12 +113,12 @@ class Usage(Value):
         )
 
 
-class Hunk(Value):
-    """A finding of the merge proof, and what became of it."""
+class FoldFinding(Value):
+    """A `Finding` of a run's own merge as the journal stores it, with what became of it."""
 
     key: str
     side: Side | None
-    outcome: HunkOutcome
+    outcome: HunkOutcome | str
     path: str
     line: int
     patch: str
@@ -122,15 +126,16 @@ class Hunk(Value):
     commits: tuple[str, ...] = ()
     other_patch: str = ""
     other_commits: tuple[str, ...] = ()
+    moved_to: Location | None = None
 
 
 class Reconciliation(Value):
     """The outcome of one fold."""
 
-    source: FoldSource
+    source: FoldSource | str
     theirs: str  # The commit that was folded in.
     merge: str | None = None  # None where the branch already had it.
     folded: tuple[CommitSummary, ...] = ()
     conflicts: tuple[str, ...] = ()
     counts: dict[Side, Counts] = {}  # As the resolution stood, before any repair.
-    hunks: tuple[Hunk, ...] = ()
+    hunks: tuple[FoldFinding, ...] = ()

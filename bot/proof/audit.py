@@ -1,35 +1,44 @@
 """Prove merge commits, a few or a whole history's, in batches on every core."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import starmap
-from typing import Literal
+from multiprocessing import parent_process
+from typing import Literal, TypeVar
 
-from bot.git.borrowed import borrowing, index_history
-from bot.git.changes import Differ
-from bot.git.commits import is_ancestor, write_commit
+from bot.git.commits import StoredCommit, is_ancestor, read_commit
+from bot.git.diff import Differ
 from bot.git.history import (
-    StoredCommit,
     first_parents,
     folded_commits,
     is_cut_short,
     is_partial,
-    read_commit,
+    write_commit_graph,
 )
-from bot.git.merges import auto_merges, merge_bases
+from bot.git.merge import auto_merges, merge_bases
 from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
-from bot.proof.batches import in_batches
-from bot.proof.case import Case
-from bot.proof.merge import NO_RULES, SHALLOW, require
+from bot.git.temp_repo import objects_only_repo
+from bot.proof.merge import NO_RULES, SHALLOW, MergeAnalysis, require
 from bot.proof.model import CommitSummary, MergeAudit, Proof, Rules, Side, Skipped
+from bot.proof.repair import write_repair_commit
 
 Described = Literal["all", "with findings", "none"]
 
 _LONG_SWEEP = 200  # Merges. From here on, a commit graph and worker processes pay for themselves.
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PARTIAL = "The clone is partial and lacks objects that this merge needs; clone without `--filter`."
+
+_Answer = TypeVar("_Answer")
+
+_LARGEST_BATCH = 128  # Git keeps every object that it parses, so its memory grows with a batch.
+_BATCHES_AHEAD = 8  # For each core. One slow batch must not leave the other cores idle.
 
 
 def audit_merges(
@@ -50,9 +59,9 @@ def audit_merges(
     """
     ids = [commit if _FULL_ID.fullmatch(commit) else require(repo, commit) for commit in commits]
     is_long = len(ids) >= _LONG_SWEEP
-    with borrowing(repo) as shared:
+    with objects_only_repo(repo) as shared:
         if is_long:
-            index_history(shared, ids)
+            write_commit_graph(shared, ids)
         tip = main and require(repo, main)
         trunk = first_parents(shared, tip) if tip else frozenset()
         auditor = _Auditor(repo, shared, rules, tip, trunk, repair, describes)
@@ -70,7 +79,7 @@ class _Auditor:
     describes: Described
 
     def audit(self, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
-        with borrowing(self.shared) as scratch:
+        with objects_only_repo(self.shared) as scratch:
             return self._isolating_failures(scratch, commits)
 
     def _isolating_failures(
@@ -91,25 +100,27 @@ class _Auditor:
             answers: dict[str, MergeAudit | Skipped] = {
                 merge.commit: Skipped(merge.commit, reason)
                 for merge in stored
-                if (reason := _obstacle(scratch, merge))
+                if (reason := _why_not_judged(scratch, merge))
             }
             merges = [merge for merge in stored if merge.commit not in answers]
             pairs = [(merge.parents[0], merge.parents[1]) for merge in merges]
             known = zip(merge_bases(scratch, pairs), auto_merges(scratch, pairs), strict=True)
             for merge, (bases, auto) in zip(merges, known, strict=True):
                 parents = self._sides(scratch, *merge.parents)
-                case = Case(scratch, objects, differ, parents, bases, auto, merge.tree, self.rules)
-                answers[merge.commit] = self._audit_merge(merge, case)
+                analysis = MergeAnalysis(
+                    scratch, objects, differ, parents, bases, auto, merge.tree, self.rules
+                )
+                answers[merge.commit] = self._audit_merge(merge, analysis)
         return [answers[commit] for commit in commits]
 
-    def _audit_merge(self, merge: StoredCommit, case: Case) -> MergeAudit:
-        branch, main = case.parents["branch"], case.parents["main"]
-        if self.describes == "all" or (self.describes == "with findings" and case.claims):
-            proof = case.proof()
-            folded = tuple(starmap(CommitSummary, folded_commits(case.scratch, branch, main)))
+    def _audit_merge(self, merge: StoredCommit, analysis: MergeAnalysis) -> MergeAudit:
+        branch, main = analysis.parents["branch"], analysis.parents["main"]
+        if self.describes == "all" or (self.describes == "with findings" and analysis.drafts):
+            proof = analysis.proof()
+            folded = tuple(starmap(CommitSummary, folded_commits(analysis.scratch, branch, main)))
         else:
-            proof, folded = Proof(findings=case.findings()), ()
-        repair = self._write_repair(case, merge.commit) if self.repair else None
+            proof, folded = Proof(findings=analysis.findings()), ()
+        repair = self._write_repair(analysis, merge.commit) if self.repair else None
         return MergeAudit(merge.commit, merge.subject, branch, main, proof, folded, repair)
 
     def _sides(self, scratch: Repo, first: str, second: str) -> dict[Side, str]:
@@ -124,19 +135,55 @@ class _Auditor:
             is_ancestor(scratch, first, self.main) and not is_ancestor(scratch, second, self.main)
         )
 
-    def _write_repair(self, case: Case, commit: str) -> str | None:
-        restoration = case.restore(self.repo)
+    def _write_repair(self, analysis: MergeAnalysis, commit: str) -> str | None:
+        restoration = analysis.restore(self.repo)
         if not restoration.restored:
             return None
-        # Ids only: a path or a subject could close an issue, mention someone or skip CI.
-        summary = f"- {len(restoration.restored)} from merge {commit}"
-        message = f"Restore dropped changes\n\n{summary}\n\nNo gate ran on this commit.\n"
-        return write_commit(self.repo, restoration.tree, [commit], message)
+        source = (len(restoration.restored), "merge", commit)
+        return write_repair_commit(self.repo, restoration.tree, commit, [source])
 
 
-def _obstacle(scratch: Repo, commit: StoredCommit) -> str | None:
+def _why_not_judged(scratch: Repo, commit: StoredCommit) -> str | None:
     if len(commit.parents) < 2:
         return "It is not a merge."
     if len(commit.parents) > 2:
         return f"It is an octopus merge of {len(commit.parents)} parents; the proof takes two."
     return SHALLOW if is_cut_short(scratch, *commit.parents) else None
+
+
+def in_batches(
+    work: Callable[[Sequence[str]], list[_Answer]], items: Sequence[str], *, in_processes: bool
+) -> Iterator[_Answer]:
+    cores = _usable_cores()
+    size = min(_LARGEST_BATCH, len(items) // (4 * cores) + 1)
+    pending: deque[Future[list[_Answer]]] = deque()
+    pool: Executor = (
+        ProcessPoolExecutor(cores, initializer=_follow_parent)
+        if in_processes
+        else ThreadPoolExecutor(cores)
+    )
+    try:
+        for start in range(0, len(items), size):
+            pending.append(pool.submit(work, items[start : start + size]))
+            if len(pending) > _BATCHES_AHEAD * cores:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and don't outlive it even if it is killed."""
+
+    def wait_and_exit() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait_and_exit, daemon=True).start()

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from bot.git.changes import Differ, FileChange
-from bot.proof.hunks import Hunk
+from bot.git.diff import Differ, FileChange
+from bot.proof.text.hunks import Hunk
 
 _MOST_COMMITS = 10
 _MOST_PIECES = 16

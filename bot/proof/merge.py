@@ -3,26 +3,38 @@
 The result is any commit or tree. Nothing here touches a working tree, an index or a ref.
 """
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby
 
-from bot.git.borrowed import borrowing
-from bot.git.changes import Differ
-from bot.git.commits import resolve
+from pathspec import GitIgnoreSpec
+
+from bot.git.commits import read_commit, resolve
+from bot.git.diff import Differ, FileChange, changes_by_commit
 from bot.git.history import is_cut_short
-from bot.git.merges import auto_merges, merge_bases
+from bot.git.merge import AutoMerge, auto_merges, base_tree, merge_bases
 from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
-from bot.proof.case import Case
-from bot.proof.model import Proof, Restoration, Rules, Side
+from bot.git.temp_repo import objects_only_repo
+from bot.proof.blame import Blame
+from bot.proof.classify.drafts import DraftFinding
+from bot.proof.classify.hunks import text_drafts
+from bot.proof.classify.whole_files import NEW_FILE_MODE, whole_file_drafts
+from bot.proof.inputs import MergeTrees, SideChanges, count_changes, files_to_judge
+from bot.proof.lazy import lazy
+from bot.proof.model import SIDES, Counts, Finding, Proof, Restoration, Rules, Side, other_side
+from bot.proof.repair import workable, write_repairs
 
 SHALLOW = "The clone is shallow and lacks the merge base; `git fetch --unshallow` gets it."
 NO_RULES = Rules()
 
 
 def prove(repo: Repo, branch: str, main: str, result: str, rules: Rules = NO_RULES) -> Proof:
-    with _open_case(repo, branch, main, result, rules) as case:
-        return case.proof()
+    with _analyse(repo, branch, main, result, rules) as analysis:
+        return analysis.proof()
 
 
 def restore(
@@ -34,21 +46,8 @@ def restore(
     only: Collection[str] | None = None,
 ) -> Restoration:
     """Store the result's tree with its `dropped` findings put back, or `only` those keys."""
-    with _open_case(repo, branch, main, result, rules) as case:
-        return case.restore(repo, only)
-
-
-@contextmanager
-def _open_case(repo: Repo, branch: str, main: str, result: str, rules: Rules) -> Iterator[Case]:
-    with borrowing(repo) as scratch, ObjectReader(scratch) as objects, Differ(scratch) as differ:
-        branch, main = require(repo, branch), require(repo, main)
-        if is_cut_short(scratch, branch, main):
-            raise GitError(SHALLOW)
-        [auto] = auto_merges(scratch, [(branch, main)])
-        [bases] = merge_bases(scratch, [(branch, main)])
-        parents: dict[Side, str] = {"branch": branch, "main": main}
-        tree = require(repo, result, "tree")
-        yield Case(scratch, objects, differ, parents, bases, auto, tree, rules)
+    with _analyse(repo, branch, main, result, rules) as analysis:
+        return analysis.restore(repo, only)
 
 
 def require(repo: Repo, revision: str, kind: str = "commit") -> str:
@@ -56,3 +55,173 @@ def require(repo: Repo, revision: str, kind: str = "commit") -> str:
     if found is None:
         raise GitError(f"{revision} names no {kind} in this repository")
     return found
+
+
+@dataclass
+class MergeAnalysis:
+    scratch: Repo
+    objects: ObjectReader
+    differ: Differ
+    parents: Mapping[Side, str]
+    bases: Sequence[str]
+    auto: AutoMerge
+    result: str  # A tree.
+    rules: Rules
+
+    @lazy
+    def drafts(self) -> list[DraftFinding]:
+        if self.auto.is_clean and self.auto.tree == self.result:
+            return []
+        resolution = self.differ.changed_files(self.auto.tree, self.result)
+        files = [
+            file
+            for file in files_to_judge(self._trees, self._sides, self.auto, resolution)
+            if not all(_matches(self.rules.ignore, name) for name in file.names)
+        ]
+        found = [draft for file in files for draft in whole_file_drafts(file)]
+        found += text_drafts(self._trees, files, self._sides)
+        drafts = _demote_unworkable(self._trees, list(self._apply_rules(found)))
+        return sorted(drafts, key=lambda draft: (draft.path, draft.line, draft.patch))
+
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(map(self._finding, self.drafts))
+
+    def proof(self) -> Proof:
+        """The findings and the counts. Counting reads every file that a side changed."""
+        lost = Counter((draft.side, draft.verdict) for draft in self.drafts)
+        counts = {}
+        for side, changes in self._sides.items():
+            total = count_changes(filter(self._is_counted, changes.everything()))
+            total += sum((c.side, c.identity) == (side, NEW_FILE_MODE) for c in self.drafts)
+            dropped, contested = lost[side, "dropped"], lost[side, "contested"]
+            counts[side] = Counts(total - dropped - contested, dropped, contested)
+        return Proof(counts, self.findings())
+
+    def restore(self, repo: Repo, only: Collection[str] | None = None) -> Restoration:
+        """Put dropped changes back. The new tree is the only thing that `repo` gains."""
+        chosen = [c for c in self.drafts if c.repair and (only is None or c.key in only)]
+        if not chosen:
+            return Restoration(self.result, ())
+        repairs = workable(self._trees, {draft.repair for draft in chosen if draft.repair})
+        restored = tuple(self._finding(draft) for draft in chosen if draft.repair in repairs)
+        return Restoration(write_repairs(repo, self._trees, repairs), restored)
+
+    @lazy
+    def _trees(self) -> MergeTrees:
+        base = base_tree(self.scratch, self.objects, self.bases)
+        return MergeTrees(self.objects, base, self.result)
+
+    @lazy
+    def _sides(self) -> dict[Side, SideChanges]:
+        return {
+            side: SideChanges(self.objects, self.differ, self._trees.base, parent.tree)
+            for side in SIDES
+            for parent in [read_commit(self.objects, self.parents[side])]
+        }
+
+    def _is_counted(self, change: FileChange) -> bool:
+        patterns = (self.rules.ignore, self.rules.generated)
+        return not any(_matches(p, change.path) and _matches(p, change.old_path) for p in patterns)
+
+    def _apply_rules(self, drafts: Iterable[DraftFinding]) -> Iterator[DraftFinding]:
+        """Fold a generated file's findings into one for each side, with no repair."""
+        generated, off_limits = [], self.rules.generated + self.rules.ignore
+        for draft in drafts:
+            if draft.verdict == "markers":
+                yield draft
+            elif _matches(self.rules.generated, draft.path):
+                generated.append(draft)
+            elif draft.repair and _matches(off_limits, draft.repair.path):
+                reason = f"It belongs in {draft.repair.path}, which the config keeps from repairs."
+                yield replace(draft, verdict="contested", repair=None, reason=reason)
+            else:
+                yield draft
+        generated.sort(key=lambda draft: (draft.file.origin, draft.side or ""))
+        for (_, side), group in groupby(generated, lambda draft: (draft.file.origin, draft.side)):
+            first, *rest = group
+            lacks = "lacks changes of this side's" if side else "has lines that neither side wrote"
+            reason = f"This generated file {lacks}; generate it again if in doubt."
+            patch = "".join(draft.patch for draft in (first, *rest))
+            identity = ("generated",)
+            yield DraftFinding(
+                first.file, side, "generated", identity, first.path, 0, patch, reason
+            )
+
+    def _finding(self, draft: DraftFinding) -> Finding:
+        commits: tuple[str, ...] = ()
+        other_commits: tuple[str, ...] = ()
+        if draft.side:
+            names, blame = draft.file.names, self._blames[draft.side]
+            kind = draft.identity[0]
+            commits = (
+                blame.of_hunks(names, [draft.hunk]) if draft.hunk else blame.of_file(names, kind)
+            )
+            if draft.other_patch:
+                other_commits = self._blames[other_side(draft.side)].of_hunks(
+                    names, draft.counterparts
+                )
+        return Finding(
+            key=draft.key,
+            side=draft.side,
+            verdict=draft.verdict,
+            path=draft.path,
+            line=draft.line + 1,
+            patch=draft.patch,
+            reason=draft.reason,
+            commits=commits,
+            other_patch=draft.other_patch,
+            other_commits=other_commits,
+            moved_to=draft.moved_to,
+        )
+
+    @lazy
+    def _blames(self) -> dict[Side, Blame]:
+        blames = {}
+        for side in SIDES:
+            cited = [c for c in self.drafts if c.side == side or (c.side and c.other_patch)]
+            if paths := {name for draft in cited for name in draft.file.names}:
+                tip, hidden = self.parents[side], self.parents[other_side(side)]
+                blames[side] = Blame(
+                    self.differ, changes_by_commit(self.scratch, tip, hidden, paths)
+                )
+        return blames
+
+
+@contextmanager
+def _analyse(
+    repo: Repo, branch: str, main: str, result: str, rules: Rules
+) -> Iterator[MergeAnalysis]:
+    with (
+        objects_only_repo(repo) as scratch,
+        ObjectReader(scratch) as objects,
+        Differ(scratch) as differ,
+    ):
+        branch, main = require(repo, branch), require(repo, main)
+        if is_cut_short(scratch, branch, main):
+            raise GitError(SHALLOW)
+        [auto] = auto_merges(scratch, [(branch, main)])
+        [bases] = merge_bases(scratch, [(branch, main)])
+        parents: dict[Side, str] = {"branch": branch, "main": main}
+        tree = require(repo, result, "tree")
+        yield MergeAnalysis(scratch, objects, differ, parents, bases, auto, tree, rules)
+
+
+def _demote_unworkable(
+    trees: MergeTrees, drafts: Collection[DraftFinding]
+) -> Iterator[DraftFinding]:
+    repairs = workable(trees, {draft.repair for draft in drafts if draft.repair})
+    for draft in drafts:
+        if draft.repair and draft.repair not in repairs:
+            reason = "The change is missing, and something else now stands in its way."
+            yield replace(draft, verdict="contested", repair=None, reason=reason)
+        else:
+            yield draft
+
+
+def _matches(patterns: tuple[str, ...], path: str) -> bool:
+    return bool(patterns) and _compiled(patterns).match_file(path)
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns)

@@ -92,3 +92,7 @@ class Skipped:
 
     commit: str
     reason: str
+
+
+def other_side(side: Side) -> Side:
+    return "branch" if side == "main" else "main"

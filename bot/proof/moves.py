@@ -1,217 +1,208 @@
-"""Find where one side moved the code that the other side edited."""
+"""Follow disputed hunks to where the other side moved their code, and judge them there."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice, takewhile
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from bot.proof.hunks import Hunk
-from bot.proof.lazy import lazy
-from bot.proof.lines import Lines, align, inked
-from bot.proof.words import alike, nearest
+from bot.git.diff import FileChange
+from bot.proof.inputs import FileVersions, MergeTrees, SideChanges
+from bot.proof.model import SIDES, Side, other_side
+from bot.proof.text.compare import AbsentHunk, Comparison, compare
+from bot.proof.text.hunks import Hunk
+from bot.proof.text.moved_code import (
+    ChangedFile,
+    Destination,
+    find_destinations,
+    lines_to_search_for,
+    may_have_moved,
+)
+from bot.proof.text.reapply import LineEdit
 
-_REACH = 8  # Lines of context compared on each side of a hunk.
-_FEWEST_LINES = 2  # Less than this much of the same text is coincidence and not a move.
-_FEWEST_BYTES = 20
-_SURE_LINES = 4
-_FEWEST_ROUGH_LINES = 3  # For code that changed as it moved.
-_SEARCHED = 100  # How many lines from its place a line edited in place is looked for.
-_MOST_COPIES = 200  # A line this common tells no place from another.
-
-
-@dataclass(frozen=True, eq=False)
-class Rewrite:
-    """A file's lines before or after the moving side's work, and which of them it changed."""
-
-    path: str
-    lines: Lines
-    changed: frozenset[int]
-
-    @lazy
-    def texts(self) -> list[bytes]:
-        return list(map(bytes.strip, self.lines))
-
-    def telling(self, indexes: Iterable[int]) -> list[int]:
-        return list(filter(self.is_telling, indexes))
-
-    def is_telling(self, index: int) -> bool:
-        """Whether the side changed this line, and it is not blank."""
-        return index in self.changed and bool(self.texts[index])
+CarriedEdits = Mapping[tuple[Side, str], Sequence[LineEdit]]  # By the moving side, and its file.
 
 
 @dataclass(frozen=True)
-class Place:
-    """Lines [start, end) of `target`, where a hunk's code stands after a move."""
+class MovedHunk:
+    """A hunk at one place that its code was moved to."""
 
-    target: Rewrite
-    start: int
-    end: int
-    original: tuple[bytes, ...]  # What would stand there had the code only moved.
-    hunk: Hunk  # The same edit, made to `original`.
-    evidence: int  # Bytes of moved text that match.
-    is_certain: bool  # Whether the code is unchanged, and the edit plainly belongs to it.
-
-    @property
-    def lines(self) -> tuple[bytes, ...]:
-        return tuple(self.target.lines[self.start : self.end])
+    destination: Destination
+    path: str  # What the result calls the file that holds the place.
+    absent: AbsentHunk | None  # None if it travelled along.
+    carried_edit: LineEdit | None  # What it then made of the moving side's lines.
 
 
-Sightings = Mapping[bytes, Sequence[tuple[Rewrite, int]]]  # Where the moving side added a text.
-_Matcher = Callable[[Hunk, Rewrite, Rewrite, int], Place | None]
+@dataclass(frozen=True)
+class _MaybeMoved:
+    """A hunk whose code one side took out of `source`."""
+
+    hunk: Hunk
+    source: ChangedFile
+    path: str  # What that side calls the file.
+    in_place: Sequence[Hunk]  # That side's hunks on this spot.
 
 
-def may_have_moved(hunk: Hunk, source: Rewrite, in_place: Sequence[Hunk]) -> bool:
-    """Whether enough code went from around the hunk, and was not just edited where it stood."""
-    around = source.telling(range(hunk.start - _REACH, hunk.end + _REACH))
-    gone = (
-        line
-        for index in around
-        for line in [source.lines[index]]
-        if not any(alike(line, near) for near in nearest(line, _written_near(index, in_place), 1))
+def follow_moves(
+    trees: MergeTrees,
+    comparisons: Mapping[FileVersions, Comparison],
+    sides: Mapping[Side, SideChanges],
+) -> dict[Hunk, list[MovedHunk]]:
+    moves: dict[Hunk, list[MovedHunk]] = defaultdict(list)
+    for mover in SIDES:
+        candidates = [
+            u for file, found in comparisons.items() for u in _maybe_moved(file, found, mover)
+        ]
+        places = _destinations(trees, sides[mover], candidates)
+        # Where both sides moved the code, its removal is no edit that could be carried over.
+        own = [u for file in comparisons for u in _taken_out(file, other_side(mover), places)]
+        moved_by_both = _destinations(trees, sides[other_side(mover)], own)
+        arrivals = defaultdict(list)
+        for hunk, found in places.items():
+            for place in () if hunk in moved_by_both else found:
+                arrivals[place.target].append((hunk, place))
+        now_at = {t.changes[mover].path: t.path for t in comparisons if mover in t.changes}
+        for target, arrived in arrivals.items():
+            path = now_at.get(target.path, target.path)
+            for group in _apart(arrived):
+                for hunk, moved in _judge(trees, target, path, group):
+                    moves[hunk].append(moved)
+    return dict(moves)
+
+
+def _maybe_moved(file: FileVersions, found: Comparison, mover: Side) -> Iterator[_MaybeMoved]:
+    """The other side's hunks that `mover` may have carried off. A deletion never looks absent."""
+    if len(file.changes) < len(SIDES):
+        return
+    change = file.changes[mover]
+    source = _source(file, mover)
+    for hunk in file.counterparts if change.new else file.hunks:
+        counterparts = file.counterparts.get(hunk, ())
+        is_in_doubt = hunk in found.absent or hunk in found.excused or hunk.only_deletes
+        if hunk.side != mover and is_in_doubt and may_have_moved(hunk, source, counterparts):
+            yield _MaybeMoved(hunk, source, change.path, counterparts)
+
+
+def _taken_out(
+    file: FileVersions, side: Side, among: Mapping[Hunk, object]
+) -> Iterator[_MaybeMoved]:
+    """Those of a side's hunks that may be the first half of a move of its own."""
+    if hunks := [hunk for hunk in file.hunks if hunk in among]:
+        source = _source(file, side)
+        for hunk in hunks:
+            if may_have_moved(hunk, source, [hunk]):
+                yield _MaybeMoved(hunk, source, file.changes[side].path, [hunk])
+
+
+def _source(file: FileVersions, side: Side) -> ChangedFile:
+    own = (range(hunk.start, hunk.end) for hunk in file.hunks if hunk.side == side)
+    removed = own if file.changes[side].new else [range(len(file.base_lines))]
+    return ChangedFile(file.origin, file.base_lines, frozenset().union(*removed))
+
+
+def _destinations(
+    trees: MergeTrees, side: SideChanges, candidates: Sequence[_MaybeMoved]
+) -> dict[Hunk, list[Destination]]:
+    texts = {
+        one.source.texts[mark]
+        for one in candidates
+        for mark in lines_to_search_for(one.hunk, one.source)
+    }
+    added_lines = defaultdict(list)
+    candidate_files = side.candidate_files(one.source.path for one in candidates) if texts else []
+    for target in _targets(trees, candidate_files, texts):
+        for index in sorted(target.changed):
+            if target.texts[index] in texts:
+                added_lines[target.texts[index]].append((target, index))
+    found = {
+        one.hunk: [
+            p for p in find_destinations(one.hunk, one.source, added_lines) if not _stayed(one, p)
+        ]
+        for one in candidates
+    }
+    return {hunk: places for hunk, places in found.items() if places}
+
+
+def _targets(
+    trees: MergeTrees, changes: Iterable[FileChange], texts: set[bytes]
+) -> Iterator[ChangedFile]:
+    """The files that gained one of `texts`."""
+    for change in changes:
+        if change.adds_any(texts):
+            added = (range(span.new_start, span.new_end) for span in change.spans)
+            yield ChangedFile(change.path, trees.text(change.new) or (), frozenset().union(*added))
+
+
+def _stayed(candidates: _MaybeMoved, place: Destination) -> bool:
+    """Whether the code was rewritten where it stood, as by a change of indentation."""
+    return place.target.path == candidates.path and any(
+        place.start <= own.new_start + len(own.new) and own.new_start <= place.end
+        for own in candidates.in_place
     )
-    return len(list(islice(gone, _FEWEST_LINES))) == _FEWEST_LINES
 
 
-def _written_near(index: int, hunks: Sequence[Hunk]) -> list[bytes]:
-    """The new lines about where a base line stood. All of them would take quadratic time."""
-    following = bisect_right(hunks, index, key=lambda hunk: hunk.start)
-    return [
-        line
-        for hunk in hunks[max(following - _REACH, 0) : following + _REACH]
-        for offset in [min(max(index - hunk.start, 0), len(hunk.new))]
-        for line in hunk.new[max(offset - _SEARCHED, 0) : offset + _SEARCHED]
-    ]
+def _apart(arrived: Iterable[tuple[Hunk, Destination]]) -> list[list[tuple[Hunk, Destination]]]:
+    """Groups whose places don't touch, so that each group can be judged in one pass."""
+    groups: list[list[tuple[Hunk, Destination]]] = []
+    for hunk, place in sorted(arrived, key=lambda pair: (pair[1].start, pair[1].end)):
+        if group := next((group for group in groups if group[-1][1].end < place.start), None):
+            group.append((hunk, place))
+        else:
+            groups.append([(hunk, place)])
+    return groups
 
 
-def landmarks(hunk: Hunk, source: Rewrite) -> list[int]:
-    """The lines by which to look for the hunk's code: its longest, and its near neighbours."""
-    own = source.telling(range(hunk.start, hunk.end))
-    before, after = _neighbours(hunk, source)
-    return [*sorted(own, key=lambda i: -len(source.texts[i]))[:2], *before[-2:], *after[:2]]
+def _judge(
+    trees: MergeTrees, target: ChangedFile, path: str, arrived: Sequence[tuple[Hunk, Destination]]
+) -> Iterator[tuple[Hunk, MovedHunk]]:
+    """Judge a merge whose base is the target as it would be had the code only moved."""
+    base: list[bytes] = []
+    pairs: list[list[Hunk]] = []  # The edit and, if the code changed as it moved, that change.
+    position = 0
+    for hunk, place in arrived:
+        base += target.lines[position : place.start]
+        start, position = len(base), place.end
+        pairs.append([replace(place.hunk, start=start + place.hunk.start)])
+        if place.original != place.lines:
+            pairs[-1].append(Hunk(other_side(hunk.side), start, start, place.original, place.lines))
+        base += place.original
+    base += target.lines[position:]
+    result = trees.text(trees.file(trees.result, path)) or ()
+    found = compare(base, [hunk for pair in pairs for hunk in pair], result)
+    for (hunk, place), pair in zip(arrived, pairs, strict=True):
+        lines = (
+            place.hunk.applied_to(place.original) if len(pair) == 1 else found.lines_for(pair[0])
+        )
+        is_carried = lines is not None and found.absent.keys().isdisjoint(pair)
+        carried_edit = LineEdit(place.start, place.end, lines or ()) if is_carried else None
+        yield hunk, MovedHunk(place, path, found.absent.get(pair[0]), carried_edit)
 
 
-def _neighbours(hunk: Hunk, source: Rewrite) -> tuple[list[int], list[int]]:
-    before = source.telling(range(hunk.start - _REACH, hunk.start))
-    after = source.telling(range(hunk.end, hunk.end + _REACH))
-    return before[-_FEWEST_ROUGH_LINES:], after[:_FEWEST_ROUGH_LINES]
+def carried_edits_by_file(moves: Mapping[Hunk, Sequence[MovedHunk]]) -> CarriedEdits:
+    found = defaultdict(set)
+    for hunk, of_hunk in moves.items():
+        for moved in of_hunk:
+            if moved.carried_edit:
+                found[other_side(hunk.side), moved.destination.target.path].add(moved.carried_edit)
+    return {file: sorted(edits) for file, edits in found.items()}
 
 
-def find_places(hunk: Hunk, source: Rewrite, sightings: Sightings) -> list[Place]:
-    """The places where the hunk's code may have gone. Far weaker matches are left out."""
-    leads = dict.fromkeys(
-        (target, index - mark)
-        for mark in landmarks(hunk, source)
-        if len(seen := sightings.get(source.texts[mark], ())) <= _MOST_COPIES
-        for target, index in seen
-    )
-
-    def matches(matcher: _Matcher) -> list[Place]:
-        found = (matcher(hunk, source, target, shift) for target, shift in leads)
-        return list({(p.target, p.start): p for p in found if p}.values())
-
-    places = matches(_exact_match) or matches(_rough_match)
-    best = max((place.evidence for place in places), default=0)
-    return [place for place in places if place.evidence * 2 > best]
+def with_carried_edits(file: FileVersions, carried_edits: CarriedEdits) -> dict[Hunk, Hunk]:
+    """The file's hunks as they should read now that edits have travelled into them."""
+    return {
+        hunk: _with_edits(hunk, carried_edits.get((hunk.side, file.changes[hunk.side].path), ()))
+        for hunk in file.hunks
+    }
 
 
-def _exact_match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Place | None:
-    def agrees(index: int) -> bool:
-        is_inside = 0 <= index < len(source.lines) and 0 <= index + shift < len(target.lines)
-        return is_inside and source.texts[index] == target.texts[index + shift]
-
-    own = range(hunk.start, hunk.end)
-    if not all(map(agrees, own)) or not 0 <= hunk.start + shift <= len(target.lines):
-        return None
-    before = list(takewhile(agrees, range(hunk.start - 1, hunk.start - 1 - _REACH, -1)))
-    after = list(takewhile(agrees, range(hunk.end, hunk.end + _REACH)))
-    moved = [i for i in source.telling((*before, *own, *after)) if i + shift in target.changed]
-    evidence = sum(len(source.texts[index]) for index in moved)
-    if len(moved) < _FEWEST_LINES or evidence < _FEWEST_BYTES:
-        return None
-    new = _reindent(hunk.new, [(source.lines[i], target.lines[i + shift]) for i in moved])
-    start, end = hunk.start + shift, hunk.end + shift
-    old = tuple(target.lines[start:end])
-    belongs = _is_enclosed(hunk, source, moved) and _is_more_than_boilerplate(hunk, source, moved)
-    is_certain = new is not None and belongs
-    carried = Hunk(hunk.side, 0, 0, old, hunk.new if new is None else new)
-    return Place(target, start, end, old, carried, evidence, is_certain)
-
-
-def _rough_match(hunk: Hunk, source: Rewrite, target: Rewrite, shift: int) -> Place | None:
-    """The code as it stands if it changed on the way: most of its lines, in their order."""
-    before, after = _neighbours(hunk, source)
-    here = [*before, *source.telling(range(hunk.start, hunk.end)), *after]
-    there = target.telling(range(here[0] + shift - _REACH, here[-1] + shift + _REACH))
-    matched = align([source.texts[i] for i in here], [target.texts[i] for i in there])
-    pairs = [(here[i], there[j]) for i, j in matched.items()]
-    evidence = sum(len(source.texts[i]) for i, _ in pairs)
-    if len(pairs) < max(_FEWEST_ROUGH_LINES, len(here) / 2) or evidence < 2 * _FEWEST_BYTES:
-        return None
-    # From the last match before the hunk to the first one after it or, without one, to its edge.
-    first, start = max(
-        ((i + 1, j + 1) for i, j in pairs if i < hunk.start),
-        default=(hunk.start, max(pairs[0][1] - (pairs[0][0] - hunk.start), 0)),
-    )
-    last, end = min(
-        ((i, j) for i, j in pairs if i >= hunk.end),
-        default=(hunk.end, min(pairs[-1][1] + (hunk.end - pairs[-1][0]), len(target.lines))),
-    )
-    samples = [(source.lines[i], target.lines[j]) for i, j in pairs]
-    original, new = (
-        _reindent(lines, samples) or tuple(lines) for lines in (source.lines[first:last], hunk.new)
-    )
-    old = original[hunk.start - first : hunk.end - first]
-    carried = Hunk(hunk.side, hunk.start - first, 0, old, new)
-    return Place(target, start, end, original, carried, evidence, is_certain=False)
-
-
-def _is_more_than_boilerplate(hunk: Hunk, source: Rewrite, moved: Sequence[int]) -> bool:
-    """A few lines also match in unrelated code, so they must be most of what was taken away."""
-    before = range(hunk.start - 1, hunk.start - 1 - _REACH, -1)
-    after = range(hunk.end, hunk.end + _REACH)
-    if hunk.only_deletes:  # Such as an unused import, which another file may well need.
-        around = source.telling((*before, *after))
-    else:
-        around = [i for way in (before, after) for i in takewhile(source.is_telling, way)]
-    return len(moved) >= _SURE_LINES or len(moved) * 2 > len(around) + len(inked(hunk.old))
-
-
-def _is_enclosed(hunk: Hunk, source: Rewrite, moved: Sequence[int]) -> bool:
-    """An insertion at the edge of moved code may as well belong to what stayed behind."""
-    follows, precedes = min(moved) < hunk.start, max(moved) >= hunk.end
-    if inked(hunk.old) or (follows and precedes):
-        return True
-    if not (follows and hunk.new and source.texts[hunk.start - 1]):
-        return False
-    is_last_of_paragraph = not any(source.texts[hunk.end : hunk.end + 1])
-    return is_last_of_paragraph and hunk.new[0][:1] in b" \t" and not hunk.new[0].isspace()
-
-
-def _reindent(lines: Lines, pairs: Sequence[tuple[bytes, bytes]]) -> tuple[bytes, ...] | None:
-    """`lines` shifted and ended as the moved ones were, or None if those changed unevenly."""
-    shifts = {_shift(_indent(old), _indent(new)) for old, new in pairs}
-    endings = {(_ending(old), _ending(new)) for old, new in pairs if _ending(old) and _ending(new)}
-    if len(shifts) != 1 or len(endings) != 1:
-        return None
-    (lost, gained), (old_ending, new_ending) = shifts.pop(), endings.pop()
-    if not all(line.startswith(lost) for line in inked(lines)):
-        return None
-    shifted = (line if line.isspace() else gained + line.removeprefix(lost) for line in lines)
-    if old_ending == new_ending:
-        return tuple(shifted)
-    return tuple(line.removesuffix(old_ending) + new_ending for line in shifted)
-
-
-def _indent(line: bytes) -> bytes:
-    return line[: len(line) - len(line.lstrip())]
-
-
-def _ending(line: bytes) -> bytes:
-    return line[len(line.rstrip(b"\r\n")) :]
-
-
-def _shift(old: bytes, new: bytes) -> tuple[bytes, bytes]:
-    """The indentation that a line lost and gained at its front."""
-    while old and old[-1:] == new[-1:]:
-        old, new = old[:-1], new[:-1]
-    return old, new
+def _with_edits(host: Hunk, carried_edits: Sequence[LineEdit]) -> Hunk:
+    first = bisect_left(carried_edits, host.new_start, key=lambda edit: edit.end)
+    last = bisect_right(carried_edits, host.new_start + len(host.new), key=lambda edit: edit.start)
+    if first >= last:
+        return host
+    lines: list[bytes] = []
+    position = 0
+    for edit in carried_edits[first:last]:
+        start = edit.start - host.new_start
+        lines += (*host.new[position:start], *edit.lines) if start >= position else ()
+        position = max(position, edit.end - host.new_start)
+    return replace(host, new=(*lines, *host.new[position:]))

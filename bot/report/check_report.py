@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Conclusion = Literal["success", "failure", "neutral", "cancelled", "action_required"]
+Level = Literal["notice", "warning", "failure"]
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class Annotation:
 
     path: str
     line: int
-    level: Literal["notice", "warning", "failure"]
+    level: Level
     title: str
     message: str
 

@@ -1,10 +1,12 @@
 """Where a report may point its reader."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
 from bot.report.text import clip, code
 
+COMMITS_NAMED = 3  # Of one change.
 _PATH_SHOWN = 200
 _LONGEST_QUOTED_PATH = 600
 
@@ -26,6 +28,11 @@ class Links:
     def commit(self, commit: str) -> str:
         """A commit's short id, as Markdown."""
         return link(code(commit[:7]), self.commit_url(commit))
+
+    def commits(self, commits: Sequence[str]) -> str:
+        named = ", ".join(map(self.commit, commits[:COMMITS_NAMED]))
+        rest = len(commits) - COMMITS_NAMED
+        return f"{named} and {rest:,} more" if rest > 0 else named
 
     def line(self, commit: str | None, path: str, line: int) -> str:
         """`path:line` as it stands in a commit, as Markdown."""

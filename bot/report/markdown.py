@@ -7,8 +7,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from bot.report.excerpts import head_of, tail_of
-from bot.report.text import clip, code, counted, fenced, fit_items, inline
+from bot.report.text import clip, code, counted, fenced, fit_items, inline, tail_of
 
 _PROSE = 2000  # Characters of any one value.
 _NAME = 200
@@ -39,7 +38,6 @@ def environment() -> Environment:
         "counted": counted,
         "code": lambda text: Markup(name(text)),
         "lines": lambda text: Markup("<br>".join(map(inline, clip(text, _PROSE).splitlines()))),
-        "diff": lambda patch: Markup(fenced(head_of(patch), "diff")),
         "log": lambda log: Markup(fenced(tail_of(log), "text")),
     }
     return jinja

@@ -1,7 +1,9 @@
-"""Keep other people's text as text, in a terminal and in GitHub's Markdown."""
+"""Keep other people's text as text, and short enough, in a terminal and in GitHub's Markdown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+from click import unstyle
 
 # Controls but the tab, invisible and direction-changing characters, and surrogates.
 _UNPRINTABLE = re.compile(
@@ -21,6 +23,10 @@ _AS_HTML = str.maketrans(
 )
 _BACKTICKS = re.compile("`+")
 _LONGEST_FENCE = 100  # GitHub's parser stops counting a fence's backticks at 255.
+
+_BLOCK_LINES = 30
+_BLOCK_WIDTH = 160
+_BLOCK_CHARACTERS = 2500
 
 
 def printable(text: str) -> str:
@@ -101,3 +107,27 @@ def _escape(line: str) -> str:
     line = _LINKABLE.sub(rf"\g<0>{_BREAK}", line)
     line = _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", line))
     return line.translate(_AS_HTML)
+
+
+def head_of(patch: str) -> str:
+    lines = patch.removesuffix("\n").split("\n")
+    kept = list(_within_a_block(lines))
+    more = len(lines) - len(kept)
+    return "\n".join([*kept, f"… {counted(more, 'more line')}"] if more else kept)
+
+
+def tail_of(log: str) -> str:
+    lines = unstyle(log).rstrip().split("\n")
+    kept = list(_within_a_block(lines[::-1]))[::-1]
+    earlier = len(lines) - len(kept)
+    return "\n".join([f"… {counted(earlier, 'earlier line')}", *kept] if earlier else kept)
+
+
+def _within_a_block(lines: list[str]) -> Iterator[str]:
+    room = _BLOCK_CHARACTERS
+    for line in lines[:_BLOCK_LINES]:
+        line = clip(line, _BLOCK_WIDTH)
+        room -= len(line)
+        if room < 0:
+            return
+        yield line

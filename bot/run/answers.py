@@ -6,8 +6,8 @@ from pydantic import BaseModel, ValidationError
 
 from bot.agents.outcome import AgentOutcome
 from bot.journal.values import Chunk
+from bot.run.attempts import AttemptFailure
 from bot.run.plan import PlanError, make_chunks
-from bot.run.setback import Setback
 
 
 class Step(BaseModel):
@@ -43,21 +43,21 @@ class Adjudicated(BaseModel):
 _Answer = TypeVar("_Answer", bound=BaseModel)
 
 
-def read_answer(outcome: AgentOutcome, shape: type[_Answer]) -> _Answer | Setback:
+def read_answer(outcome: AgentOutcome, shape: type[_Answer]) -> _Answer | AttemptFailure:
     if outcome.ending != "ok":
-        return Setback.of_agent(outcome)
+        return AttemptFailure.of_agent(outcome)
     if not outcome.answer:
-        return Setback("The agent wrote no answer to $GANTRY_ANSWER.", outcome.tail)
+        return AttemptFailure("The agent wrote no answer to $GANTRY_ANSWER.", outcome.tail)
     try:
         return shape.model_validate_json(outcome.answer)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "the whole"
-        return Setback(f"The agent's answer can't be used ({place}: {problem['msg']}).")
+        return AttemptFailure(f"The agent's answer can't be used ({place}: {problem['msg']}).")
 
 
-def as_chunks(steps: list[Step]) -> tuple[Chunk, ...] | Setback:
+def as_chunks(steps: list[Step]) -> tuple[Chunk, ...] | AttemptFailure:
     try:
         return make_chunks((step.title, step.brief) for step in steps)
     except PlanError as error:
-        return Setback(f"The agent's plan can't be used. {error}")
+        return AttemptFailure(f"The agent's plan can't be used. {error}")

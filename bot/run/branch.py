@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from bot.git import survey
 from bot.git.commits import is_ancestor, resolve
+from bot.git.history import commits_by_trailer
+from bot.git.worktree import submodules, uses_lfs
 from bot.journal.events import BranchFollowed
+from bot.run.attempts import listed
+from bot.run.commit_messages import CHUNK_TRAILER
 from bot.run.context import Run
-from bot.run.messages import CHUNK_TRAILER
-from bot.run.setback import listed
 from bot.run.stops import Halt
 
 Cause = Literal["start", "pushed_to", "rewritten", "disk_lost"]
@@ -51,10 +52,10 @@ def branch_deleted(run: Run) -> Halt:
 
 def require_supported(run: Run, commit: str) -> None:
     store = run.host.origin.store
-    if submodules := survey.submodules(store, commit):
-        message = f"Runs don't support submodules, and this repository has {listed(submodules)}."
+    if found := submodules(store, commit):
+        message = f"Runs don't support submodules, and this repository has {listed(found)}."
         raise Halt("unsupported", message)
-    if survey.uses_lfs(store, commit):
+    if uses_lfs(store, commit):
         raise Halt("unsupported", "Runs don't support Git LFS, which .gitattributes turns on.")
 
 
@@ -65,7 +66,7 @@ def _follow(run: Run, cause: Cause, commit: str, *, exists: bool) -> None:
             cause=cause,
             commit=commit,
             exists=exists,
-            built=survey.commits_by_trailer(run.worktree.repo, CHUNK_TRAILER, commit, run.main),
+            built=commits_by_trailer(run.worktree.repo, CHUNK_TRAILER, commit, run.main),
             merges=tuple(merge for merge in merges if contains(run, commit, merge)),
         )
     )

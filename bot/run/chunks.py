@@ -1,25 +1,29 @@
-"""Take a chunk's work through the format, gate and review, into one pushed commit."""
+"""Take a chunk's work through the format, gate, review and fixes, into one commit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.journal.events import ChunkCommitted, ChunkVerified
 from bot.journal.values import Chunk
-from bot.run import messages, prompts
+from bot.run import commit_messages, prompts
 from bot.run.answers import Reviewed, as_chunks, read_answer
+from bot.run.attempts import AttemptFailure, listed, try_attempts
 from bot.run.context import Run
-from bot.run.fixing import fix_until_accepted
 from bot.run.gate import format_tree, gate
 from bot.run.inspection import call_out, inspect
 from bot.run.saving import mark_rebuilt_work
-from bot.run.setback import Setback, listed
 from bot.run.stages import run_agent
 
+# Takes the staged tree. Returns it, formatted perhaps, and what is wrong with it.
+Examiner = Callable[[str], tuple[str, AttemptFailure | None]]
 
-def verify_and_commit(run: Run, chunk: Chunk, tree: str) -> None:
-    examination = _Examination(run, chunk)
-    tree, setback = fix_until_accepted(run, tree, chunk, examination.examine)
-    if setback:
-        raise setback.halt("chunk", f"“{chunk.title}” did not pass, and its fixes are used up.")
+
+def verify_and_commit(run: Run, chunk: Chunk, tree: str, *, may_replan: bool = True) -> None:
+    """`may_replan` lets a review replace the chunks that remain."""
+    examination = _Examination(run, chunk, may_replan)
+    tree, failure = fix_until_accepted(run, tree, chunk, examination.examine)
+    if failure:
+        raise failure.halt("chunk", f"“{chunk.title}” did not pass, and its fixes are used up.")
     if examination.replan:
         _tell_of_new_plan(run, chunk, examination.replan)
     run.record(ChunkVerified(chunk=chunk.key, tree=tree, replan=examination.replan))
@@ -32,8 +36,31 @@ def commit_verified(run: Run) -> None:
     """Commit the tree that the journal says was green. Recovery calls this too."""
     verified = run.state.verified
     assert verified
-    message = messages.for_chunk(run.state, verified.chunk, run.config.commit_subject)
+    message = commit_messages.for_chunk(run.state, verified.chunk, run.config.commit_subject)
     run.record(ChunkCommitted(chunk=verified.chunk, commit=run.commit(verified.tree, message)))
+
+
+def fix_until_accepted(
+    run: Run, tree: str, chunk: Chunk | None, examine: Examiner
+) -> tuple[str, AttemptFailure | None]:
+    """The last tree and, if the attempts ran out, what is still wrong with it."""
+
+    def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
+        nonlocal tree
+        if failure:
+            outcome = run_agent(run, "fix", prompts.fix_prompt(run, chunk, failure), chunk=chunk)
+            if outcome.ending != "ok":
+                run.worktree.checkout_tree(tree)
+                return failure
+            # An unchanged tree gets no second chance at a gate that might pass by luck.
+            if (fixed := run.worktree.stage_all()) == tree:
+                return failure
+            tree = fixed
+        tree, failure = examine(tree)
+        return failure
+
+    failure = try_attempts(run, attempt)
+    return tree, failure
 
 
 def _tell_of_new_plan(run: Run, reviewed: Chunk, plan: tuple[Chunk, ...]) -> None:
@@ -48,42 +75,44 @@ def _tell_of_new_plan(run: Run, reviewed: Chunk, plan: tuple[Chunk, ...]) -> Non
 class _Examination:
     run: Run
     chunk: Chunk
+    may_replan: bool
     replan: tuple[Chunk, ...] | None = None
 
-    def examine(self, tree: str) -> tuple[str, Setback | None]:
+    def examine(self, tree: str) -> tuple[str, AttemptFailure | None]:
         run, chunk = self.run, self.chunk
-        tree, setback = format_tree(run, tree, chunk)
-        if setback:
-            return tree, setback
+        tree, failure = format_tree(run, tree, chunk)
+        if failure:
+            return tree, failure
         if tree == run.head_tree:
-            return tree, Setback("Nothing of the chunk's work is left in the tree.")
+            return tree, AttemptFailure("Nothing of the chunk's work is left in the tree.")
         seen = inspect(run, run.head, tree)
-        if seen.setback:
-            run.notice("sent_back", seen.setback.what, chunk)
-        setback = seen.setback or gate(run, tree, chunk, seen.changes) or self._review(tree)
-        if not setback:
+        if seen.failure:
+            run.notice("sent_back", seen.failure.what, chunk)
+        failure = seen.failure or gate(run, tree, chunk, seen.changes) or self._review(tree)
+        if not failure:
             call_out(run, run.head, tree, seen, chunk)
-        return tree, setback
+        return tree, failure
 
-    def _review(self, tree: str) -> Setback | None:
-        run, chunk = self.run, self.chunk
-        if not run.config.review:
+    def _review(self, tree: str) -> AttemptFailure | None:
+        """Why the work is sent back, if it is."""
+        if not self.run.config.review:
             return None
-        unusable = None
-        for _ in range(run.config.fix_attempts + 1):
-            prompt = prompts.review(run, chunk, tree, unusable)
-            answer = read_answer(run_agent(run, "review", prompt, chunk=chunk), Reviewed)
-            run.worktree.show(tree)  # A review's own edits have passed no gate.
-            if isinstance(answer, Setback):
-                unusable = answer
-            elif answer.verdict == "revise":
-                return Setback("The review sent the work back.", answer.feedback)
-            elif not answer.remaining or run.state.request.driver != "build":
-                return None
-            elif isinstance(replan := as_chunks(answer.remaining), Setback):
-                unusable = replan
-            else:
-                self.replan = replan
-                return None
-        assert unusable
-        raise unusable.halt("chunk", f"“{chunk.title}” could not be reviewed.")
+        answer = try_attempts(self.run, lambda failure: self._ask_reviewer(tree, failure))
+        if isinstance(answer, AttemptFailure):
+            raise answer.halt("chunk", f"“{self.chunk.title}” could not be reviewed.")
+        if answer.verdict == "revise":
+            return AttemptFailure("The review sent the work back.", answer.feedback)
+        return None
+
+    def _ask_reviewer(self, tree: str, failure: AttemptFailure | None) -> Reviewed | AttemptFailure:
+        run, chunk = self.run, self.chunk
+        prompt = prompts.review_prompt(run, chunk, tree, failure, may_replan=self.may_replan)
+        answer = read_answer(run_agent(run, "review", prompt, chunk=chunk), Reviewed)
+        run.worktree.checkout_tree(tree)  # A review's own edits have passed no gate.
+        if isinstance(answer, AttemptFailure) or answer.verdict == "revise":
+            return answer
+        if answer.remaining and self.may_replan:
+            if isinstance(replan := as_chunks(answer.remaining), AttemptFailure):
+                return replan
+            self.replan = replan
+        return answer

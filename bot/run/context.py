@@ -1,4 +1,4 @@
-"""One owner's view of a run: its journal, its worktree, its settings and its programs."""
+"""`Run`: the journal, worktree, config and programs that every step of a run works with."""
 
 import hashlib
 import os
@@ -14,11 +14,10 @@ from bot.git.commits import tree_of, write_commit
 from bot.git.worktree import Worktree
 from bot.journal.events import Event, Noticed
 from bot.journal.values import Chunk, NoticeKind
-from bot.run.choices import choose_agent, read_config
-from bot.run.host import Host
-from bot.run.ledger import Ledger
-from bot.run.outsiders import Outsiders
+from bot.run.host import Host, choose_agent, read_config
+from bot.run.journal_writer import JournalWriter
 from bot.run.stops import Halt
+from bot.run.untracked_files import UntrackedFiles
 
 _MOST_NOTICED_PATHS = 50
 
@@ -26,9 +25,9 @@ _MOST_NOTICED_PATHS = 50
 class Run:
     """Each part is made when it is first needed, so that a bad config can't block a recovery."""
 
-    def __init__(self, host: Host, ledger: Ledger, folder: Path) -> None:
-        self.host, self.ledger, self.folder = host, ledger, folder
-        self.state = ledger.state
+    def __init__(self, host: Host, journal: JournalWriter, folder: Path) -> None:
+        self.host, self.journal, self.folder = host, journal, folder
+        self.state = journal.state
         self.is_recovered = False
         self.needs_setup = True
         self.promised_usd: dict[int, float] = {}  # What each stage's agent was told it may spend.
@@ -75,8 +74,8 @@ class Run:
         return self.open_worktree(self.folder)
 
     @cached_property
-    def outsiders(self) -> Outsiders:
-        return Outsiders(self.worktree, self.folder)
+    def untracked_files(self) -> UntrackedFiles:
+        return UntrackedFiles(self.worktree, self.folder)
 
     @cached_property
     def runner(self) -> Runner:
@@ -106,7 +105,7 @@ class Run:
         return self.runner.secrets.redact(text)
 
     def record(self, event: Event) -> None:
-        self.ledger.record(event)
+        self.journal.record(event)
 
     def notice(
         self, kind: NoticeKind, message: str, chunk: Chunk | None, paths: list[str] | None = None

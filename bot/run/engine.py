@@ -3,26 +3,28 @@
 from contextlib import suppress
 
 from bot.git.history import is_partial
+from bot.git.merge import would_conflict
 from bot.git.remote import Unreachable
 from bot.git.repo import GitError
 from bot.git.worktree import remove
 from bot.journal.events import RunCancelled, RunFinished, RunHalted, RunStarted
 from bot.journal.state import ACTIVE, RunState
-from bot.run.branch import catch_up
+from bot.run.branch import catch_up, contains
 from bot.run.context import Run
 from bot.run.drivers import DRIVERS
-from bot.run.finish.fold import continue_fold
-from bot.run.finish.rounds import finish
+from bot.run.finish.fold import continue_fold, fold
 from bot.run.folder import own_folder
-from bot.run.gate import check_health
+from bot.run.gate import check_health, has_passed
 from bot.run.host import Host
-from bot.run.ledger import Ledger
-from bot.run.publish import publish
+from bot.run.journal_writer import JournalWriter
+from bot.run.push import push_head
 from bot.run.recovery import close_open_stages, empty_lanes, keeps_tree, recover
 from bot.run.saving import save_work
 from bot.run.stops import Cancelled, Halt, HandedOver, Restart
 
 _PARTIAL_CLONE = "A partial clone may lack files; `git fetch --refetch --no-filter` gets them. "
+
+_MOST_FOLDS = 3
 
 
 def advance(run_id: str, host: Host) -> RunState:
@@ -33,16 +35,16 @@ def advance(run_id: str, host: Host) -> RunState:
     if (state := host.journal.state(run_id)).status not in ACTIVE:
         return state
     with own_folder(host.home, run_id, take_over=host.shared) as folder:
-        ledger = Ledger(host, run_id)
-        while ledger.state.status in ACTIVE:
+        journal = JournalWriter(host, run_id)
+        while journal.state.status in ACTIVE:
             with suppress(Restart):
-                _attend(Run(host, ledger, folder))
-        if host.shared and ledger.state.status == "done":
+                _run_until_stopped(Run(host, journal, folder))
+        if host.shared and journal.state.status == "done":
             remove(folder)
-    return ledger.state
+    return journal.state
 
 
-def _attend(run: Run) -> None:
+def _run_until_stopped(run: Run) -> None:
     run.record(RunStarted(worktree=str(run.folder / "tree")))
     try:
         _work(run)
@@ -63,13 +65,15 @@ def _attend(run: Run) -> None:
 
 
 def _work(run: Run) -> None:
-    state, driver = run.state, DRIVERS[run.state.request.driver]
+    state = run.state
+    if not (driver := DRIVERS.get(state.request.driver)):
+        raise Halt("error", f"A run of the kind {state.request.driver} needs a newer Gantry.")
     is_resumed = state.head is not None
     if not is_resumed:
-        run.ledger.raise_if_stopped()
+        run.journal.raise_if_stopped()
     main = run.main  # The first fetch, which gives the worktree a store to borrow from.
     recover(run)
-    run.ledger.raise_if_stopped()
+    run.journal.raise_if_stopped()
     if is_resumed and not keeps_tree(run):
         catch_up(run)
     run.worktree.share_refs(state.base, main)
@@ -80,18 +84,35 @@ def _work(run: Run) -> None:
     if not state.planned:
         driver.plan(run)
     if state.pushed or state.built:
-        publish(run)
+        push_head(run)
     while chunk := state.next_chunk:
         driver.build_chunk(run, chunk.chunk)
         if chunk.commit:
-            publish(run)
+            push_head(run)
     finish(run)
     run.record(RunFinished())
 
 
+def finish(run: Run) -> None:
+    while True:
+        main = run.fetch_main()
+        folds = [r for r in run.state.reconciliations if r.source == "main"]
+        # A retargeted or rewritten base makes earlier folds beside the point.
+        is_folded = bool(folds) and contains(run, main, folds[-1].theirs)
+        if is_folded and has_passed(run, run.head_tree):
+            if not would_conflict(run.worktree.repo, run.head, main):
+                return
+            if len(folds) >= _MOST_FOLDS:
+                message = f"{run.state.base} kept moving, and conflicts with the branch again."
+                run.notice("main_moved", message, None)
+                return
+        fold(run, "main", main)
+        push_head(run)
+
+
 def _stop(run: Run, halt: Halt | None) -> None:
     """End the run for now: as cancelled where there is no halt, or if someone asked for that."""
-    run.ledger.catch_up()
+    run.journal.catch_up()
     is_cancelled, unsaved = halt is None or run.state.cancel is not None, ""
     try:
         _keep_work(run, "cancelled" if is_cancelled else "halted")

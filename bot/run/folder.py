@@ -1,6 +1,5 @@
 """A run's folder on this machine, and the lock that shows whether its owner is alive."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -9,12 +8,13 @@ from typing import IO
 
 from tenacity import retry, retry_if_result, stop_after_attempt, wait_fixed
 
+from bot.locks import is_locked, try_lock
 from bot.run.stops import RunBusy
 
 
 @contextmanager
 def own_folder(home: Path, run_id: str, *, take_over: bool) -> Iterator[Path]:
-    """Hold the run's folder. The system frees the lock when its holder dies, however it dies.
+    """Hold the run's folder for as long as this process works in it.
 
     A frozen worker still holds its folder, so one that takes the run over uses the next.
     """
@@ -22,7 +22,7 @@ def own_folder(home: Path, run_id: str, *, take_over: bool) -> Iterator[Path]:
         folder = home / "runs" / (f"{run_id}.{number}" if number else run_id)
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "lock").open("a") as lock:
-            if _lock_patiently(lock):
+            if _lock_with_retries(lock):
                 yield folder
                 return
         if not take_over:
@@ -31,8 +31,7 @@ def own_folder(home: Path, run_id: str, *, take_over: bool) -> Iterator[Path]:
 
 def is_owned(home: Path, run_id: str) -> bool:
     try:
-        with (home / "runs" / run_id / "lock").open() as lock:
-            return not _try_lock(lock, fcntl.LOCK_SH)
+        return is_locked(home / "runs" / run_id / "lock")
     except FileNotFoundError:
         return False
 
@@ -44,13 +43,5 @@ def is_owned(home: Path, run_id: str) -> bool:
     wait=wait_fixed(0.05),
     retry_error_callback=lambda _: False,
 )
-def _lock_patiently(lock: IO[str]) -> bool:
-    return _try_lock(lock, fcntl.LOCK_EX)
-
-
-def _try_lock(lock: IO[str], kind: int) -> bool:
-    try:
-        fcntl.flock(lock, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+def _lock_with_retries(lock: IO[str]) -> bool:
+    return try_lock(lock)

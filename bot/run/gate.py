@@ -3,12 +3,12 @@
 import hashlib
 import os
 
-from bot.git.patches import Change, changed_paths, changes
+from bot.git.diff import FileChange, changed_paths, diff_trees
 from bot.journal.events import GatePassed, HealthChecked
 from bot.journal.values import Chunk, StageName
+from bot.run.attempts import AttemptFailure, listed
 from bot.run.context import Run
 from bot.run.inspection import protected_among
-from bot.run.setback import Setback, listed
 from bot.run.stages import run_command
 
 _LONGEST_PATH_LIST = 100_000  # In bytes, well within what a system passes to a program.
@@ -17,19 +17,19 @@ _LONGEST_PATH_LIST = 100_000  # In bytes, well within what a system passes to a 
 def check_health(run: Run) -> None:
     """Set up, and make sure that no agent is sent after failures that were there before it."""
     if run.config.setup and run.needs_setup:
-        tree = run.worktree.capture()
-        with run.outsiders.untrusted_aside():
-            if setback := _set_up(run, tree, None):
-                raise setback.halt("setup", "The worktree could not be set up.")
+        tree = run.worktree.stage_all()
+        with run.untracked_files.untrusted_aside():
+            if failure := _set_up(run, tree, None):
+                raise failure.halt("setup", "The worktree could not be set up.")
     if run.state.healthy:
         return
-    setback = gate(run, run.head_tree, None)
-    if setback and not run.config.allow_red_start:
+    failure = gate(run, run.head_tree, None)
+    if failure and not run.config.allow_red_start:
         advice = "Mend the tests, or set allow_red_start if the plan is meant to mend them."
-        raise setback.halt("red_start", f"The branch is red before any work. {advice}")
-    if setback:
+        raise failure.halt("red_start", f"The branch is red before any work. {advice}")
+    if failure:
         run.notice("red_start", "The branch was red before any work.", None)
-    run.record(HealthChecked(passed=not setback))
+    run.record(HealthChecked(passed=not failure))
 
 
 def has_passed(run: Run, tree: str) -> bool:
@@ -37,8 +37,8 @@ def has_passed(run: Run, tree: str) -> bool:
 
 
 def gate(
-    run: Run, tree: str, chunk: Chunk | None, changed: list[Change] | None = None
-) -> Setback | None:
+    run: Run, tree: str, chunk: Chunk | None, changed: list[FileChange] | None = None
+) -> AttemptFailure | None:
     """Test `tree`, which is what the worktree holds. With `changed`, the quick gate will do."""
     paths = _as_arguments(changed or [])
     stage: StageName = "quick_gate" if run.config.quick_gate and paths else "gate"
@@ -47,84 +47,86 @@ def gate(
     if has_passed(run, tree) or (tree, _digest(run, stage)) in run.state.green:
         return None
 
-    with run.outsiders.untrusted_aside() as left_out:
-        setback = _set_up(run, tree, chunk) or _test(run, stage, command, tree, chunk, paths)
-    if not setback:
+    with run.untracked_files.untrusted_aside() as left_out:
+        failure = _set_up(run, tree, chunk) or _test(run, stage, command, tree, chunk, paths)
+    if not failure:
         run.record(GatePassed(tree=tree, gate=_digest(run, stage)))
     if left_out and (nested := run.worktree.nested_repositories()):
         message = "A repository inside the tree can't be committed, and was left out."
         run.notice("nested_repository", message, chunk, nested)
-    if setback and left_out:
+    if failure and left_out:
         why = f"It ran without what a commit would not hold: {listed(left_out)}."
-        return Setback(run.redact(f"{setback.what} {why}"), setback.log)
-    return setback
+        return AttemptFailure(run.redact(f"{failure.what} {why}"), failure.log)
+    return failure
 
 
-def format_tree(run: Run, tree: str, chunk: Chunk) -> tuple[str, Setback | None]:
+def format_tree(run: Run, tree: str, chunk: Chunk) -> tuple[str, AttemptFailure | None]:
     """Let the formatter rewrite tracked files, and return the tree that it leaves."""
     if not run.config.format:
         return tree, None
     worktree = run.worktree
-    paths = _as_arguments(changes(worktree.repo, run.head, tree))
-    with run.outsiders.untrusted_aside():
-        if setback := _set_up(run, tree, chunk):
-            return tree, setback
+    paths = _as_arguments(diff_trees(worktree.repo, run.head, tree))
+    with run.untracked_files.untrusted_aside():
+        if failure := _set_up(run, tree, chunk):
+            return tree, failure
         for _ in range(2):  # Tools such as pre-commit exit 1 when they have mended something.
             outcome = run_command(run, "format", run.config.format, chunk=chunk, paths=paths)
             before, tree = tree, _keep_formatting(run, tree)
             if outcome.ending == "ok" or tree == before:
                 break
-    return tree, None if outcome.ending == "ok" else Setback.of_command("formatter", outcome)
+    return tree, None if outcome.ending == "ok" else AttemptFailure.of_command("formatter", outcome)
 
 
 def _keep_formatting(run: Run, before: str) -> str:
     worktree = run.worktree
-    tree = worktree.capture(new_files=False)
+    tree = worktree.stage_all(new_files=False)
     if protected := protected_among(run, sorted(changed_paths(worktree.repo, before, tree))):
-        worktree.take(before, protected)
-        tree = worktree.capture(new_files=False)
-    run.outsiders.sweep_litter()
+        worktree.checkout_paths(before, protected)
+        tree = worktree.stage_all(new_files=False)
+    run.untracked_files.sweep_litter()
     return tree
 
 
-def _set_up(run: Run, tree: str, chunk: Chunk | None) -> Setback | None:
-    if not run.config.setup or (not run.needs_setup and run.outsiders.setup_is_intact):
+def _set_up(run: Run, tree: str, chunk: Chunk | None) -> AttemptFailure | None:
+    if not run.config.setup or (not run.needs_setup and run.untracked_files.setup_is_intact):
         return None
     run.needs_setup = True
     outcome = run_command(run, "setup", run.config.setup, chunk=chunk)
     _undo_edits(run, "setup command", tree, chunk)
-    run.outsiders.trust_setup()
+    run.untracked_files.trust_setup()
     run.needs_setup = outcome.ending != "ok"
-    return Setback.of_command("setup command", outcome) if run.needs_setup else None
+    return AttemptFailure.of_command("setup command", outcome) if run.needs_setup else None
 
 
 def _test(
     run: Run, stage: StageName, command: str, tree: str, chunk: Chunk | None, paths: list[str]
-) -> Setback | None:
+) -> AttemptFailure | None:
     given = paths if stage == "quick_gate" else []
     for failures in range(run.config.gate_reruns + 1):
         outcome = run_command(run, stage, command, chunk=chunk, tree=tree, paths=given)
         _undo_edits(run, "gate", tree, chunk)
-        run.outsiders.sweep_litter()
+        run.untracked_files.sweep_litter()
         if outcome.ending == "ok":
             if failures:
                 message = f"The gate is flaky: the same tree passed on try {failures + 1}."
                 run.notice("flaky_gate", message, chunk)
             return None
-    return Setback.of_command(f"gate, run {failures + 1} times," if failures else "gate", outcome)
+    return AttemptFailure.of_command(
+        f"gate, run {failures + 1} times," if failures else "gate", outcome
+    )
 
 
 def _undo_edits(run: Run, name: str, tree: str, chunk: Chunk | None) -> None:
     worktree = run.worktree
     if not worktree.edited():
         return
-    if edited := sorted(changed_paths(worktree.repo, tree, worktree.capture(new_files=False))):
-        worktree.take(tree, edited)
+    if edited := sorted(changed_paths(worktree.repo, tree, worktree.stage_all(new_files=False))):
+        worktree.checkout_paths(tree, edited)
         message = f"The {name} edited tracked files. Those edits were left out."
         run.notice("edited_by_command", message, chunk, edited)
 
 
-def _as_arguments(changed: list[Change]) -> list[str]:
+def _as_arguments(changed: list[FileChange]) -> list[str]:
     """The changed files that still exist; none at all if they are too many to pass on."""
     paths = [change.path for change in changed if change.status != "D"]
     return paths if sum(len(os.fsencode(p)) + 9 for p in paths) < _LONGEST_PATH_LIST else []

@@ -1,16 +1,20 @@
-"""What a front end lends to the engine."""
+"""What a front end gives the engine, and which config and agent a run uses with it."""
 
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.agents.operator import Operator
-from bot.git.commits import GANTRY, Identity
+from bot.agents.operator import Operator, OperatorError
+from bot.agents.preset import Agent
+from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
+from bot.git.commits import GANTRY, Identity, read_file
 from bot.git.remote import Origin
-from bot.journal.events import Entry
+from bot.git.repo import Repo
+from bot.journal.events import JournalEntry
 from bot.journal.state import RunState
 from bot.journal.store import Journal
+from bot.journal.values import Options
 
 
 def _nothing(*_: object) -> None:
@@ -33,6 +37,30 @@ class Host:
     secrets: Callable[[], Iterable[str]] = tuple
     hidden: tuple[Path, ...] = ()  # Files that no sandbox may show, wherever they lie.
 
-    on_event: Callable[[RunState, Entry], None] = _nothing  # Must be quick, and never raise.
+    on_event: Callable[[RunState, JournalEntry], None] = _nothing  # Must be quick, and never raise.
     before_push: Callable[[RunState], None] = _nothing  # May raise Halt.
     leaving: threading.Event = field(default_factory=threading.Event)  # Set to hand runs over.
+
+
+def read_config(store: Repo, base: str, commit: str, options: Options) -> Config:
+    """From the base branch, where the work that it judges can't change it."""
+    content = read_file(store, commit, CONFIG_PATH)
+    config = parse_config(content, options.config)
+    if not config.gate:
+        lack = f"has no {CONFIG_PATH}" if content is None else f"has no gate in {CONFIG_PATH}"
+        raise ConfigError(
+            f"The branch {base} {lack}. Commit the command that runs the tests there, "
+            "as in: gate: make test"
+        )
+    return config
+
+
+def choose_agent(host: Host, options: Options, config: Config) -> Agent:
+    """People choose commands. A repository only picks among the operator's."""
+    if options.agent:
+        return host.operator.agent(options.agent, allow_command=True)
+    if config.agent:
+        return host.operator.agent(config.agent, allow_command=False)
+    if host.default_agent:
+        return host.operator.agent(host.default_agent, allow_command=True)
+    raise OperatorError("No agent is chosen. Set GANTRY_AGENT to claude, codex or a command.")

@@ -7,11 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from bot.git.patches import Change, changes, edited_lines, renames
+from bot.git.diff import FileChange, diff_trees, renames_between
+from bot.git.patches import edited_lines
 from bot.git.worktree import Worktree
 from bot.journal.values import Chunk
+from bot.run.attempts import AttemptFailure, listed
 from bot.run.context import Run
-from bot.run.setback import Setback, listed
 
 _LARGEST_FILE_MB = 100  # GitHub refuses larger ones.
 
@@ -29,8 +30,8 @@ _SKIP = re.compile(
 
 @dataclass(frozen=True)
 class Inspection:
-    changes: list[Change]
-    setback: Setback | None = None
+    changes: list[FileChange]
+    failure: AttemptFailure | None = None
     skips: list[str] = field(default_factory=list)  # Files with more skipped tests than before.
 
 
@@ -47,15 +48,15 @@ def inspect(
     """
     worktree = lane or run.worktree
     repo, secrets = worktree.repo, run.runner.secrets
-    changed = changes(repo, before, tree)
+    changed = diff_trees(repo, before, tree)
     protected = protected_among(run, [change.path for change in changed])
     if protected and (touched := sorted(set(protected) - set(excuse(protected)))):
         what = f"The work changes protected paths, which must be put back: {listed(touched)}."
-        return Inspection(changed, Setback(run.redact(what)))
+        return Inspection(changed, AttemptFailure(run.redact(what)))
 
     if huge := [c.path for c in changed if c.status != "D" and _is_huge(worktree.path / c.path)]:
         what = f"Files over {_LARGEST_FILE_MB} MB can't be committed: {listed(huge)}."
-        return Inspection(changed, Setback(run.redact(what)))
+        return Inspection(changed, AttemptFailure(run.redact(what)))
 
     leaks, skips = [], []
     for path, removed, added in edited_lines(repo, before, tree):
@@ -65,14 +66,14 @@ def inspect(
             skips.append(path)
     if leaks:
         what = f"The work holds a secret, which must be removed: {listed(leaks)}."
-        return Inspection(changed, Setback(run.redact(what)))
+        return Inspection(changed, AttemptFailure(run.redact(what)))
     return Inspection(changed, skips=skips)
 
 
 def call_out(run: Run, before: str, tree: str, seen: Inspection, chunk: Chunk | None) -> None:
     """Tell the reviewer where accepted work made the gate easier to pass."""
     if gone := [c.path for c in seen.changes if c.status == "D" and _TEST_FILE.search(c.path)]:
-        moved = renames(run.worktree.repo, before, tree)
+        moved = renames_between(run.worktree.repo, before, tree, empty_too=True)
         if deleted := [path for path in gone if not _is_still_a_test(path, moved.get(path, ""))]:
             run.notice("tests_deleted", "Test files were deleted.", chunk, deleted)
     if seen.skips:

@@ -14,7 +14,7 @@ def recover(run: Run) -> None:
     """Every step may be repeated: a crash in here loses nothing and doubles nothing."""
     run.runner.reap()
     _prepare(run)
-    run.outsiders.put_back()
+    run.untracked_files.put_back()
     if run.state.verified:
         commit_verified(run)
     mark_rebuilt_work(run)
@@ -62,7 +62,7 @@ def _prepare(run: Run) -> None:
     if worktree.is_empty:
         worktree.reset(run.head)
     elif not worktree.head():
-        worktree.adopt(run.head)
+        worktree.reset_index(run.head)
 
 
 def _objects_are_missing(run: Run) -> bool:

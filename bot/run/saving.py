@@ -57,7 +57,7 @@ def saved_diff(run: Run, chunk: str) -> str:
     if not saved:
         return ""
     patch = transfer.patch(run.host.origin.store, saved[-1])
-    return (patch or run.ledger.kept(f"salvage/{saved[-1]}.patch") or b"").decode(errors="replace")
+    return (patch or run.journal.blob(f"salvage/{saved[-1]}.patch") or b"").decode(errors="replace")
 
 
 def mark_rebuilt_work(run: Run, chunk: str | None = None) -> None:
@@ -68,11 +68,11 @@ def mark_rebuilt_work(run: Run, chunk: str | None = None) -> None:
         if not commit or chunk not in (None, saved.chunk):
             continue
         name = f"salvage/{saved.manifest}.bundle"
-        if packed := run.host.shared and run.ledger.kept(name):
+        if packed := run.host.shared and run.journal.blob(name):
             transfer.unpack(store, packed)
         mark_rebuilt(store, saved.manifest, commit)
         if packed:
-            run.ledger.keep(name, transfer.pack(store, saved.manifest))
+            run.journal.put_blob(name, transfer.pack(store, saved.manifest))
 
 
 def _share(run: Run, manifest: Manifest) -> None:
@@ -85,5 +85,5 @@ def _share(run: Run, manifest: Manifest) -> None:
         patch = run.redact(readable_diff(store, manifest.base, manifest.snapshot)).encode()
     else:
         patch = transfer.patch(store, manifest.id) or b""
-        run.ledger.keep(f"salvage/{manifest.id}.bundle", transfer.pack(store, manifest.id))
-    run.ledger.keep(f"salvage/{manifest.id}.patch", patch)
+        run.journal.put_blob(f"salvage/{manifest.id}.bundle", transfer.pack(store, manifest.id))
+    run.journal.put_blob(f"salvage/{manifest.id}.patch", patch)

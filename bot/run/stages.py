@@ -32,7 +32,7 @@ def run_command(
     is_gate = stage in ("gate", "quick_gate")
 
     def start(log: Path, stop: Callable[[], bool], _usd: float | None) -> Outcome:
-        with run.worktree.only_files_count(), run.worktree.lent():
+        with run.worktree.preserving_index(), run.worktree.protecting_settings():
             return run.runner.command(
                 command,
                 log=log,
@@ -60,7 +60,7 @@ def run_agent(
     runner = run.runner_for(lane) if lane else run.runner
 
     def start(log: Path, stop: Callable[[], bool], usd: float | None) -> AgentOutcome:
-        with worktree.lent():
+        with worktree.protecting_settings():
             return runner.agent(
                 agent,
                 stage=stage,
@@ -73,10 +73,10 @@ def run_agent(
                 stop=stop,
             )
 
-    with worktree.only_files_count():
+    with worktree.preserving_index():
         position = worktree.position()
         outcome = _run_stage(run, stage, start, chunk, unit=unit)
-        if not lane and (folders := run.outsiders.release_edited()):
+        if not lane and (folders := run.untracked_files.release_edited()):
             message = "The agent changed folders that the setup command made. No commit holds them."
             run.notice("left_out", message, chunk, folders)
         if outcome.ending == "unavailable" and (usd := _allowance(run).usd) and usd.left <= 0:
@@ -101,21 +101,21 @@ def _run_stage(
     unit: str | None = None,
     tree: str | None = None,
 ) -> _Ended:
-    run.ledger.raise_if_stopped()
+    run.journal.raise_if_stopped()
     is_agent, key = stage in get_args(AgentStage), chunk.key if chunk else None
-    with run.ledger.lock:  # Or the units of a `map` would each spend the same remainder.
+    with run.journal.lock:  # Or the units of a `map` would each spend the same remainder.
         allowance = _allowance(run)
         allowance.require(for_agent=is_agent)
         usd = _share(run, allowance.usd, unit) if is_agent and allowance.usd else None
-        number = run.ledger.start_stage(stage, chunk=key, unit=unit, tree=tree)
+        number = run.journal.start_stage(stage, chunk=key, unit=unit, tree=tree)
         run.promised_usd[number] = usd or 0
     minutes = allowance.minutes
     deadline = time.monotonic() + (minutes.left * 60 if minutes else math.inf)
     log = run.folder / "logs" / f"{number}-{stage}.log"
-    outcome = start(log, lambda: run.ledger.should_stop() or time.monotonic() > deadline, usd)
+    outcome = start(log, lambda: run.journal.should_stop() or time.monotonic() > deadline, usd)
 
     if run.host.shared:
-        run.ledger.keep(f"log/{number}", log.read_bytes())
+        run.journal.put_blob(f"log/{number}", log.read_bytes())
     run.record(
         StageEnded(
             number=number,
@@ -126,7 +126,7 @@ def _run_stage(
         )
     )
     if outcome.ending == "stopped":
-        run.ledger.raise_if_stopped()
+        run.journal.raise_if_stopped()
         # Without a spent budget, this was a cancel that a resume has overtaken: go on from here.
         raise minutes.halt() if minutes and time.monotonic() > deadline else Restart
     return outcome

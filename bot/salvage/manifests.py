@@ -1,6 +1,5 @@
 """Manifests: one JSON file for each snapshot, in the git directory. Nothing here deletes one."""
 
-import fcntl
 import json
 import os
 from collections.abc import Collection, Iterator
@@ -13,7 +12,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 
 from bot.git.repo import Repo
 from bot.git.snapshots import SNAPSHOT_REFS, snapshot_refs
-from bot.saved_work import Change, Unreadable
+from bot.locks import locked
+from bot.saved_work import ChangeKind, Unreadable
 
 _VERSION = 1
 _OBJECT_ID = r"^[0-9a-f]{40,64}$"
@@ -34,9 +34,9 @@ class Dismissal(_Stored):
     reason: str = ""
 
 
-class Entry(_Stored):
+class ManifestEntry(_Stored):
     path: str
-    change: Change
+    change: ChangeKind
     also_staged: bool = False  # The index held yet another version: see `Manifest.staged`.
     unfit: str | None = None  # What it is, where a commit can't hold it.
     moved_to: str | None = None
@@ -59,13 +59,13 @@ class Manifest(_Stored):
     chunk: str | None = None
     intent: str = ""
     rebuilt: str | None = None  # The green commit that the chunk later became.
-    entries: tuple[Entry, ...]
+    entries: tuple[ManifestEntry, ...]
 
     @property
     def paths(self) -> tuple[str, ...]:
         return tuple(entry.path for entry in self.entries)
 
-    def select(self, paths: Collection[str]) -> list[Entry]:
+    def select(self, paths: Collection[str]) -> list[ManifestEntry]:
         """The entries at or below `paths`; all of them where none is given."""
         chosen: set[str] = set()
         for path in paths:
@@ -168,8 +168,7 @@ def with_dismissals(manifest: Manifest, dismissals: dict[str, Dismissal]) -> Man
 def writing(store: Repo) -> Iterator[None]:
     """Writers take turns. Readers need no lock, since a file is replaced whole."""
     _folder(store).mkdir(parents=True, exist_ok=True)
-    with (_folder(store) / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(_folder(store) / "lock"):
         yield
 
 

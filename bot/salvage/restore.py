@@ -6,16 +6,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.git.commits import resolve
+from bot.git.diff import changed_entries
+from bot.git.merge import merge_file
+from bot.git.objects import SUBMODULE, TreeChanges, TreeEntry, list_files
 from bot.git.repo import Repo
-from bot.git.scratch import GITLINK, Changes, Version, changes_between, scratch_repo, versions_in
+from bot.git.snapshots import write_files
+from bot.git.temp_repo import temp_checkout_repo
 from bot.git.uncommitted import Uncommitted, read_uncommitted
-from bot.git.write_back import merge_file, write_files
 from bot.salvage.manifests import Manifest, SalvageError
 
 
 @dataclass
 class Restored:
-    written: dict[str, Version | None] = field(default_factory=dict)
+    written: dict[str, TreeEntry | None] = field(default_factory=dict)
     conflicts: list[str] = field(default_factory=list)  # Written, with conflict markers.
     present: list[str] = field(default_factory=list)  # The change was there already.
     skipped: dict[str, str] = field(default_factory=dict)  # With the reason.
@@ -33,10 +36,10 @@ def restore(checkout: Repo, manifest: Manifest, paths: Collection[str] = ()) -> 
     root = Path(checkout.work_tree or "")
     head = resolve(checkout, "HEAD")
     outcome = Restored()
-    with scratch_repo(checkout) as scratch:
-        committed = versions_in(scratch, head) if head else {}
-        before = versions_in(scratch, manifest.base)
-        saved = changes_between(scratch, manifest.base, manifest.snapshot)
+    with temp_checkout_repo(checkout) as scratch:
+        committed = list_files(scratch, head) if head else {}
+        before = list_files(scratch, manifest.base)
+        saved = changed_entries(scratch, manifest.base, manifest.snapshot)
         for entry in manifest.select(paths):
             path = entry.path
             if entry.unfit:
@@ -56,10 +59,10 @@ def restore(checkout: Repo, manifest: Manifest, paths: Collection[str] = ()) -> 
 def _decide(
     scratch: Repo,
     path: str,
-    base: Version | None,
-    committed: Version | None,
-    saved: Version | None,
-    files: Changes,
+    base: TreeEntry | None,
+    committed: TreeEntry | None,
+    saved: TreeEntry | None,
+    files: TreeChanges,
     outcome: Restored,
 ) -> None:
     current = files.get(path, committed)
@@ -73,7 +76,7 @@ def _decide(
         wanted, conflicts = merged
     if wanted == current:
         outcome.present.append(path)
-    elif any(version and version.mode == GITLINK for version in (wanted, current)):
+    elif any(version and version.mode == SUBMODULE for version in (wanted, current)):
         outcome.skipped[path] = "it is a submodule"
     else:
         outcome.written[path] = wanted
@@ -82,7 +85,7 @@ def _decide(
 
 
 def _in_the_way(
-    root: Path, writes: Changes, committed: Mapping[str, Version], work: Uncommitted
+    root: Path, writes: TreeChanges, committed: Mapping[str, TreeEntry], work: Uncommitted
 ) -> list[str]:
     """What writing would destroy that no commit holds: edits, and untracked or ignored files."""
     edited = {*work.files, *work.unfit}

@@ -10,20 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.git.commits import resolve, write_commit
+from bot.git.diff import changed_entries
+from bot.git.objects import SUBMODULE, TreeChanges, empty_tree, list_files, overlay_tree
 from bot.git.repo import Repo
-from bot.git.scratch import (
-    GITLINK,
-    Changes,
-    changes_between,
-    empty_tree,
-    scratch_repo,
-    tree_with,
-    versions_in,
-)
 from bot.git.snapshots import copy_snapshot, dated_like, keep_snapshot, snapshot_refs
+from bot.git.temp_repo import temp_checkout_repo
 from bot.git.uncommitted import Uncommitted, read_uncommitted
-from bot.salvage.manifests import Entry, Manifest, load, read_all, write, writing
-from bot.saved_work import Change
+from bot.salvage.manifests import Manifest, ManifestEntry, load, read_all, write, writing
+from bot.saved_work import ChangeKind
 
 
 class _Snapshot(NamedTuple):
@@ -117,8 +111,8 @@ def _saved_before(
 
 
 def _covers(store: Repo, manifest: Manifest, work: Uncommitted) -> bool:
-    saved = changes_between(store, manifest.base, manifest.snapshot).items()
-    staged = changes_between(store, manifest.base, manifest.staged or manifest.snapshot).items()
+    saved = changed_entries(store, manifest.base, manifest.snapshot).items()
+    staged = changed_entries(store, manifest.base, manifest.staged or manifest.snapshot).items()
     waiting = {
         entry.path
         for entry in manifest.entries
@@ -134,33 +128,37 @@ def _covers(store: Repo, manifest: Manifest, work: Uncommitted) -> bool:
 
 def _commit(checkout: Repo, work: Uncommitted, base: str | None) -> _Snapshot:
     """Each path gets its newest changed version: the file's, the index's or HEAD's."""
-    with scratch_repo(checkout, keep_objects=True) as undated:
+    with temp_checkout_repo(checkout, keep_objects=True) as undated:
         scratch = dated_like(undated, base)
         base = base or write_commit(scratch, empty_tree(scratch), [], "Before the first commit")
-        tree = tree_with(scratch, base, _written(work.committed), _written(work.staged), work.files)
+        tree = overlay_tree(
+            scratch, base, _written(work.committed), _written(work.staged), work.files
+        )
         staged = None
-        if not _written(work.staged).items() <= changes_between(scratch, base, tree).items():
-            staged = write_commit(scratch, tree_with(scratch, base, work.staged), [base], "Index")
+        if not _written(work.staged).items() <= changed_entries(scratch, base, tree).items():
+            staged = write_commit(
+                scratch, overlay_tree(scratch, base, work.staged), [base], "Index"
+            )
         parents = [base, *work.commits, *([staged] if staged else [])]
         return _Snapshot(write_commit(scratch, tree, parents, "Unverified work"), base, staged)
 
 
-def _written(changes: Changes) -> Changes:
+def _written(changes: TreeChanges) -> TreeChanges:
     """Without deletions, which hold nothing to keep where the file itself is still there."""
     return {path: version for path, version in changes.items() if version}
 
 
 def _entries(
     store: Repo, work: Uncommitted, snapshot: _Snapshot, aside: Path | None
-) -> Iterator[Entry]:
-    before = versions_in(store, snapshot.base)
-    saved = changes_between(store, snapshot.base, snapshot.commit)
+) -> Iterator[ManifestEntry]:
+    before = list_files(store, snapshot.base)
+    saved = changed_entries(store, snapshot.base, snapshot.commit)
     staged = _written(work.staged)
     for path in sorted({*saved, *staged, *work.unfit}):
-        change: Change = "modified" if path in before else "added"
+        change: ChangeKind = "modified" if path in before else "added"
         if path in saved and not saved[path] and path not in work.unfit:
             change = "deleted"
-        yield Entry(
+        yield ManifestEntry(
             path=path,
             change=change,
             also_staged=path in staged and staged[path] != saved.get(path),
@@ -172,11 +170,11 @@ def _entries(
 def _move_aside(store: Repo, root: Path, manifest: Manifest, work: Uncommitted) -> None:
     if not work.unfit:
         return
-    before = versions_in(store, manifest.base)
+    before = list_files(store, manifest.base)
     for entry in manifest.entries:
         source = root / entry.path
         if entry.moved_to and entry.path in work.unfit and os.path.lexists(source):
             Path(entry.moved_to).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(source, entry.moved_to)
-            if entry.path in before and before[entry.path].mode == GITLINK:
+            if entry.path in before and before[entry.path].mode == SUBMODULE:
                 source.mkdir()  # As a submodule that was never checked out, which is clean.

@@ -4,11 +4,14 @@ from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 
-from bot.git.commits import resolve
+from bot.git.commits import resolve, write_commit
+from bot.git.diff import changed_entries, renames_between
+from bot.git.objects import TreeChanges, overlay_tree
 from bot.git.repo import GitError, Repo
+from bot.git.temp_repo import temp_checkout_repo
 from bot.git.uncommitted import read_uncommitted
-from bot.salvage.landed import landed_paths
-from bot.salvage.manifests import Entry, Manifest, read_all, unreadable
+from bot.proof.merge import prove
+from bot.salvage.manifests import Manifest, ManifestEntry, read_all, unreadable
 from bot.saved_work import Salvage, SavedPath, SavedWork, State
 
 
@@ -56,7 +59,7 @@ def _judge(
     landed = landed_paths(store, manifest.base, manifest.snapshot, tip or manifest.base)
     checkout = _checkout(store, manifest)
 
-    def state(entry: Entry) -> State:
+    def state(entry: ManifestEntry) -> State:
         if entry.path in landed and not entry.unfit:
             return "landed"
         if entry.dismissed:
@@ -109,3 +112,40 @@ def _checkout(store: Repo, manifest: Manifest) -> Repo:
     ):
         return recorded
     return store
+
+
+def landed_paths(store: Repo, base: str, snapshot: str, tip: str) -> set[str]:
+    """Only the tip's content counts: a change that was committed and reverted is not there."""
+    with temp_checkout_repo(Repo(store.git_dir)) as scratch:
+        saved = changed_entries(scratch, base, snapshot)
+        current = _follow_renames(scratch, base, snapshot, tip, saved)
+        same = {path for path in current if current[path] == saved[path]}
+        edited = {path for path in current if current[path] and saved[path]} - same
+        return same | _proved(scratch, base, _only(saved, edited), _only(current, edited))
+
+
+def _follow_renames(
+    scratch: Repo, base: str, snapshot: str, tip: str, saved: TreeChanges
+) -> TreeChanges:
+    """What the tip made of each saved path, if anything, whatever the file is now called."""
+    moved_on = changed_entries(scratch, base, tip)
+    current = {path: moved_on[path] for path in saved if path in moved_on}
+    for start, kept in ((snapshot, True), (base, False)):
+        if missing := {p for p in saved if bool(saved[p]) == kept and not current.get(p)}:
+            for old, new in renames_between(scratch, start, tip).items():
+                if old in missing and new in moved_on and new not in saved:
+                    current[old] = moved_on[new]
+    return current
+
+
+def _proved(scratch: Repo, base: str, saved: TreeChanges, current: TreeChanges) -> set[str]:
+    """Treat the tip as a merge of the saved work into its base, and see what that lost."""
+    if not saved:
+        return set()
+    work = write_commit(scratch, overlay_tree(scratch, base, saved), [base], "Saved work")
+    proof = prove(scratch, work, base, overlay_tree(scratch, base, current))
+    return saved.keys() - {finding.path for finding in proof.failures}
+
+
+def _only(changes: TreeChanges, paths: set[str]) -> TreeChanges:
+    return {path: changes[path] for path in paths}

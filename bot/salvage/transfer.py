@@ -1,8 +1,9 @@
 """Saved work as bytes: a patch to read, or a package for another machine."""
 
 from bot.git.commits import resolve
+from bot.git.patches import binary_diff
 from bot.git.repo import GitError, Repo
-from bot.git.snapshots import SNAPSHOT_REFS, binary_diff, create_bundle, keep_snapshot, read_bundle
+from bot.git.snapshots import SNAPSHOT_REFS, create_bundle, keep_snapshot, read_bundle
 from bot.salvage.manifests import (
     SalvageError,
     decode,

@@ -8,7 +8,7 @@ from bot.github.app import App
 from bot.journal.store import Journal
 from bot.service.credentials import Credentials, load_credentials
 from bot.service.database import open_database
-from bot.service.jobs import Jobs
+from bot.service.queue import JobQueue
 from bot.settings import Settings, SettingsError
 
 
@@ -24,7 +24,7 @@ class Service:
         self.operator = Operator.load(settings.operator_file)
         self.engine = open_database(settings)
         self.journal = Journal(self.engine)
-        self.jobs = Jobs(self.journal)
+        self.jobs = JobQueue(self.journal)
         self.leaving = threading.Event()  # Set once the process has been asked to stop.
         self._credentials: Credentials | None = None
         self._app: App | None = None

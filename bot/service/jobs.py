@@ -1,143 +1,68 @@
-"""Put work on the durable queues. Every job runs at least once, so each must be idempotent."""
+"""`@job` makes a function a kind of job, which any process can queue for a worker.
 
-import json
-import time
-import uuid
+    @job("publish", queue="commands", key=_subject)
+    def publish_report(service: Service, ref: PullRequestRef) -> None: ...
+
+    publish_report.enqueue(service.jobs, ref)
+
+The name and the payload's JSON are stored, and outlive a release. A worker finds the kind by its
+name in `bot.service.worker.dispatch.JOB_KINDS`.
+"""
+
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Generic, TypeVar, get_type_hints
 
-import sqlalchemy as sa
-from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, error
+from pydantic import TypeAdapter
 
-from bot.journal.state import ACTIVE
-from bot.journal.store import Journal
-from bot.service import logs
-from bot.service.database import is_sqlite, write_first
+from bot.service.context import Service
+from bot.service.queue import Job, JobQueue, QueueName
 
-# Queued jobs outlive a release, so these names are part of the stored format. DBOS runs only the
-# jobs of its own application version, which therefore never changes.
-APPLICATION = "gantry"
-APPLICATION_VERSION = "1"
-WORKFLOW = "job"
-
-# Each has its own slots on a worker, so that none waits for another.
-QueueName = Literal["deliveries", "commands", "proofs", "runs", "sweeps"]
-
-_SET_CREATED = sa.text("UPDATE workflow_status SET created_at = :now WHERE workflow_uuid = :id")
+Payload = TypeVar("Payload")
 
 
 @dataclass(frozen=True)
-class Job:
-    """Stored as JSON: add fields with defaults, and rename none."""
-
-    kind: str
+class JobKind(Generic[Payload]):
+    name: str
     queue: QueueName
-    key: str
-    payload: Any
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    attempt: int = 0
-    faults: int = 0  # The attempts that failed for another reason than an outage.
-    trace: dict[str, str] = field(default_factory=logs.current)  # The ids in its log lines.
-
-    def dump(self) -> str:
-        return json.dumps(vars(self))  # As ASCII, since no database stores a lone surrogate.
-
-    @classmethod
-    def load(cls, stored: str) -> Self:
-        """Also reads what a later release queued, during an upgrade."""
-        fields = json.loads(stored)
-        return cls(**{name: fields[name] for name in fields.keys() & cls.__dataclass_fields__})
-
-
-class Jobs:
-    """Raises while the database is down, and never waits for it."""
-
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self.on_queued: Callable[[QueueName], None] = lambda _: None
-        self.client = DBOSClient(
-            system_database_engine=journal.engine,
-            application_name=APPLICATION,
-            serializer=DBOSPortableJSONSerializer(),
-            retry_connection_errors=False,
-            lazy=True,
-        )
-
-    def deliver(self, delivery_id: str, event: str, payload: dict[str, Any], key: str) -> bool:
-        """Store a delivery. False if it was stored before."""
-        delivery = {"id": delivery_id, "event": event, "payload": payload}
-        return self.enqueue(Job("delivery", "deliveries", key, delivery, _job_id(delivery_id)))
-
-    def has_delivery(self, delivery_id: str) -> bool:
-        ids = [_job_id(delivery_id)]
-        return bool(self.client.list_workflows(workflow_ids=ids, load_input=False))
-
-    def submit(
-        self,
-        kind: str,
-        key: str,
-        payload: Any,
-        *,
-        queue: Literal["commands", "proofs"] = "commands",
-        once: str | None = None,
-        delay: float = 0,
-    ) -> None:
-        """Queue a short job. Those of one queue and key run one at a time, across all machines.
-
-        A second job of this kind with the same `once` is dropped.
-        """
-        job = Job(kind, queue, key, payload)
-        self.enqueue(replace(job, id=f"{kind}:{once}") if once else job, delay=delay)
-
-    def advance(self, run_id: str, *, attempt: int = 0, faults: int = 0) -> None:
-        """Have a worker move the run on, unless one is at it already or the run has stopped."""
-        state = self._journal.state(run_id)
-        if state.status not in ACTIVE:
-            return
-        installation = str(state.request.context["installation"])
-        job = Job("run", "runs", installation, run_id, attempt=attempt, faults=faults)
-        if state.cancel and state.status == "queued":
-            # Ending it takes a moment, and must not wait for a free slot among the runs.
-            self.enqueue(replace(job, queue="commands", key=run_id), sole=f"cancel:{run_id}")
-        else:
-            self.enqueue(job, sole=run_id, urgent=state.status == "running")
+    key: Callable[[Payload], str]  # Jobs of one queue and key run one at a time.
+    handler: Callable[[Service, Payload], None]
+    on_give_up: Callable[[Service, Payload, Exception], None] | None = None
 
     def enqueue(
-        self, job: Job, *, delay: float = 0, sole: str | None = None, urgent: bool = False
+        self, jobs: JobQueue, payload: Payload, *, once: str | None = None, delay: float = 0
     ) -> bool:
-        """False if the queue knows the job's id, or has an unfinished job with the same `sole`."""
-        options: EnqueueOptions = {
-            "workflow_name": WORKFLOW,
-            "app_version": APPLICATION_VERSION,
-            "queue_name": job.queue,
-            "queue_partition_key": job.key,
-            "workflow_id": f"{job.id}~{job.attempt}" if job.attempt else job.id,
-            "workflow_id_reuse_policy": "reject",
-            "priority": 1 if urgent else 2,
-        }
-        if delay:
-            options["delay_seconds"] = delay
-        if sole:
-            options["deduplication_id"] = sole
-        try:
-            self._store(job, options)
-        except (error.DBOSWorkflowIDInUseError, error.DBOSQueueDeduplicatedError):
-            return False
-        self.on_queued(job.queue)
-        return True
+        """False if a job of this kind with the same `once` was queued before."""
+        return jobs.enqueue(self.job(payload, once=once), delay=delay)
 
-    def _store(self, job: Job, options: EnqueueOptions) -> None:
-        if not is_sqlite(self._journal.engine):
-            self.client.enqueue(options, job.dump())
-            return
-        with self._journal.engine.begin() as db:
-            if job.queue == "deliveries":
-                write_first(db)
-            self.client.enqueue_in_transaction(db, options, job.dump())
-            # Jobs are taken in the order of this time, which SQLite before 3.42 rounds to seconds.
-            db.execute(_SET_CREATED, {"now": int(time.time() * 1000), "id": options["workflow_id"]})
+    def job(self, payload: Payload, *, once: str | None = None) -> Job:
+        stored = self._adapter.dump_python(payload, by_alias=True)
+        job = Job(self.name, self.queue, self.key(payload), stored)
+        return replace(job, id=self.job_id(once)) if once else job
+
+    def job_id(self, once: str) -> str:
+        return f"{self.name}:{once}"
+
+    def perform(self, service: Service, payload: object) -> None:
+        """`payload` is as the queue stored it."""
+        self.handler(service, self._adapter.validate_python(payload))
+
+    def give_up(self, service: Service, payload: object, error: Exception) -> None:
+        if self.on_give_up:
+            self.on_give_up(service, self._adapter.validate_python(payload), error)
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Payload]:
+        _service, payload, _returned = get_type_hints(self.handler).values()
+        return TypeAdapter(payload)
 
 
-def _job_id(delivery_id: str) -> str:
-    return f"delivery:{delivery_id}"
+def job(
+    name: str,
+    *,
+    queue: QueueName,
+    key: Callable[[Payload], str],
+    on_give_up: Callable[[Service, Payload, Exception], None] | None = None,
+) -> Callable[[Callable[[Service, Payload], None]], JobKind[Payload]]:
+    return lambda handler: JobKind(name, queue, key, handler, on_give_up)

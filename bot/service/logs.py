@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 from bot.agents.secrets import Secrets
+from bot.service.database import DATABASE_DOWN
 from bot.settings import Settings, SettingsError
 
 _ids: ContextVar[Mapping[str, str] | None] = ContextVar("ids", default=None)
@@ -28,6 +29,18 @@ def about(**ids: str) -> Iterator[None]:
         yield
     finally:
         _ids.reset(token)
+
+
+@contextmanager
+def failing_alone(**ids: str) -> Iterator[None]:
+    """Log an error and go on, so that one bad item of a sweep doesn't stop the others."""
+    with about(**ids):
+        try:
+            yield
+        except DATABASE_DOWN:
+            raise
+        except Exception:
+            logging.getLogger(__name__).exception("Passed over after an error")
 
 
 def configure(settings: Settings, secrets: Callable[[], Iterable[str]]) -> None:

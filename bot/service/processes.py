@@ -9,12 +9,13 @@ import threading
 from contextlib import suppress
 from typing import NoReturn
 
-from bot.service import logs, pages
+from bot.service import logs
 from bot.service.context import Service
 from bot.service.credentials import credentials_file, unset_variables
 from bot.service.database import prepare_database
-from bot.service.web import WebServer, listen
-from bot.service.worker import Worker
+from bot.service.web.app import WebServer, listen
+from bot.service.web.pages.setup import setup_link
+from bot.service.worker.process import Worker
 from bot.settings import Settings, SettingsError
 
 _log = logging.getLogger(__name__)
@@ -130,7 +131,7 @@ def _open_port(service: Service) -> socket.socket:
         # Printed and not logged: the link is a secret, meant for whoever started the service.
         print(
             "Gantry has no GitHub App credentials yet. To create the App, open this one-time link:"
-            f"\n\n    {pages.setup_link(service)}\n\n"
+            f"\n\n    {setup_link(service)}\n\n"
             f"For an App that exists, set {', '.join(unset_variables(settings))} and restart.",
             flush=True,
         )

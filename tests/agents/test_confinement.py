@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.agents.bench import DAEMON, daemon_is_alive, write_operator_file
-from tests.conversation.reading import report, verdict
+from tests.pulls.reading import report, verdict
 from tests.support.github import eventually
 from tests.support.programs import program
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from bot.journal.tables import blobs
 from tests.agents.bench import write_operator_file
-from tests.conversation.reading import report, verdict
+from tests.pulls.reading import report, verdict
 from tests.support.repos import Checkout
 
 MODEL_KEY = "dummy-model-key-4f9a1c"

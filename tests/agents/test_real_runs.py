@@ -8,7 +8,7 @@ import shlex
 import pytest
 
 from tests.agents.bench import IMPATIENT, write_operator_file
-from tests.conversation.reading import report, verdict
+from tests.pulls.reading import report, verdict
 from tests.support import scenario
 from tests.support.model_endpoint import INPUT_TOKENS, KEY, OUTPUT_TOKENS, prompt_of
 from tests.support.programs import gantry, program

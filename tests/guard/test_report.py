@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from bot.proof.model import Finding, Location, MergeAudit, Proof, Skipped
-from bot.proof.pull_request.model import Clearance, Judged, PullRequestAudit
-from bot.report import guard_replies as replies
-from bot.report.guard import Guarded, guard_check, guard_comment, unchecked
+from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
+from bot.report.audit import replies
+from bot.report.audit.check import GuardResult, guard_check, guard_comment, unchecked
 from bot.report.links import Links
 from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain
 
@@ -21,10 +21,10 @@ def finding(verdict, number=1, **fields):
 
 def guarded(*findings, mode="default", cleared=(), **fields):
     merge = MergeAudit(MERGE, "Merge", "f" * 40, BASE, Proof(findings=findings))
-    judged = Judged(merge, {clearance.key: clearance for clearance in cleared})
+    judged = JudgedMerge(merge, {clearance.key: clearance for clearance in cleared})
     audit = PullRequestAudit(BASE, HEAD, 3, (judged,), **fields)
     names = {"main": "main", "branch": "topic"}
-    return Guarded(audit, names, Links("https://example.com/acme/widgets"), mode, can_push=True)
+    return GuardResult(audit, names, Links("https://example.com/acme/widgets"), mode, can_push=True)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 from bot.github.manifest import app_manifest
 from bot.service.credentials import credentials_file, load_credentials
-from bot.service.pages.setup_form import read_form
+from bot.service.web.pages.setup_form import read_form
 from bot.settings import Settings
 from tests.support.docs import Page
 

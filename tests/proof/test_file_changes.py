@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from bot.git.borrowed import TEXT_LIMIT
+from bot.git.temp_repo import TEXT_LIMIT
 from bot.proof.model import Rules
 from tests.support.merges import (
     Merge,

@@ -2,10 +2,10 @@
 
 import pytest
 
-from bot.proof.hunks import Hunk, find_regions, find_rivals, side_hunks
-from bot.proof.reapply import Edit, apply_edits, plan_edits
-from bot.proof.survival import Absence, find_survivors
-from bot.proof.windows import Window, find_windows
+from bot.proof.text.hunks import Hunk, find_counterparts, find_regions, side_hunks
+from bot.proof.text.reapply import LineEdit, apply_edits, plan_edits
+from bot.proof.text.survival import Absence, find_survivors
+from bot.proof.text.windows import Window, find_windows
 
 
 def lines(letters):
@@ -59,7 +59,7 @@ class TestOverlap:
     def test_hunks_are_rivals_unless_an_unchanged_line_parts_them(self, span, are_rivals, overlap):
         main, branch = hunk("main", 2, 4, "X"), hunk("branch", *span, "Y")
         rivals = {main: [branch], branch: [main]} if are_rivals else {}
-        assert find_rivals(find_regions([main, branch])) == rivals
+        assert find_counterparts(find_regions([main, branch])) == rivals
         assert main.overlaps(branch) == branch.overlaps(main) == overlap
 
     def test_the_same_change_on_both_sides_is_no_dispute(self):
@@ -69,7 +69,7 @@ class TestOverlap:
     def test_a_long_hunk_joins_all_that_it_meets(self):
         long, *short = hunk("main", 1, 7, "X"), hunk("branch", 2, 3, "Y"), hunk("branch", 5, 6, "")
         [region] = find_regions([*short, long])
-        assert find_rivals([region]) == {long: short, short[0]: [long], short[1]: [long]}
+        assert find_counterparts([region]) == {long: short, short[0]: [long], short[1]: [long]}
         assert region.version(BASE, "branch") == lines("bYdeg")
 
 
@@ -98,7 +98,7 @@ class TestSurvival:
     def test_rival_insertions_survive_in_either_order(self, found, lost):
         hunks = [hunk("main", 2, 2, "X"), hunk("branch", 2, 2, "Y")]
         survival = find_survivors(
-            window(hunks, f"ab{found}cdefgh"), find_rivals(find_regions(hunks))
+            window(hunks, f"ab{found}cdefgh"), find_counterparts(find_regions(hunks))
         )
         assert sorted(one.side for one in survival.absent) == lost.split()
 
@@ -137,6 +137,6 @@ class TestReapplying:
         assert plan_edits(window([main, branch], "abcdefgh"), [main]) == {}
 
     def test_an_edit_that_would_join_two_lines_does_not_fit(self):
-        assert not Edit(1, 1, lines("X")).fits([b"no newline"])
-        assert not Edit(0, 1, (b"no newline",)).fits(lines("ab"))
-        assert Edit(1, 2, (b"no newline",)).fits(lines("ab"))
+        assert not LineEdit(1, 1, lines("X")).fits([b"no newline"])
+        assert not LineEdit(0, 1, (b"no newline",)).fits(lines("ab"))
+        assert LineEdit(1, 2, (b"no newline",)).fits(lines("ab"))

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from bot.proof.hunks import Hunk
 from bot.proof.merge import prove, restore
-from bot.proof.reapply import apply_edits
-from bot.proof.survey import survey
+from bot.proof.text.compare import compare
+from bot.proof.text.hunks import Hunk
+from bot.proof.text.reapply import apply_edits
 from tests.support.merges import Merge, store
 from tests.support.repos import Checkout
 
@@ -146,6 +146,6 @@ def test_the_pure_steps_find_and_undo_any_planted_drops(blocks):
         encoded(texts["file"].splitlines(keepends=True))
         for texts in (files(blocks, lambda _: False), damaged(blocks), faithful(blocks))
     )
-    absent = survey(base, list(hunks), result).absent
+    absent = compare(base, list(hunks), result).absent
     assert absent.keys() == {hunk for hunk, block in hunks.items() if block.is_dropped}
     assert apply_edits(result, [one.edit for one in absent.values()]) == b"".join(right)

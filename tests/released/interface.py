@@ -23,7 +23,7 @@ from bot.agents.operator import Operator
 from bot.cli.main import main
 from bot.config import Config
 from bot.service.context import Service
-from bot.service.web import create_app
+from bot.service.web.app import create_app
 from bot.settings import Settings
 from tests.guard.histories import bad_merge, text
 from tests.support.project import Project
@@ -67,15 +67,21 @@ def members(cls):
     return list(dict.fromkeys(filter(_is_public, names)))
 
 
-def signature(value):
+def _own_signature(value):
     """None for whatever is not a function or a class with a constructor of Gantry's."""
     is_code = inspect.isroutine(value) or inspect.isclass(value)
     if not is_code or not (getattr(value, "__module__", None) or "").startswith("bot."):
         return None
     try:
-        return inspect.signature(value)
+        return signature_of(value)
     except ValueError:
         return None
+
+
+def signature_of(value):
+    if inspect.isclass(value) and issubclass(value, BaseModel):
+        value.model_rebuild()  # Until a deferred model is built, it seems to take anything.
+    return inspect.signature(value)
 
 
 def shown_default(default):
@@ -154,7 +160,7 @@ def _assigned(statements):
 
 
 def _parameters(value):
-    if (found := signature(value)) is None:
+    if (found := _own_signature(value)) is None:
         return ""
     plain = (
         each.replace(annotation=each.empty, default=shown_default(each.default))

@@ -40,7 +40,7 @@ def holds_in_python(fact):
 
 def takes_every_call(function, released):
     old = inspect.signature(eval(f"lambda {released[1:-1]}: None")).parameters
-    new = inspect.signature(function).parameters
+    new = interface.signature_of(function).parameters
     old_order, new_order = ([n for n in each if each[n].kind in POSITIONAL] for each in (old, new))
     added = [new[name] for name in new.keys() - old.keys()]
     return (

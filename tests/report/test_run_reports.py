@@ -7,12 +7,11 @@ from rich.console import Console
 
 from bot.journal import events as ev
 from bot.journal.values import Chunk, HaltReason, HunkOutcome, NoticeKind, Usage
-from bot.report.check import run_check
-from bot.report.comment import run_comment
 from bot.report.links import Links
-from bot.report.progress import describe
-from bot.report.run_words import NOTICES, cost, duration
-from bot.report.status import status_json, status_text
+from bot.report.run.comment import run_check, run_comment
+from bot.report.run.progress import describe
+from bot.report.run.status import status_json, status_text
+from bot.report.run.words import NOTICES, cost, duration
 from tests.support import stories
 from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain
 from tests.support.stories import LINKS, RUN, SUBJECTS, Story, hunk, sha

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.run.messages import defuse
+from bot.run.commit_messages import defuse
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from bot.git.scratch import content_of, versions_in
+from bot.git.objects import list_files, read_blob
 from bot.git.worktree import remove
 
 PATHS = ["a", "a/b", "a/b/c.log", "x.log", "x.log/y", "docs", "docs/guide.md", "docs/n", "app.py"]
@@ -45,6 +45,6 @@ def test_a_reset_destroys_nothing_that_the_snapshot_lacks(run, seed):
     assert files_in(root) == before
     run.reset()
     destroyed = before.items() - files_in(root).items()
-    saved = versions_in(run.store, manifest.snapshot if manifest else run.base)
-    assert destroyed <= {(path, content_of(run.store, saved[path])) for path in saved}
+    saved = list_files(run.store, manifest.snapshot if manifest else run.base)
+    assert destroyed <= {(path, read_blob(run.store, saved[path])) for path in saved}
     assert run.save() is None

@@ -60,7 +60,7 @@ def test_another_worker_finishes_the_run_of_one_that_was_killed_with_its_disk(fl
     second = gantry.start_worker()
 
     first.kill()
-    shutil.rmtree(first.home)
+    first.home.rename(first.home.with_name("lost"))  # A git that it started may still be writing.
     agent.release("two")
 
     assert_finished_once(gantry, pull)

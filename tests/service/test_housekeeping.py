@@ -14,7 +14,8 @@ from bot.salvage.manifests import dismiss
 from bot.salvage.save import save
 from bot.service.context import Service
 from bot.service.database import is_sqlite, prepare_database
-from bot.service.housekeeping import clear_database, clear_disk
+from bot.service.pulls.router import Delivery, route_delivery
+from bot.service.worker.housekeeping import clear_database, clear_disk
 from bot.settings import Settings
 from tests.support.repos import Checkout
 
@@ -176,7 +177,7 @@ def test_old_logs_and_job_history_go_and_journals_and_salvage_stay(database_url)
     table = "workflow_status" if is_sqlite(service.engine) else "dbos.workflow_status"
     deliveries = {"old": ("SUCCESS", 9), "recent": ("SUCCESS", 7), "waiting": ("ENQUEUED", 9)}
     for name, (status, days) in deliveries.items():
-        jobs.deliver(name, "pull_request", {}, name)
+        route_delivery.enqueue(jobs, Delivery(id=name, event="ping", payload={}), once=name)
         change = f"UPDATE {table} SET status = :status, created_at = :at WHERE workflow_uuid = :id"
         at = round((time.time() - days * DAY) * 1000)
         with service.engine.begin() as db:
@@ -186,5 +187,5 @@ def test_old_logs_and_job_history_go_and_journals_and_salvage_stay(database_url)
 
     assert [name for name in ages if journal.blob(name, "log/1")] == ["recent", "active"]
     assert all(journal.blob(name, "salvage/abc.bundle") and journal.state(name) for name in ages)
-    assert [name for name in deliveries if jobs.has_delivery(name)] == ["recent", "waiting"]
+    assert [name for name in deliveries if jobs.has(f"delivery:{name}")] == ["recent", "waiting"]
     service.engine.dispose()

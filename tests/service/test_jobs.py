@@ -11,8 +11,9 @@ from bot.git.remote import Unreachable
 from bot.github.errors import GitHubError, Unavailable
 from bot.journal.values import RunRequest
 from bot.run.plan import make_chunks
-from bot.service.jobs import Job
-from bot.service.retries import next_attempt, pause_after
+from bot.service.pulls.runs import queue_run
+from bot.service.queue import Job
+from bot.service.worker.dispatch import next_attempt, pause_after
 from tests.support.github import eventually
 from tests.support.workload import built_chunks, planned_pull, runnable_repository
 
@@ -79,7 +80,7 @@ def test_the_sweep_wakes_a_run_that_nobody_woke(serve, github):
 def test_a_run_that_no_worker_can_move_halts_and_frees_its_pull_request(serve, github):
     gantry = serve(GANTRY_SWEEP_SECONDS=3600)
     pull = planned_pull(runnable_repository(github), "one")
-    gantry.jobs.advance(queue_run_silently(gantry, pull, number="not a number"))
+    queue_run(gantry.jobs, queue_run_silently(gantry, pull, number="not a number"))
 
     (failure,) = eventually(lambda: gantry.logged("Job failed for good"))
     state = gantry.run_of(pull)
@@ -140,6 +141,6 @@ def test_a_command_outlasts_an_outage_of_github(serve, github):
 
 def test_a_job_of_an_unknown_kind_waits_for_a_worker_that_knows_it(serve):
     gantry = serve()
-    gantry.jobs.submit("from_a_later_release", "key", None)
+    gantry.jobs.enqueue(Job("from_a_later_release", "commands", "key", None))
     eventually(lambda: len(gantry.logged("Job failed, and will be tried again")) == 3)
     assert not gantry.logged("Job failed for good")

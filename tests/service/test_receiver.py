@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from bot.service.receiver import MAX_DELIVERY_BYTES
+from bot.service.web.receiver import MAX_DELIVERY_BYTES
 from tests.support.github import GitHub, eventually
 from tests.support.service import Gantry
 from tests.support.webhooks import remark, signed

@@ -20,7 +20,7 @@ from tests.support.postgres import free_port
 # Loading the libraries takes most of a start, so processes are forked from one that has them.
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
-    ["bot.cli.runs", "bot.cli.main", "bot.service.processes", "alembic.command", __name__]
+    ["bot.cli.local", "bot.cli.main", "bot.service.processes", "alembic.command", __name__]
 )
 
 _QUICK = {"GANTRY_POLL_SECONDS": "0.1", "GANTRY_LOG_FORMAT": "json", "GANTRY_SANDBOX": "none"}
@@ -178,9 +178,9 @@ class Gantry:
 
     @cached_property
     def jobs(self):
-        from bot.service.jobs import Jobs
+        from bot.service.queue import JobQueue
 
-        return Jobs(self.journal)
+        return JobQueue(self.journal)
 
     def run_of(self, pull):
         """The state of the pull request's latest run, or None."""

@@ -5,7 +5,7 @@ from hashlib import sha1
 
 from bot.journal import events as ev
 from bot.journal.replay import replay
-from bot.journal.values import Chunk, Hunk, RunRequest, Usage
+from bot.journal.values import Chunk, FoldFinding, RunRequest, Usage
 from bot.proof.model import CommitSummary, Counts
 from bot.report.links import Links
 
@@ -51,7 +51,9 @@ class Story:
     def entries(self):
         start = datetime(2026, 1, 5, 9, tzinfo=UTC)
         numbered = enumerate(self.events, 1)
-        return [ev.Entry(n, start + timedelta(seconds=11 * n), event) for n, event in numbered]
+        return [
+            ev.JournalEntry(n, start + timedelta(seconds=11 * n), event) for n, event in numbered
+        ]
 
     @property
     def state(self):
@@ -116,7 +118,7 @@ def hunk(outcome, path="shop/checkout.py", **fields):
     contested = {"line": 41, "patch": ROUNDING, "commits": (sha(SUBJECTS[1]),), "side": "main"}
     contested |= {"other_patch": CONVERTING, "other_commits": (sha("c1"),)}
     contested |= {"key": sha(path)[:12], "reason": "Both sides rewrote these lines."}
-    return Hunk(outcome=outcome, path=path, **contested | fields)
+    return FoldFinding(outcome=outcome, path=path, **contested | fields)
 
 
 def sidebar():

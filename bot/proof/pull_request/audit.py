@@ -3,21 +3,24 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from bot.git.edits import Edit, edits_in
+from bot.git.commits import GANTRY, Identity
+from bot.git.patches import HunkText, edits_in
 from bot.git.repo import Repo
+from bot.proof.merge import restore
 from bot.proof.model import Finding, Rules, Skipped
-from bot.proof.pull_request.hindsight import with_hindsight
-from bot.proof.pull_request.history import History
+from bot.proof.pull_request.history import PullRequestHistory
+from bot.proof.pull_request.losses import find_losses
 from bot.proof.pull_request.model import (
     LOSSES,
     Clearance,
-    Judged,
+    JudgedMerge,
     PullRequestAudit,
     Push,
     key_of_skipped,
 )
-from bot.proof.pull_request.suspects import suspects
+from bot.proof.pull_request.recheck import recheck_at_head
 from bot.proof.pull_request.trailers import clearances_in
+from bot.proof.repair import write_repair_commit
 
 
 def audit_pull_request(
@@ -36,15 +39,15 @@ def audit_pull_request(
     `pushes` may hold ordinary pushes too. `is_landed` says whether a commit of the branch belongs
     to a pull request that was merged by squash or rebase, and `trusts` whether a trailer counts.
     """
-    history = History(repo, base, head, pushes)
+    history = PullRequestHistory(repo, base, head, pushes)
     trailers = [one for entry in history.entries.values() for one in clearances_in(entry)]
     said = {clearance.key: clearance for clearance in (*filter(trusts, trailers), *accepted)}
     judged, skipped = [], []
-    for suspect in suspects(history, rules):
-        if isinstance(suspect, Skipped):
-            skipped.append(suspect)
+    for found in find_losses(history, rules):
+        if isinstance(found, Skipped):
+            skipped.append(found)
         else:
-            judged.append(_honouring(said, with_hindsight(history, suspect, rules, is_landed)))
+            judged.append(_honouring(said, recheck_at_head(history, found, rules, is_landed)))
     standing = {finding.key for one in judged for finding in one.failures}
     return PullRequestAudit(
         base=base,
@@ -57,7 +60,23 @@ def audit_pull_request(
     )
 
 
-def _honouring(said: Mapping[str, Clearance], judged: Judged) -> Judged:
+def write_repair(
+    repo: Repo, parent: str, judged: Iterable[JudgedMerge], rules: Rules, author: Identity = GANTRY
+) -> str | None:
+    """A commit on top of `parent`, or None with nothing to put back. No ref moves."""
+    tree, sources = parent, []
+    for one in judged:
+        keys = {finding.key for finding in one.standing if finding.verdict == "dropped"}
+        if not keys:
+            continue
+        restoration = restore(repo, one.audit.branch, one.audit.main, tree, rules, only=keys)
+        if restoration.restored:
+            tree = restoration.tree
+            sources.append((len(restoration.restored), one.kind, one.audit.commit))
+    return write_repair_commit(repo, tree, parent, sources, author) if sources else None
+
+
+def _honouring(said: Mapping[str, Clearance], judged: JudgedMerge) -> JudgedMerge:
     meant = {
         finding.key: said[finding.key]
         for finding in judged.standing
@@ -66,7 +85,9 @@ def _honouring(said: Mapping[str, Clearance], judged: Judged) -> Judged:
     return replace(judged, cleared={**judged.cleared, **meant})
 
 
-def _forgiving_mends(judged: Sequence[Judged], said: Mapping[str, Clearance]) -> list[Judged]:
+def _forgiving_mends(
+    judged: Sequence[JudgedMerge], said: Mapping[str, Clearance]
+) -> list[JudgedMerge]:
     """To the next merge, an earlier loss looks like the branch's own change. Undoing it is a mend.
 
     Otherwise a repair would put the loss back. A loss that someone meant is the branch's own.
@@ -90,12 +111,12 @@ def _forgiving_mends(judged: Sequence[Judged], said: Mapping[str, Clearance]) ->
     return forgiven
 
 
-def _edits(finding: Finding) -> list[Edit]:
+def _edits(finding: Finding) -> list[HunkText]:
     """A change to a whole file, such as its mode, is one edit without lines."""
-    return edits_in(finding.patch) or [Edit((), ())]
+    return edits_in(finding.patch) or [HunkText((), ())]
 
 
-def _each_key_once(judged: Sequence[Judged]) -> tuple[Judged, ...]:
+def _each_key_once(judged: Sequence[JudgedMerge]) -> tuple[JudgedMerge, ...]:
     """A change that was lost twice is reported where it weighs most, or else where it was first."""
     homes: dict[str, tuple[tuple[bool, bool], Finding]] = {}
     for one in judged:

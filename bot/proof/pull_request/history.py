@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.git.commits import is_ancestor, resolve
-from bot.git.edits import edits_between, paths_touched
-from bot.git.lineage import LogEntry, common_ancestor, walk
+from bot.git.diff import paths_touched
+from bot.git.history import LogEntry, common_ancestor, walk
+from bot.git.patches import edits_between
 from bot.git.repo import GitError, Repo
 from bot.proof.lazy import lazy
 from bot.proof.pull_request.model import Push
 
 
-class History:
+class PullRequestHistory:
     def __init__(self, repo: Repo, base: str, head: str, pushes: Sequence[Push]) -> None:
         self.repo = repo
         self.base = base

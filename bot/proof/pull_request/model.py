@@ -27,7 +27,7 @@ class Clearance:
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedMerge:
     """A merge, or a revert or rebase judged as if it were one, and what became of its findings."""
 
     audit: MergeAudit
@@ -64,7 +64,7 @@ class PullRequestAudit:
     base: str
     head: str
     commits: int
-    judged: tuple[Judged, ...] = ()
+    judged: tuple[JudgedMerge, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     waived: tuple[tuple[Skipped, Clearance], ...] = ()  # Not checked, and accepted as such.
     distrusted: tuple[Clearance, ...] = ()  # Trailers on standing findings that did not count.

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bot.git.commits import is_ancestor
-from bot.git.lineage import LogEntry, walk
+from bot.git.history import LogEntry, walk
 from bot.git.repo import Repo
 from bot.proof.lazy import lazy
 from bot.proof.model import MergeAudit

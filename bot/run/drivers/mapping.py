@@ -10,17 +10,18 @@ import threading
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
-from bot.git.patches import apply_patch, changed_paths, make_patch
+from bot.git.diff import changed_paths
+from bot.git.patches import apply_patch, make_patch
 from bot.git.repo import GitError
 from bot.git.worktree import Worktree, remove
 from bot.journal.events import ChunkAlreadyDone, PlanMade, UnitFinished
 from bot.journal.values import Chunk
 from bot.run import prompts
+from bot.run.attempts import AttemptFailure, listed, try_attempts
 from bot.run.chunks import verify_and_commit
 from bot.run.context import Run
 from bot.run.inspection import inspect, protected_among
 from bot.run.saving import save_work
-from bot.run.setback import Setback, listed
 from bot.run.stages import run_agent
 from bot.run.stops import Halt
 
@@ -52,10 +53,10 @@ def build_chunk(run: Run, chunk: Chunk) -> None:
     mapping.gather_finished_units()
     mapping.work_through_the_rest()
     remove(run.folder / "lanes")
-    if (tree := run.worktree.capture()) == run.head_tree:
+    if (tree := run.worktree.stage_all()) == run.head_tree:
         run.record(ChunkAlreadyDone(chunk=chunk.key, reason="No file needed a change."))
     else:
-        verify_and_commit(run, chunk, tree)
+        verify_and_commit(run, chunk, tree, may_replan=False)
 
 
 class _Mapping:
@@ -64,7 +65,7 @@ class _Mapping:
         self._tree = run.head_tree  # With every finished unit's artifact.
         self._lock = threading.Lock()
         self._waiting = deque(u for u in run.state.units if u not in run.state.finished_units)
-        self._failed: dict[str, Setback] = {}
+        self._failed: dict[str, AttemptFailure] = {}
 
     def gather_finished_units(self) -> None:
         """Make sure that the tree holds every artifact, as after a lost disk it does not."""
@@ -72,12 +73,14 @@ class _Mapping:
         for unit, artifact in run.state.finished_units.items():
             if not artifact:
                 continue
-            if tree := apply_patch(repo, self._tree, run.ledger.kept(artifact) or b""):
+            if tree := apply_patch(repo, self._tree, run.journal.blob(artifact) or b""):
                 self._tree = tree
             else:  # The branch has changed under it.
                 self._waiting.append(unit)
-        lacking = changed_paths(repo, run.worktree.capture(), self._tree)
-        run.worktree.take(self._tree, sorted(lacking & changed_paths(repo, run.head, self._tree)))
+        lacking = changed_paths(repo, run.worktree.stage_all(), self._tree)
+        run.worktree.checkout_paths(
+            self._tree, sorted(lacking & changed_paths(repo, run.head, self._tree))
+        )
 
     def work_through_the_rest(self) -> None:
         lanes = min(self._run.config.map_parallel, len(self._waiting))
@@ -92,8 +95,8 @@ class _Mapping:
         try:
             lane.keep_line_endings(self._run.head)
             while unit := self._next_unit():
-                if setback := self._do_unit(lane, unit):
-                    self._failed[unit] = setback
+                if failure := self._do_unit(lane, unit):
+                    self._failed[unit] = failure
         except BaseException:
             with self._lock:
                 self._waiting.clear()
@@ -103,27 +106,40 @@ class _Mapping:
         with self._lock:
             return self._waiting.popleft() if self._waiting else None
 
-    def _do_unit(self, lane: Worktree, unit: str) -> Setback | None:
-        run, setback, collided = self._run, None, False
-        tries = run.config.fix_attempts + 1
-        while tries:
-            before = self._start_lane(lane, with_artifacts=collided)
-            prompt = prompts.unit(run, self._chunk, unit, setback)
-            outcome = run_agent(run, "execute", prompt, chunk=self._chunk, unit=unit, lane=lane)
-            if outcome.ending != "ok":
-                setback, tries = Setback.of_agent(outcome), tries - 1
-                continue
-            tree = lane.capture()
-            if setback := inspect(run, before, tree, lane=lane).setback:
-                run.notice("sent_back", setback.what, self._chunk)
-                save_work(run, "failed", lane=lane)
-                tries -= 1
-            elif self._accept(unit, make_patch(lane.repo, before, tree)):
-                break
-            else:  # Another unit changed the same lines first. That is no fault of this one's.
-                collided = True
+    def _do_unit(self, lane: Worktree, unit: str) -> AttemptFailure | None:
+        run, has_collided = self._run, False
+
+        def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
+            nonlocal has_collided
+            while True:
+                before = self._start_lane(lane, with_artifacts=has_collided)
+                patch = self._edit(lane, unit, before, failure)
+                if isinstance(patch, AttemptFailure):
+                    return patch
+                if self._accept(unit, patch):
+                    return None
+                # Another unit changed the same lines first. That costs this one no attempt.
+                has_collided, failure = True, None
+
+        failure = try_attempts(run, attempt)
         lane.reset(run.head)
-        return setback
+        return failure
+
+    def _edit(
+        self, lane: Worktree, unit: str, before: str, failure: AttemptFailure | None
+    ) -> bytes | AttemptFailure:
+        """What a fresh agent does to the tree `before`, as a patch."""
+        run, chunk = self._run, self._chunk
+        prompt = prompts.unit_prompt(run, chunk, unit, failure)
+        outcome = run_agent(run, "execute", prompt, chunk=chunk, unit=unit, lane=lane)
+        if outcome.ending != "ok":
+            return AttemptFailure.of_agent(outcome)
+        tree = lane.stage_all()
+        if failure := inspect(run, before, tree, lane=lane).failure:
+            run.notice("sent_back", failure.what, chunk)
+            save_work(run, "failed", lane=lane)
+            return failure
+        return make_patch(lane.repo, before, tree)
 
     def _start_lane(self, lane: Worktree, *, with_artifacts: bool) -> str:
         run, start = self._run, self._run.head_tree
@@ -131,7 +147,7 @@ class _Mapping:
         if with_artifacts:
             patch = make_patch(run.worktree.repo, run.head, self._tree)
             start = apply_patch(lane.repo, start, patch) or start
-            lane.show(start)
+            lane.checkout_tree(start)
         return start
 
     def _accept(self, unit: str, patch: bytes) -> bool:
@@ -143,8 +159,8 @@ class _Mapping:
             if not (tree := apply_patch(repo, self._tree, patch)):
                 return False
             artifact = f"unit/{hashlib.sha256(os.fsencode(unit)).hexdigest()}"
-            run.ledger.keep(artifact, patch)
+            run.journal.put_blob(artifact, patch)
             run.record(UnitFinished(unit=unit, artifact=artifact))
-            run.worktree.take(tree, sorted(changed_paths(repo, self._tree, tree)))
+            run.worktree.checkout_paths(tree, sorted(changed_paths(repo, self._tree, tree)))
             self._tree = tree
         return True

@@ -1,14 +1,15 @@
 """Put contested hunks to a fresh agent, and weigh its answer against the proof."""
 
+from bot.agents.outcome import AgentOutcome
 from bot.journal.state import Fold
-from bot.journal.values import Hunk
+from bot.journal.values import FoldFinding
 from bot.proof.model import Finding
 from bot.run import prompts
 from bot.run.answers import Adjudicated, Ruling, read_answer
+from bot.run.attempts import AttemptFailure, try_attempts
 from bot.run.context import Run
 from bot.run.finish.proving import Prover
 from bot.run.saving import save_work
-from bot.run.setback import Setback
 from bot.run.stages import run_agent
 
 _LONGEST_REASON = 500
@@ -16,35 +17,41 @@ _LONGEST_REASON = 500
 
 def adjudicate(
     run: Run, fold: Fold, prover: Prover, contested: list[Finding]
-) -> tuple[str, tuple[Hunk, ...]]:
+) -> tuple[str, tuple[FoldFinding, ...]]:
     """The tree that the agent leaves, and what became of each hunk."""
-    before, setback = run.head_tree, None
-    for _ in range(run.config.fix_attempts + 1):
-        outcome = run_agent(run, "adjudicate", prompts.adjudicate(run, fold, contested, setback))
-        if outcome.ending != "ok":
-            setback = Setback.of_agent(outcome)
-            break
-        tree = run.worktree.capture()
-        setback = prover.object_to(before, tree, {finding.path for finding in contested})
-        if setback:
+    before, paths = run.head_tree, {finding.path for finding in contested}
+
+    def attempt(failure: AttemptFailure | None) -> tuple[AgentOutcome, str] | AttemptFailure:
+        prompt = prompts.adjudicate_prompt(run, fold, contested, failure)
+        if (outcome := run_agent(run, "adjudicate", prompt)).ending != "ok":
+            return outcome, before  # Not tried again: an open question halts nothing.
+        if failure := prover.object_to(before, tree := run.worktree.stage_all(), paths):
             save_work(run, "failed")
-            run.worktree.show(before)
-            continue
-        answer = read_answer(outcome, Adjudicated)
-        rulings = {} if isinstance(answer, Setback) else {r.key: r for r in answer.hunks}
-        absent = {finding.key for finding in prover.prove(tree).findings}
-        return tree, tuple(
-            _weigh(prover, finding, rulings.get(finding.key), edited=tree != before)
-            if finding.key in absent
-            else prover.hunk(finding, "reapplied")
-            for finding in contested
-        )
-    assert setback
-    run.worktree.show(before)
-    return before, tuple(prover.hunk(f, "unresolved", setback.what) for f in contested)
+            run.worktree.checkout_tree(before)
+            return failure
+        return outcome, tree
+
+    def unresolved(failure: AttemptFailure) -> tuple[str, tuple[FoldFinding, ...]]:
+        run.worktree.checkout_tree(before)
+        return before, tuple(prover.hunk(one, "unresolved", failure.what) for one in contested)
+
+    if isinstance(result := try_attempts(run, attempt), AttemptFailure):
+        return unresolved(result)
+    outcome, tree = result
+    if outcome.ending != "ok":
+        return unresolved(AttemptFailure.of_agent(outcome))
+    answer = read_answer(outcome, Adjudicated)
+    rulings = {} if isinstance(answer, AttemptFailure) else {r.key: r for r in answer.hunks}
+    absent = {finding.key for finding in prover.prove(tree).findings}
+    return tree, tuple(
+        _weigh(prover, finding, rulings.get(finding.key), edited=tree != before)
+        if finding.key in absent
+        else prover.hunk(finding, "reapplied")
+        for finding in contested
+    )
 
 
-def _weigh(prover: Prover, finding: Finding, ruling: Ruling | None, *, edited: bool) -> Hunk:
+def _weigh(prover: Prover, finding: Finding, ruling: Ruling | None, *, edited: bool) -> FoldFinding:
     """For a hunk that the proof still can't find."""
     reason = ruling.reason.strip()[:_LONGEST_REASON] if ruling else ""
     if not ruling or not reason:

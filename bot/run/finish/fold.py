@@ -6,17 +6,17 @@ from bot.journal.events import FoldStarted, MergeCommitted, MergeReconciled
 from bot.journal.state import Fold
 from bot.journal.values import FoldSource
 from bot.proof.model import CommitSummary
-from bot.run import messages, prompts
+from bot.run import commit_messages, prompts
+from bot.run.attempts import AttemptFailure, allowed_attempts, try_attempts
 from bot.run.branch import require_supported
 from bot.run.context import Run
 from bot.run.finish.proving import Prover
-from bot.run.finish.repair import Repair
-from bot.run.setback import Setback, attempts
+from bot.run.finish.repair import FoldRepair
 from bot.run.stages import run_agent
 
 
 def fold(run: Run, source: FoldSource, theirs: str) -> None:
-    run.ledger.raise_if_stopped()
+    run.journal.raise_if_stopped()
     require_supported(run, theirs)
     run.record(FoldStarted(source=source, theirs=theirs))
     continue_fold(run)
@@ -33,7 +33,7 @@ def continue_fold(run: Run) -> None:
     )
     if not merging.merge and not is_ancestor(repo, merging.theirs, merging.ours):
         _merge(run, merging, prover, folded)
-    hunks = Repair(run, merging, prover).carry_out()
+    hunks = FoldRepair(run, merging, prover).carry_out()
     run.record(
         MergeReconciled(
             source=merging.source,
@@ -51,8 +51,8 @@ def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary,
     name = run.state.base if merging.source == "main" else "commits pushed meanwhile"
     run.worktree.keep_line_endings(merging.theirs)
     conflicts = run.worktree.merge(merging.theirs)
-    tree = _resolve(run, merging, prover, conflicts) if conflicts else run.worktree.capture()
-    message = messages.for_merge(run.state, name, folded, conflicts)
+    tree = _resolve(run, merging, prover, conflicts) if conflicts else run.worktree.stage_all()
+    message = commit_messages.for_merge(run.state, name, folded, conflicts)
     run.record(
         MergeCommitted(
             commit=run.commit(tree, message, merging=merging.theirs),
@@ -66,16 +66,16 @@ def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary,
 
 def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> str:
     worktree = run.worktree
-    conflicted = worktree.peek()  # Each agent is to find the conflicts still unmerged.
-    tries, setback = run.config.fix_attempts + 1, None
-    for _ in range(tries):
-        outcome = run_agent(run, "resolve", prompts.resolve(run, merging, conflicts, setback))
-        if outcome.ending != "ok":
-            setback = Setback.of_agent(outcome)
+    conflicted = worktree.tree_of_files()  # Not staged: each agent is to find them unmerged.
+
+    def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
+        prompt = prompts.resolve_prompt(run, merging, conflicts, failure)
+        if (outcome := run_agent(run, "resolve", prompt)).ending != "ok":
             worktree.reset(run.head)
             worktree.merge(merging.theirs)
-            continue
-        if not (setback := prover.object_to(conflicted, worktree.peek(), conflicts)):
-            return worktree.capture()
-    assert setback
-    raise setback.halt("finish", f"The conflicts were not resolved in {attempts(tries)}.")
+            return AttemptFailure.of_agent(outcome)
+        return prover.object_to(conflicted, worktree.tree_of_files(), conflicts)
+
+    if failure := try_attempts(run, attempt):
+        raise failure.halt("finish", f"The conflicts were not resolved in {allowed_attempts(run)}.")
+    return worktree.stage_all()

@@ -1,15 +1,16 @@
 """The merge proof, applied to the trees of one fold."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
-from bot.git.patches import changed_paths
+from bot.git.diff import changed_paths
 from bot.journal.state import Fold
-from bot.journal.values import Hunk, HunkOutcome
+from bot.journal.values import FoldFinding, HunkOutcome
 from bot.proof.merge import prove, restore
 from bot.proof.model import Finding, Proof, Rules
+from bot.run.attempts import AttemptFailure, listed
 from bot.run.context import Run
 from bot.run.inspection import call_out, inspect
-from bot.run.setback import Setback, listed
 
 _LONGEST_PATCH = 8000
 
@@ -27,12 +28,14 @@ class Prover:
         repo, fold = self._run.worktree.repo, self._fold
         return restore(repo, fold.ours, fold.theirs, tree, self._rules, only=keys).tree
 
-    def object_to(self, before: str, tree: str, disputed: Collection[str] = ()) -> Setback | None:
+    def object_to(
+        self, before: str, tree: str, disputed: Collection[str] = ()
+    ) -> AttemptFailure | None:
         """What forbids committing an agent's step from `before` to the files' `tree`."""
         # No config excuses a marker, or a new line in a protected file.
         findings = self._prove(tree, Rules()).findings
         if marked := sorted({f.path for f in findings if f.verdict == "markers"}):
-            return Setback(f"Conflict markers are left in {listed(marked)}.")
+            return AttemptFailure(f"Conflict markers are left in {listed(marked)}.")
 
         def excuse(protected: list[str]) -> set[str]:
             """A protected file in dispute may be either side's, or a mix of both."""
@@ -42,15 +45,15 @@ class Prover:
             return set(protected).intersection(disputed) - rewritten
 
         seen = inspect(self._run, before, tree, excuse)
-        if seen.setback:
-            self._run.notice("sent_back", seen.setback.what, None)
+        if seen.failure:
+            self._run.notice("sent_back", seen.failure.what, None)
         else:
             call_out(self._run, before, tree, seen, None)
-        return seen.setback
+        return seen.failure
 
-    def hunk(self, finding: Finding, outcome: HunkOutcome, reason: str = "") -> Hunk:
-        redact = self._run.redact
-        return Hunk(
+    def hunk(self, finding: Finding, outcome: HunkOutcome | str, reason: str = "") -> FoldFinding:
+        redact, moved = self._run.redact, finding.moved_to
+        return FoldFinding(
             key=finding.key,
             side=finding.side,
             outcome=outcome,
@@ -61,6 +64,7 @@ class Prover:
             commits=finding.commits,
             other_patch=_clipped(redact(finding.other_patch)),
             other_commits=finding.other_commits,
+            moved_to=moved and replace(moved, path=redact(moved.path)),
         )
 
     def _prove(self, tree: str, rules: Rules) -> Proof:

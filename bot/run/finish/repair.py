@@ -10,16 +10,16 @@ from typing import Literal
 from bot.git.commits import tree_of
 from bot.journal.events import FoldRepaired
 from bot.journal.state import Fold
-from bot.journal.values import Hunk
+from bot.journal.values import FoldFinding
 from bot.proof.model import Finding, Proof
-from bot.run import messages
+from bot.run import commit_messages
+from bot.run.attempts import AttemptFailure
+from bot.run.chunks import fix_until_accepted
 from bot.run.context import Run
 from bot.run.finish.adjudication import adjudicate
 from bot.run.finish.proving import Prover
-from bot.run.fixing import fix_until_accepted
 from bot.run.gate import gate, has_passed
 from bot.run.saving import save_work
-from bot.run.setback import Setback
 
 _HUNKS_PER_AGENT = 20
 _MOST_ADJUDICATED = 200  # More than this is no merge to settle hunk by hunk; a person must look.
@@ -27,12 +27,12 @@ _WITHDRAWN = "The repair was taken back, because the gate stayed red with it."
 
 
 @dataclass
-class Repair:
+class FoldRepair:
     run: Run
     fold: Fold
     prover: Prover
 
-    def carry_out(self) -> tuple[Hunk, ...]:
+    def carry_out(self) -> tuple[FoldFinding, ...]:
         while self._restore() or self._adjudicate() or self._make_green():
             pass
         return tuple(self._account())
@@ -55,7 +55,7 @@ class Repair:
             return False
         tree = self.prover.restore(self.run.head_tree, {finding.key for finding in dropped})
         hunks = [self.prover.hunk(finding, "restored") for finding in dropped]
-        self._commit("restore", tree, messages.for_restore(self.run.state, hunks), hunks)
+        self._commit("restore", tree, commit_messages.for_restore(self.run.state, hunks), hunks)
         return True
 
     def _adjudicate(self) -> bool:
@@ -68,7 +68,7 @@ class Repair:
             self.run.record(FoldRepaired(step="adjudicate", commit=self.run.head, hunks=hunks))
         else:
             self._commit(
-                "adjudicate", tree, messages.for_adjudication(self.run.state, hunks), hunks
+                "adjudicate", tree, commit_messages.for_adjudication(self.run.state, hunks), hunks
             )
         return True
 
@@ -77,16 +77,16 @@ class Repair:
         if has_passed(run, before):
             return False
 
-        def examine(tree: str) -> tuple[str, Setback | None]:
+        def examine(tree: str) -> tuple[str, AttemptFailure | None]:
             objection = self.prover.object_to(before, tree) if tree != before else None
             return tree, objection or gate(run, tree, None)
 
-        tree, setback = fix_until_accepted(run, before, None, examine)
-        if setback and not self._withdraw():
+        tree, failure = fix_until_accepted(run, before, None, examine)
+        if failure and not self._withdraw():
             lead = "The merged tree stayed red, so none of the merge was pushed."
-            raise setback.halt("finish", lead if self.fold.merge else "The branch stayed red.")
-        if not setback and tree != before:
-            self._commit("fix", tree, messages.for_fix(run.state))
+            raise failure.halt("finish", lead if self.fold.merge else "The branch stayed red.")
+        if not failure and tree != before:
+            self._commit("fix", tree, commit_messages.for_fix(run.state))
         return True
 
     def _withdraw(self) -> bool:
@@ -101,7 +101,7 @@ class Repair:
             assert commit
             if (tree := tree_of(run.worktree.repo, commit)) in red:
                 continue
-            run.worktree.show(tree)
+            run.worktree.checkout_tree(tree)
             run.needs_setup = True
             if gate(run, tree, None):
                 red.add(tree)
@@ -112,7 +112,7 @@ class Repair:
             run.record(FoldRepaired(step="withdraw", commit=commit, hunks=hunks))
             run.worktree.move_head(commit)
             return True
-        run.worktree.show(run.head)
+        run.worktree.checkout_tree(run.head)
         return False
 
     def _commit(
@@ -120,13 +120,13 @@ class Repair:
         step: Literal["restore", "adjudicate", "fix"],
         tree: str,
         message: str,
-        hunks: Sequence[Hunk] = (),
+        hunks: Sequence[FoldFinding] = (),
     ) -> None:
         commit = self.run.commit(tree, message)
         self.run.record(FoldRepaired(step=step, commit=commit, hunks=tuple(hunks)))
         self.run.worktree.reset(commit)
 
-    def _account(self) -> Iterator[Hunk]:
+    def _account(self) -> Iterator[FoldFinding]:
         """Every hunk as the final proof sees it. A claim counts only where the proof is blind."""
         findings = {f.key: f for f in self._proof.findings}
         for key, hunk in (self.fold.restored | self.fold.adjudicated).items():

@@ -1,20 +1,21 @@
 """The prompt of each stage. Every part that comes from outside is cut to a fixed size."""
 
 import re
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.git.commits import resolve as resolve_commit
-from bot.git.history import folded_commits
+from bot.git.history import commit_messages, folded_commits
 from bot.git.patches import readable_diff
-from bot.git.survey import messages
 from bot.journal.state import Fold
 from bot.journal.values import Chunk
 from bot.proof.model import Finding
+from bot.run.attempts import AttemptFailure
 from bot.run.context import Run
 from bot.run.plan import visible_text
 from bot.run.prompts.guidance import read_guidance
-from bot.run.prompts.templates import templates
 from bot.run.saving import saved_diff
-from bot.run.setback import Setback
 
 _COMMITS_PER_SIDE = 3  # Of a contested hunk.
 _LATEST_COMMITS = 30  # Of each side of a merge.
@@ -22,16 +23,16 @@ _LONGEST_REPLAN = 30_000
 _BINARY_PATCH = re.compile(r"^GIT binary patch\n.*?(?=^diff --git |\Z)", re.DOTALL | re.MULTILINE)
 
 
-def plan(run: Run, setback: Setback | None) -> str:
-    return _render(run, "plan", setback, goal=run.state.request.goal)
+def plan_prompt(run: Run, failure: AttemptFailure | None) -> str:
+    return _render(run, "plan", failure, goal=run.state.request.goal)
 
 
-def execute(run: Run, chunk: Chunk, setback: Setback | None) -> str:
+def execute_prompt(run: Run, chunk: Chunk, failure: AttemptFailure | None) -> str:
     saved = next((s for s in reversed(run.state.salvage.values()) if s.chunk == chunk.key), None)
     return _render(
         run,
         "execute",
-        setback,
+        failure,
         chunk,
         saved=saved,
         saved_diff=_BINARY_PATCH.sub("[A binary file.]\n", saved_diff(run, chunk.key)),
@@ -40,51 +41,63 @@ def execute(run: Run, chunk: Chunk, setback: Setback | None) -> str:
     )
 
 
-def unit(run: Run, chunk: Chunk, path: str, setback: Setback | None) -> str:
-    return _render(run, "unit", setback, chunk, path=path, instruction=run.state.request.goal)
+def unit_prompt(run: Run, chunk: Chunk, path: str, failure: AttemptFailure | None) -> str:
+    return _render(run, "unit", failure, chunk, path=path, instruction=run.state.request.goal)
 
 
-def fix(run: Run, chunk: Chunk | None, setback: Setback) -> str:
-    return _render(run, "fix", setback, chunk, fold=run.state.fold)
+def fix_prompt(run: Run, chunk: Chunk | None, failure: AttemptFailure) -> str:
+    return _render(run, "fix", failure, chunk, fold=run.state.fold)
 
 
-def review(run: Run, chunk: Chunk, tree: str, setback: Setback | None) -> str:
+def review_prompt(
+    run: Run, chunk: Chunk, tree: str, failure: AttemptFailure | None, *, may_replan: bool = True
+) -> str:
     diff = readable_diff(run.worktree.repo, run.head, tree)
     # A new plan replaces the old one whole, so only a reviewer who sees all of it may write one.
     size = sum(len(later.title) + len(later.brief) for later in _others(run, chunk, "pending"))
-    may_replan = run.state.request.driver == "build" and size <= _LONGEST_REPLAN
-    return _render(run, "review", setback, chunk, diff=diff, may_replan=may_replan)
+    may_replan = may_replan and size <= _LONGEST_REPLAN
+    return _render(run, "review", failure, chunk, diff=diff, may_replan=may_replan)
 
 
-def resolve(run: Run, fold: Fold, conflicts: list[str], setback: Setback | None) -> str:
+def resolve_prompt(
+    run: Run, fold: Fold, conflicts: list[str], failure: AttemptFailure | None
+) -> str:
     def latest(tip: str, other: str) -> list[str]:
         commits = folded_commits(run.worktree.repo, other, tip)[-_LATEST_COMMITS:]
         return [f"{commit[:12]} {visible_text(subject)}" for commit, subject in reversed(commits)]
 
     ours, theirs = latest(fold.ours, fold.theirs), latest(fold.theirs, fold.ours)
     return _render(
-        run, "resolve", setback, fold=fold, conflicts=conflicts, ours=ours, theirs=theirs
+        run, "resolve", failure, fold=fold, conflicts=conflicts, ours=ours, theirs=theirs
     )
 
 
-def adjudicate(run: Run, fold: Fold, contested: list[Finding], setback: Setback | None) -> str:
+def adjudicate_prompt(
+    run: Run, fold: Fold, contested: list[Finding], failure: AttemptFailure | None
+) -> str:
     sides = (commits for f in contested for commits in (f.commits, f.other_commits))
     commits = sorted({commit for side in sides for commit in side[:_COMMITS_PER_SIDE]})
     return _render(
         run,
         "adjudicate",
-        setback,
+        failure,
         fold=fold,
         contested=contested,
-        messages={id_: visible_text(m) for id_, m in messages(run.worktree.repo, commits).items()},
+        messages={
+            id_: visible_text(m) for id_, m in commit_messages(run.worktree.repo, commits).items()
+        },
         commits_per_side=_COMMITS_PER_SIDE,
     )
 
 
 def _render(
-    run: Run, name: str, setback: Setback | None, chunk: Chunk | None = None, **values: object
+    run: Run,
+    name: str,
+    failure: AttemptFailure | None,
+    chunk: Chunk | None = None,
+    **values: object,
 ) -> str:
-    template = templates().get_template(f"{name}.md.j2")
+    template = _environment().get_template(f"{name}.md.j2")
     return template.render(
         base=run.state.base,
         branch=run.state.request.branch,
@@ -94,10 +107,44 @@ def _render(
         chunk=chunk,
         done=_others(run, chunk, "done"),
         remaining=_others(run, chunk, "pending"),
-        setback=setback,
+        failure=failure,
         **values,
     )
 
 
 def _others(run: Run, chunk: Chunk | None, status: str) -> list[Chunk]:
     return [c.chunk for c in run.state.chunks.values() if c.status == status and c.chunk != chunk]
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"start": _start, "end": _end, "line": _line, "fenced": _fenced}
+    return environment
+
+
+def _start(text: str, limit: int) -> str:
+    return text.strip("\n") if len(text) <= limit else f"{text[:limit]}\n[The rest is cut.]"
+
+
+def _end(text: str, limit: int) -> str:
+    text = text.strip("\n")
+    return text if len(text) <= limit else f"[The start is cut.]\n{text[-limit:]}"
+
+
+def _line(text: str, limit: int = 300) -> str:
+    line = " ".join(text.splitlines())
+    return line if len(line) <= limit else f"{line[:limit]}…"
+
+
+def _fenced(text: str) -> str:
+    """In a fence that nothing inside can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from bot.github.manifest import app_manifest
-from bot.service.pages.setup_form import Choices, FormError, manifest, read_form
+from bot.service.web.pages.setup_form import Choices, FormError, manifest, read_form
 from tests.support.github import GitHub, eventually
 
 GITHUB_COM = "https://api.github.com"

@@ -1,0 +1,1 @@
+"""Released calls whose shape has changed, written on top of today's code."""

@@ -1,0 +1,1 @@
+"""`gantry audit`."""

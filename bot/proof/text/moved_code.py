@@ -1,0 +1,227 @@
+"""Find where one side moved the code that the other side edited."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, takewhile
+
+from bot.proof.lazy import lazy
+from bot.proof.text.hunks import Hunk
+from bot.proof.text.lines import Lines, align, nonblank
+from bot.proof.text.words import alike, nearest
+
+_REACH = 8  # Lines of context compared on each side of a hunk.
+_FEWEST_LINES = 2  # Less than this much of the same text is coincidence and not a move.
+_FEWEST_BYTES = 20
+_SURE_LINES = 4
+_FEWEST_ROUGH_LINES = 3  # For code that changed as it moved.
+_SEARCHED = 100  # How many lines from its place a line edited in place is looked for.
+_MOST_COPIES = 200  # A line this common tells no place from another.
+
+
+@dataclass(frozen=True, eq=False)
+class ChangedFile:
+    """A file's lines before or after the moving side's work, and which of them it changed."""
+
+    path: str
+    lines: Lines
+    changed: frozenset[int]
+
+    @lazy
+    def texts(self) -> list[bytes]:
+        return list(map(bytes.strip, self.lines))
+
+    def changed_nonblank(self, indexes: Iterable[int]) -> list[int]:
+        return list(filter(self.is_changed_nonblank, indexes))
+
+    def is_changed_nonblank(self, index: int) -> bool:
+        """Whether the side changed this line, and it is not blank."""
+        return index in self.changed and bool(self.texts[index])
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Lines [start, end) of `target`, where a hunk's code stands after a move."""
+
+    target: ChangedFile
+    start: int
+    end: int
+    original: tuple[bytes, ...]  # What would stand there had the code only moved.
+    hunk: Hunk  # The same edit, made to `original`.
+    evidence: int  # Bytes of moved text that match.
+    is_certain: bool  # Whether the code is unchanged, and the edit plainly belongs to it.
+
+    @property
+    def lines(self) -> tuple[bytes, ...]:
+        return tuple(self.target.lines[self.start : self.end])
+
+
+AddedLines = Mapping[
+    bytes, Sequence[tuple[ChangedFile, int]]
+]  # Where the moving side added a text.
+_Matcher = Callable[[Hunk, ChangedFile, ChangedFile, int], Destination | None]
+
+
+def may_have_moved(hunk: Hunk, source: ChangedFile, in_place: Sequence[Hunk]) -> bool:
+    """Whether enough code went from around the hunk, and was not just edited where it stood."""
+    around = source.changed_nonblank(range(hunk.start - _REACH, hunk.end + _REACH))
+    gone = (
+        line
+        for index in around
+        for line in [source.lines[index]]
+        if not any(alike(line, near) for near in nearest(line, _written_near(index, in_place), 1))
+    )
+    return len(list(islice(gone, _FEWEST_LINES))) == _FEWEST_LINES
+
+
+def _written_near(index: int, hunks: Sequence[Hunk]) -> list[bytes]:
+    """The new lines about where a base line stood. All of them would take quadratic time."""
+    following = bisect_right(hunks, index, key=lambda hunk: hunk.start)
+    return [
+        line
+        for hunk in hunks[max(following - _REACH, 0) : following + _REACH]
+        for offset in [min(max(index - hunk.start, 0), len(hunk.new))]
+        for line in hunk.new[max(offset - _SEARCHED, 0) : offset + _SEARCHED]
+    ]
+
+
+def lines_to_search_for(hunk: Hunk, source: ChangedFile) -> list[int]:
+    """The lines by which to look for the hunk's code: its longest, and its near neighbours."""
+    own = source.changed_nonblank(range(hunk.start, hunk.end))
+    before, after = _neighbours(hunk, source)
+    return [*sorted(own, key=lambda i: -len(source.texts[i]))[:2], *before[-2:], *after[:2]]
+
+
+def _neighbours(hunk: Hunk, source: ChangedFile) -> tuple[list[int], list[int]]:
+    before = source.changed_nonblank(range(hunk.start - _REACH, hunk.start))
+    after = source.changed_nonblank(range(hunk.end, hunk.end + _REACH))
+    return before[-_FEWEST_ROUGH_LINES:], after[:_FEWEST_ROUGH_LINES]
+
+
+def find_destinations(
+    hunk: Hunk, source: ChangedFile, added_lines: AddedLines
+) -> list[Destination]:
+    """The places where the hunk's code may have gone. Far weaker matches are left out."""
+    leads = dict.fromkeys(
+        (target, index - mark)
+        for mark in lines_to_search_for(hunk, source)
+        if len(seen := added_lines.get(source.texts[mark], ())) <= _MOST_COPIES
+        for target, index in seen
+    )
+
+    def matches(matcher: _Matcher) -> list[Destination]:
+        found = (matcher(hunk, source, target, shift) for target, shift in leads)
+        return list({(p.target, p.start): p for p in found if p}.values())
+
+    places = matches(_exact_match) or matches(_rough_match)
+    best = max((place.evidence for place in places), default=0)
+    return [place for place in places if place.evidence * 2 > best]
+
+
+def _exact_match(
+    hunk: Hunk, source: ChangedFile, target: ChangedFile, shift: int
+) -> Destination | None:
+    def agrees(index: int) -> bool:
+        is_inside = 0 <= index < len(source.lines) and 0 <= index + shift < len(target.lines)
+        return is_inside and source.texts[index] == target.texts[index + shift]
+
+    own = range(hunk.start, hunk.end)
+    if not all(map(agrees, own)) or not 0 <= hunk.start + shift <= len(target.lines):
+        return None
+    before = list(takewhile(agrees, range(hunk.start - 1, hunk.start - 1 - _REACH, -1)))
+    after = list(takewhile(agrees, range(hunk.end, hunk.end + _REACH)))
+    moved = [
+        i for i in source.changed_nonblank((*before, *own, *after)) if i + shift in target.changed
+    ]
+    evidence = sum(len(source.texts[index]) for index in moved)
+    if len(moved) < _FEWEST_LINES or evidence < _FEWEST_BYTES:
+        return None
+    new = _reindent(hunk.new, [(source.lines[i], target.lines[i + shift]) for i in moved])
+    start, end = hunk.start + shift, hunk.end + shift
+    old = tuple(target.lines[start:end])
+    belongs = _is_enclosed(hunk, source, moved) and _is_more_than_boilerplate(hunk, source, moved)
+    is_certain = new is not None and belongs
+    carried = Hunk(hunk.side, 0, 0, old, hunk.new if new is None else new)
+    return Destination(target, start, end, old, carried, evidence, is_certain)
+
+
+def _rough_match(
+    hunk: Hunk, source: ChangedFile, target: ChangedFile, shift: int
+) -> Destination | None:
+    """The code as it stands if it changed on the way: most of its lines, in their order."""
+    before, after = _neighbours(hunk, source)
+    here = [*before, *source.changed_nonblank(range(hunk.start, hunk.end)), *after]
+    there = target.changed_nonblank(range(here[0] + shift - _REACH, here[-1] + shift + _REACH))
+    matched = align([source.texts[i] for i in here], [target.texts[i] for i in there])
+    pairs = [(here[i], there[j]) for i, j in matched.items()]
+    evidence = sum(len(source.texts[i]) for i, _ in pairs)
+    if len(pairs) < max(_FEWEST_ROUGH_LINES, len(here) / 2) or evidence < 2 * _FEWEST_BYTES:
+        return None
+    # From the last match before the hunk to the first one after it or, without one, to its edge.
+    first, start = max(
+        ((i + 1, j + 1) for i, j in pairs if i < hunk.start),
+        default=(hunk.start, max(pairs[0][1] - (pairs[0][0] - hunk.start), 0)),
+    )
+    last, end = min(
+        ((i, j) for i, j in pairs if i >= hunk.end),
+        default=(hunk.end, min(pairs[-1][1] + (hunk.end - pairs[-1][0]), len(target.lines))),
+    )
+    samples = [(source.lines[i], target.lines[j]) for i, j in pairs]
+    original, new = (
+        _reindent(lines, samples) or tuple(lines) for lines in (source.lines[first:last], hunk.new)
+    )
+    old = original[hunk.start - first : hunk.end - first]
+    carried = Hunk(hunk.side, hunk.start - first, 0, old, new)
+    return Destination(target, start, end, original, carried, evidence, is_certain=False)
+
+
+def _is_more_than_boilerplate(hunk: Hunk, source: ChangedFile, moved: Sequence[int]) -> bool:
+    """A few lines also match in unrelated code, so they must be most of what was taken away."""
+    before = range(hunk.start - 1, hunk.start - 1 - _REACH, -1)
+    after = range(hunk.end, hunk.end + _REACH)
+    if hunk.only_deletes:  # Such as an unused import, which another file may well need.
+        around = source.changed_nonblank((*before, *after))
+    else:
+        around = [i for way in (before, after) for i in takewhile(source.is_changed_nonblank, way)]
+    return len(moved) >= _SURE_LINES or len(moved) * 2 > len(around) + len(nonblank(hunk.old))
+
+
+def _is_enclosed(hunk: Hunk, source: ChangedFile, moved: Sequence[int]) -> bool:
+    """An insertion at the edge of moved code may as well belong to what stayed behind."""
+    follows, precedes = min(moved) < hunk.start, max(moved) >= hunk.end
+    if nonblank(hunk.old) or (follows and precedes):
+        return True
+    if not (follows and hunk.new and source.texts[hunk.start - 1]):
+        return False
+    is_last_of_paragraph = not any(source.texts[hunk.end : hunk.end + 1])
+    return is_last_of_paragraph and hunk.new[0][:1] in b" \t" and not hunk.new[0].isspace()
+
+
+def _reindent(lines: Lines, pairs: Sequence[tuple[bytes, bytes]]) -> tuple[bytes, ...] | None:
+    """`lines` shifted and ended as the moved ones were, or None if those changed unevenly."""
+    shifts = {_shift(_indent(old), _indent(new)) for old, new in pairs}
+    endings = {(_ending(old), _ending(new)) for old, new in pairs if _ending(old) and _ending(new)}
+    if len(shifts) != 1 or len(endings) != 1:
+        return None
+    (lost, gained), (old_ending, new_ending) = shifts.pop(), endings.pop()
+    if not all(line.startswith(lost) for line in nonblank(lines)):
+        return None
+    shifted = (line if line.isspace() else gained + line.removeprefix(lost) for line in lines)
+    if old_ending == new_ending:
+        return tuple(shifted)
+    return tuple(line.removesuffix(old_ending) + new_ending for line in shifted)
+
+
+def _indent(line: bytes) -> bytes:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def _ending(line: bytes) -> bytes:
+    return line[len(line.rstrip(b"\r\n")) :]
+
+
+def _shift(old: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """The indentation that a line lost and gained at its front."""
+    while old and old[-1:] == new[-1:]:
+        old, new = old[:-1], new[:-1]
+    return old, new

@@ -1,0 +1,1 @@
+"""Reports of the merge proof: for a terminal, as JSON, and as the guard's check."""

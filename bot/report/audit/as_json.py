@@ -1,0 +1,52 @@
+"""Audits as JSON. Every field here is public."""
+
+from dataclasses import asdict
+
+from bot.proof.model import SIDES, Counts, Skipped
+from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
+from bot.report.finding import finding_json
+
+Json = dict[str, object]
+
+
+def merge_json(judged: JudgedMerge) -> Json:
+    audit = judged.audit
+    return {
+        "commit": audit.commit,
+        "kind": judged.kind,
+        "subject": audit.subject,
+        "parents": {"main": audit.main, "branch": audit.branch},
+        "folded": [{"commit": one.commit, "subject": one.subject} for one in audit.folded],
+        "counts": {side: asdict(audit.proof.counts.get(side, Counts())) for side in SIDES},
+        "findings": [finding_json(finding) for finding in judged.standing],
+        "cleared": [
+            {**finding_json(finding), "clearance": _clearance(clearance)}
+            for finding, clearance in judged.clearances
+        ],
+        "repair": audit.repair,
+    }
+
+
+def pull_request_json(audit: PullRequestAudit, repair: str | None) -> Json:
+    waived = [{**skipped_json(one), "clearance": _clearance(why)} for one, why in audit.waived]
+    return {
+        "merges": [merge_json(judged) for judged in audit.judged],
+        "examined": len(audit.judged),
+        "skipped": [*map(skipped_json, audit.skipped), *waived],
+        "base": audit.base,
+        "head": audit.head,
+        "repair": repair,
+    }
+
+
+def skipped_json(skipped: Skipped) -> Json:
+    return {"commit": skipped.commit, "reason": skipped.reason}
+
+
+def _clearance(clearance: Clearance) -> Json:
+    return {
+        "status": clearance.status,
+        "reason": clearance.reason,
+        "by": clearance.by,
+        "commit": clearance.commit,
+    }

@@ -1,0 +1,290 @@
+"""The `Gantry merge proof` check, and the comment that goes with a failing one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.proof.model import FAILURES, Finding
+from bot.proof.pull_request.model import (
+    LOSSES,
+    Clearance,
+    JudgedMerge,
+    PullRequestAudit,
+    key_of_skipped,
+)
+from bot.report.audit.words import examined, names_for, tally
+from bot.report.check_report import Annotation, Button, CheckReport, Conclusion
+from bot.report.finding import FindingView, Names
+from bot.report.links import Links
+from bot.report.text import (
+    clip,
+    code,
+    counted,
+    fenced,
+    fit_items,
+    head_of,
+    inline,
+    printable,
+    printable_lines,
+)
+
+Mode = Literal["observe", "default", "strict"]
+
+_TEXT_BYTES = 64_000
+_LIST_BYTES = 12_000  # The summary has four lists.
+_ROWS_IN_A_COMMENT = 10
+_ANNOTATIONS = 250  # Five requests. The text and `gantry audit` have the rest.
+
+_REPAIR = Button("Repair", "Put the dropped changes back", "repair")
+_ACCEPT = Button("Accept", "Record that all of these are meant", "accept")
+_RERUN = Button("Re-run", "Examine the pull request again", "rerun")
+
+RUNNING = CheckReport("Examining the merges", "Gantry runs none of this pull request's code.")
+
+_TABLE_BYTES = 12_000
+
+
+@dataclass(frozen=True)
+class GuardResult:
+    """A pull request's audit, with all that its report needs."""
+
+    audit: PullRequestAudit
+    names: Names
+    links: Links
+    mode: Mode
+    can_push: bool  # False for a fork, and for a head that Gantry never writes to.
+    config_error: str | None = None
+
+    @property
+    def conclusion(self) -> Conclusion:
+        failures = self.audit.failures
+        if not failures and not self.audit.skipped:
+            return "success"
+        blocked = self.mode == "strict" or any(map(self.blocks, failures))
+        return "failure" if blocked else "neutral"
+
+    @property
+    def acceptable(self) -> list[str]:
+        """The keys that a person may accept."""
+        losses = [finding.key for finding in self.audit.failures if finding.verdict in LOSSES]
+        return [*losses, *map(key_of_skipped, self.audit.skipped)]
+
+    def blocks(self, finding: Finding) -> bool:
+        blocking = {"observe": (), "default": ("dropped", "markers"), "strict": FAILURES}
+        return finding.verdict in blocking[self.mode]
+
+    def has(self, verdict: str) -> bool:
+        return any(finding.verdict == verdict for finding in self.audit.failures)
+
+
+class Findings:
+    """A pull request's findings as a table, as diffs and as annotations."""
+
+    def __init__(self, audit: PullRequestAudit, names: Names, links: Links) -> None:
+        self._audit = audit
+        self._names = names
+        self._links = links
+        standing = ((finding, judged) for judged in audit.judged for finding in judged.standing)
+        self._standing = sorted(standing, key=lambda pair: FindingView.of(pair[0], names).severity)
+        self._failures = [pair for pair in self._standing if pair[0].verdict in FAILURES]
+
+    def table(self, rows: int) -> str:
+        if not self._failures:
+            return ""
+        lines = (self._row(finding, judged) for finding, judged in self._failures[:rows])
+        body = fit_items(lines, len(self._failures), _TABLE_BYTES, "more finding")
+        return f"| Verdict | Where | Change from | In | Key |\n|---|---|---|---|---|\n{body}"
+
+    def details(self, limit: int) -> str:
+        sections = (self._section(finding, judged) for finding, judged in self._standing)
+        return fit_items(sections, len(self._standing), limit, "finding", between="\n\n")
+
+    def cleared(self, limit: int) -> str:
+        """Judgements come first: they are what a reviewer may want to question."""
+        pairs = [pair for judged in self._audit.judged for pair in judged.clearances]
+        if not pairs:
+            return ""
+        pairs.sort(key=lambda pair: pair[1].by is None)
+        items = (
+            f"- {self._place(FindingView.of(finding, self._names))} **{clearance.status}**"
+            f"{' by' if clearance.by else '.'} {who_and_why(clearance)}"
+            for finding, clearance in pairs
+        )
+        return f"**Cleared**\n\n{fit_items(items, len(pairs), limit, 'cleared finding')}"
+
+    def annotations(self, blocks: Callable[[Finding], bool], limit: int) -> tuple[Annotation, ...]:
+        return tuple(
+            self._view(finding, judged, printable).annotation(
+                "failure" if blocks(finding) else "warning",
+                printable_lines(
+                    f"{finding.reason}\n\n{head_of(finding.patch)}\n\n"
+                    f"{finding.verdict}, in {judged.kind} {judged.audit.commit[:7]}, "
+                    f"key {finding.key}"
+                ),
+            )
+            for finding, judged in self._failures[:limit]
+        )
+
+    def _row(self, finding: Finding, judged: JudgedMerge) -> str:
+        view = self._view(finding, judged, code)
+        change = view.change
+        origin = f"{change.name} {self._links.commits(change.commits)}" if change.name else ""
+        cells = (finding.verdict, self._place(view), origin, self._found_in(judged), code(view.key))
+        return f"| {' | '.join(cells)} |"
+
+    def _section(self, finding: Finding, judged: JudgedMerge) -> str:
+        view, commits = self._view(finding, judged, code), self._links.commits
+        made = f" Made in {commits(view.change.commits)}." if view.change.commits else ""
+        other_made = (
+            f" in {commits(view.other.commits)}" if view.other and view.other.commits else ""
+        )
+        return _paragraphs(
+            f"### {finding.verdict.capitalize()}: {self._place(view)}",
+            f"{view.explanation(inline)}{made} "
+            f"Found in {self._found_in(judged)}. Key {code(view.key)}",
+            view.diffs_markdown(other_made),
+        )
+
+    def _view(
+        self, finding: Finding, judged: JudgedMerge, escape: Callable[[str], str]
+    ) -> FindingView:
+        names = names_for(judged, self._names)
+        return FindingView.of(finding, {side: escape(clip(n, 60)) for side, n in names.items()})
+
+    def _place(self, view: FindingView) -> str:
+        return self._links.line(self._audit.head, view.place.path, view.place.line)
+
+    def _found_in(self, judged: JudgedMerge) -> str:
+        return f"{judged.kind} {self._links.commit(judged.audit.commit)}"
+
+
+def guard_check(guarded: GuardResult) -> CheckReport:
+    findings = Findings(guarded.audit, guarded.names, guarded.links)
+    offered = {_REPAIR: guarded.has("dropped"), _ACCEPT: guarded.acceptable, _RERUN: True}
+    return CheckReport(
+        title=_title(guarded.audit),
+        summary=_paragraphs(*_summary(guarded, findings)),
+        text=findings.details(_TEXT_BYTES),
+        conclusion=guarded.conclusion,
+        annotations=findings.annotations(guarded.blocks, _ANNOTATIONS),
+        buttons=tuple(button for button, applies in offered.items() if applies),
+    )
+
+
+def queue_check(guarded: GuardResult, number: int) -> CheckReport:
+    """For a merge queue's commit, where lines differ and there is no branch to repair."""
+    url = f"{guarded.links.repository_url}/pull/{number}/checks"
+    summary = _paragraphs(
+        f"The verdict on [pull request {number}]({url}), which has the details.",
+        _scope(guarded),
+    )
+    return CheckReport(_title(guarded.audit), summary, "", guarded.conclusion, (), (_RERUN,))
+
+
+def unchecked(cause: str, mode: Mode) -> CheckReport:
+    """The audit itself failed. A neutral check would let the pull request through."""
+    summary = _paragraphs("Nothing here is proved. The cause:", fenced(clip(cause, 2_000)))
+    conclusion: Conclusion = "neutral" if mode == "observe" else "action_required"
+    return CheckReport("Not checked", summary, "", conclusion, (), (_RERUN,))
+
+
+def guard_comment(guarded: GuardResult) -> str:
+    mark = {"success": "✅", "failure": "❌"}.get(guarded.conclusion, "⚠️")
+    findings = Findings(guarded.audit, guarded.names, guarded.links)
+    return _paragraphs(
+        f"{mark} **Merge proof: {_title(guarded.audit)}** at "
+        f"{guarded.links.commit(guarded.audit.head)}",
+        findings.table(_ROWS_IN_A_COMMENT),
+        _not_checked(guarded),
+        _next_steps(guarded),
+        "The **Gantry merge proof** check has the diffs." if guarded.audit.failures else "",
+    )
+
+
+def _title(audit: PullRequestAudit) -> str:
+    skipped = f"{counted(len(audit.skipped), 'commit')} not checked" if audit.skipped else ""
+    if problems := ", ".join(filter(None, (tally(audit.failures), skipped))):
+        return problems
+    cleared = audit.waived or any(judged.cleared for judged in audit.judged)
+    return f"{'Nothing open' if cleared else 'Nothing lost'}: {examined(audit)}"
+
+
+def _summary(guarded: GuardResult, findings: Findings) -> Iterator[str]:
+    yield findings.table(_ROWS_IN_A_COMMENT)
+    yield _not_checked(guarded)
+    yield _next_steps(guarded)
+    if guarded.mode == "observe" and guarded.conclusion != "success":
+        yield "The config sets `proof.mode: observe`, so this check blocks nothing."
+    if len(guarded.audit.failures) > _ANNOTATIONS:
+        yield f"Only the first {_ANNOTATIONS} are annotated; `gantry audit --pr` lists them all."
+    yield _distrusted(guarded)
+    yield findings.cleared(_LIST_BYTES)
+    yield _list(
+        "Not checked, and accepted",
+        [
+            f"- {guarded.links.commit(skipped.commit)} {who_and_why(clearance)}"
+            for skipped, clearance in guarded.audit.waived
+        ],
+    )
+    if guarded.config_error:
+        yield "**The config on the base branch can't be used**, so the defaults applied:"
+        yield fenced(clip(guarded.config_error, 1_000))
+    yield _scope(guarded)
+
+
+def _scope(guarded: GuardResult) -> str:
+    audit, links = guarded.audit, guarded.links
+    return (
+        f"{examined(audit)}, up to {links.commit(audit.head)}, against "
+        f"{code(guarded.names['main'])} at {links.commit(audit.base)}. "
+        "The proof compares text and runs no code."
+    )
+
+
+def _next_steps(guarded: GuardResult) -> str:
+    steps = []
+    if guarded.has("markers"):
+        steps.append("- Remove the conflict markers and push.")
+    if guarded.has("dropped"):
+        does = "pushes a commit" if guarded.can_push else "shows a patch"
+        steps.append(f"- `/gantry repair` {does} that puts the dropped changes back.")
+    if guarded.has("contested"):
+        steps.append(
+            "- Contested is a question: the other side rewrote the same place, and keeping one "
+            "side is often right. If the change is still needed, push it."
+        )
+    if guarded.acceptable:
+        steps.append(
+            "- `/gantry accept KEY REASON` records that one is meant; without a key, all of them."
+        )
+    return "\n".join(steps)
+
+
+def _not_checked(guarded: GuardResult) -> str:
+    items = [
+        f"- {code(key_of_skipped(skipped))} {inline(clip(skipped.reason, 300))}"
+        for skipped in guarded.audit.skipped
+    ]
+    return _list("Not checked", items)
+
+
+def _distrusted(guarded: GuardResult) -> str:
+    items = [
+        f"- {code(trailer.key)} {who_and_why(trailer)}" for trailer in guarded.audit.distrusted
+    ]
+    return _list("Trailers from a fork or a bot, which count only if a writer accepts too", items)
+
+
+def _list(heading: str, items: list[str]) -> str:
+    if not items:
+        return ""
+    return f"**{heading}**\n\n{fit_items(items, len(items), _LIST_BYTES, 'item')}"
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def who_and_why(clearance: Clearance) -> str:
+    reason = inline(clip(clearance.reason, 500)) or "No reason was given."
+    return f"{code(clip(clearance.by, 100))}: {reason}" if clearance.by else reason

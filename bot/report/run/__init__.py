@@ -1,0 +1,1 @@
+"""Reports of a run: its comment and check, its status and its progress."""

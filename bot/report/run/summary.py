@@ -1,0 +1,135 @@
+"""A run in one line, and whether anybody has to act on it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.journal.state import RunState
+from bot.journal.values import HaltReason
+from bot.report.finding import OUTCOMES
+from bot.report.run.words import Name, notice_title
+from bot.report.text import counted
+
+Tone = Literal["working", "good", "look", "question", "halted", "stopped"]
+
+_HALTS: dict[HaltReason | str, str] = {
+    "config": "the configuration needs mending",
+    "unsupported": "this repository uses something that Gantry doesn't support",
+    "sandbox": "the sandbox doesn't work",
+    "setup": "the setup command failed",
+    "red_start": "the gate was red before any change",
+    "plan": "there is no usable plan",
+    "chunk": "{chunk} could not be finished",
+    "finish": "the final merge or gate did not pass",
+    "budget": "the budget is spent",
+    "bad_key": "the agent's key was refused",
+    "agent_unavailable": "the agent is unavailable",
+    "base_deleted": "{base} was deleted",
+    "branch_deleted": "{branch} was deleted",
+    "branch_rewritten": "{branch} was rewritten",
+    "retargeted": "the pull request has a new base",
+    "push_protected": "branch protection refused the push",
+    "push_signatures": "{branch} takes only signed commits",
+    "push_linear_history": "{branch} takes no merge commits",
+    "push_workflows": "Gantry may not push changes to workflows",
+    "push_refused": "the push was refused",
+    "error": "Gantry met an error",
+}
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    tone: Tone
+    headline: str
+    advice: str = ""
+
+
+def summarise(state: RunState, name: Name) -> RunSummary:
+    match state.status:
+        case "done":
+            return _done(state, name)
+        case "halted":
+            assert state.halt
+            names = {"base": name(state.base), "branch": name(state.request.branch)}
+            why = _HALTS.get(state.halt.reason, "its message says why")
+            return RunSummary(
+                "halted", f"Halted: {why.format(chunk=_current_chunk(state), **names)}"
+            )
+        case "cancelled":
+            by = f" by {name(state.cancel.by)}" if state.cancel and state.cancel.by else ""
+            return RunSummary("stopped", f"Cancelled{by}{_progress(state)}")
+        case "interrupted":
+            return RunSummary("stopped", f"Interrupted{_progress(state)}")
+        case "queued":
+            return RunSummary("working", "Queued: waiting for a worker")
+        case "running":
+            return RunSummary("working", f"Running: {_activity(state, name)}")
+
+
+def _done(state: RunState, name: Name) -> RunSummary:
+    outcomes = Counter(hunk.outcome for fold in state.reconciliations for hunk in fold.hunks)
+    if open_hunks := outcomes["unresolved"]:
+        return RunSummary(
+            "question",
+            f"Done, with {counted(open_hunks, 'question')} for you",
+            f"Don't merge yet: the proof could not settle {counted(open_hunks, 'change')}.",
+        )
+    judged = outcomes["adapted"] + outcomes["superseded"]
+    skipped = sum(chunk.status == "skipped" for chunk in state.chunks.values())
+    unknown = state.unknown_events + sum(n for word, n in outcomes.items() if word not in OUTCOMES)
+    doubts = list(dict.fromkeys(notice_title(notice.kind).lower() for notice in state.notices))
+    doubts += _tallied(
+        (judged, "change settled on an agent's word", "changes settled on an agent's word"),
+        (outcomes["generated"], "change to generate again", "changes to generate again"),
+        (skipped, "skipped chunk", "skipped chunks"),
+        (unknown, "record that needs a newer Gantry", "records that need a newer Gantry"),
+    )
+    repaired = outcomes["restored"] + outcomes["reapplied"]
+    parts = [f"{counted(_built(state), 'chunk')} built"] if state.chunks else []
+    if any(fold.merge for fold in state.reconciliations if fold.source == "main"):
+        parts.append(f"{name(state.base)} folded in")
+        if repaired:
+            parts.append(f"{counted(repaired, 'lost change')} put back")
+        elif not (judged or unknown or outcomes["generated"]):
+            parts.append("nothing lost")
+    elif state.reconciliations:
+        parts.append(f"up to date with {name(state.base)}")
+    story = f": {', '.join(parts)}" if parts else ""
+    if doubts:
+        return RunSummary("look", f"Done, but take a look{story}", f"Check: {', '.join(doubts)}.")
+    proved = " Everything that the merge lost is proved to be back." if repaired else ""
+    return RunSummary("good", f"Done{story}", f"No action needed.{proved}")
+
+
+def _tallied(*tallies: tuple[int, str, str]) -> list[str]:
+    return [counted(*tally) for tally in tallies if tally[0]]
+
+
+def _activity(state: RunState, name: Name) -> str:
+    """Coarse on purpose: each change of wording costs a write to GitHub."""
+    if state.cancel:
+        return "stopping, and saving the work"
+    if not state.healthy:
+        will_plan = state.request.goal and not state.planned
+        return "checking the gate, then planning" if will_plan else "checking the gate"
+    if not state.planned:
+        return "planning"
+    if state.next_chunk:
+        return f"building {_current_chunk(state)}"
+    return f"folding {name(state.base)} in"
+
+
+def _current_chunk(state: RunState) -> str:
+    if not (chunk := state.next_chunk):
+        return "a chunk"
+    return f"chunk {list(state.chunks).index(chunk.chunk.key) + 1} of {len(state.chunks)}"
+
+
+def _built(state: RunState) -> int:
+    return sum(chunk.status == "done" for chunk in state.chunks.values())
+
+
+def _progress(state: RunState) -> str:
+    if not state.chunks:
+        return ""
+    return f" with {_built(state)} of {counted(len(state.chunks), 'chunk')} built"

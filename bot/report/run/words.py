@@ -1,0 +1,149 @@
+"""The words that the comment, the terminal and the run page all use for a run."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import get_args
+
+from bot.journal.state import ACTIVE, Recovery, RunState
+from bot.journal.values import AgentStage, NoticeKind, Reconciliation, Usage
+from bot.proof.model import SIDES, Side
+from bot.report.finding import FindingView
+from bot.report.text import clip, counted, printable
+
+# Makes a branch, login or commit safe for where it will stand. All other words are Gantry's own.
+Name = Callable[[str], str]
+
+NOTICES: dict[NoticeKind | str, str] = {
+    "red_start": "Red before the run",
+    "flaky_gate": "Flaky gate",
+    "edited_by_command": "Files edited by a command",
+    "nested_repository": "Nested repository left out",
+    "tests_deleted": "Tests deleted",
+    "skips_added": "Tests skipped",
+    "sent_back": "Work sent back",
+    "agent_committed": "Agent's own commits ignored",
+    "main_moved": "Base moved again",
+    "left_out": "Files left out",
+    "replanned": "Plan changed",
+}
+_HINTED = ("chunk", "finish")
+
+
+def plain(name: str) -> str:
+    """The `Name` for plain text."""
+    return printable(clip(name, 100))
+
+
+def short(commit: str) -> str:
+    return commit[:7]
+
+
+def findings(state: RunState, name: Name) -> list[FindingView]:
+    """Those of every fold, the most pressing first."""
+    views = (
+        FindingView.of(finding, names)
+        for fold in state.reconciliations
+        for names in [{side: side_name(state, fold, side, name) for side in SIDES}]
+        for finding in fold.hunks
+    )
+    return sorted(views, key=attrgetter("severity"))
+
+
+def notice_title(kind: str) -> str:
+    """A later release's kinds have no words here. Their message still says what happened."""
+    return NOTICES.get(kind, "Call-out")
+
+
+def subjects(state: RunState) -> dict[str, str]:
+    """What each folded commit and each chunk's commit is about, by id."""
+    built = {each.commit: each.chunk.title for each in state.chunks.values() if each.commit}
+    folded = (one for fold in state.reconciliations for one in fold.folded)
+    return built | {one.commit: one.subject for one in folded}
+
+
+def side_name(state: RunState, fold: Reconciliation, side: Side, name: Name) -> str:
+    if fold.source == "branch":
+        return "the pushed commits" if side == "main" else "this run"
+    return name(state.base if side == "main" else state.request.branch)
+
+
+def fold_story(state: RunState, fold: Reconciliation, name: Name, commit: Name) -> str:
+    if not fold.merge:
+        source = name(state.base if fold.source == "main" else state.request.branch)
+        return f"Nothing to fold in: the branch already has {source} at {commit(fold.theirs)}."
+    source = f"of {name(state.base)}" if fold.source == "main" else "pushed during the run"
+    conflicts = counted(len(fold.conflicts), "file") if fold.conflicts else "No file"
+    return (
+        f"Merge {commit(fold.merge)} folded in {counted(len(fold.folded), 'commit')} {source}, "
+        f"up to {commit(fold.theirs)}. {conflicts} conflicted."
+    )
+
+
+def recovery_story(recovery: Recovery, name: Name) -> str:
+    stages = ", ".join(map(name, dict.fromkeys(recovery.interrupted)))
+    told = [f"Interrupted during {stages}." if stages else "Resumed."]
+    if recovery.disk_lost:
+        told.append("The worktree was gone, so the run went on from the branch.")
+    for saved in recovery.saved:
+        told.append(f"Saved {counted(len(saved.paths), 'file')} as {name(saved.manifest)}.")
+    if recovery.reset_to:
+        told.append(f"Reset to {name(recovery.reset_to[:7])}.")
+    return " ".join(told)
+
+
+def next_steps(state: RunState) -> dict[str, str]:
+    """The commands that continue a run, each with what it does in a button's 40 characters."""
+    if state.status in ("queued", "running", "done"):
+        return {}
+    match state.halt.reason if state.status == "halted" and state.halt else None:
+        case "chunk":
+            return {"resume": "tries the chunk again", "skip": "goes on without it"}
+        case "finish":
+            return {"resume": "tries the finish again"}
+        case "agent_unavailable" | "push_refused" | "error":
+            return {"resume": "tries again"}
+        case "branch_rewritten" | "retargeted" | None:
+            return {"resume": "continues from here"}
+        case _:
+            return {"resume": "continues, once the cause is mended"}
+
+
+def takes_hint(state: RunState) -> bool:
+    """Whether the run halted because an agent could not do its work."""
+    return state.status == "halted" and state.halt is not None and state.halt.reason in _HINTED
+
+
+def totals(state: RunState) -> list[str]:
+    calls = counted(state.agent_calls, "agent call")
+    return [duration(state.seconds), calls, total_cost(state)]
+
+
+def total_cost(state: RunState) -> str:
+    """An agent that was killed, or one that has no prices, reports no dollars."""
+    if not state.agent_calls:
+        return "no cost"
+    calls = (stage for stage in state.stages.values() if stage.name in get_args(AgentStage))
+    if state.usage.usd and any(call.usage.usd is None for call in calls):
+        return f"at least ${state.usage.usd:,.2f}"
+    return cost(state.usage) or "cost unknown"
+
+
+def is_active(state: RunState) -> bool:
+    return state.status in ACTIVE
+
+
+def cost(usage: Usage) -> str:
+    """Dollars where the agent reports them, else tokens, else nothing."""
+    if usage.usd is not None:
+        return "under $0.01" if 0 < usage.usd < 0.005 else f"${usage.usd:,.2f}"
+    tokens = usage.input_tokens + usage.output_tokens
+    return counted(tokens, "token") if tokens else ""
+
+
+def duration(seconds: float) -> str:
+    if seconds < 9.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

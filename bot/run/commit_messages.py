@@ -1,0 +1,78 @@
+"""Commit messages. Text from elsewhere is defused, since GitHub acts on what a message says."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from bot.journal.state import RunState
+from bot.journal.values import FoldFinding
+from bot.proof.model import CommitSummary
+
+CHUNK_TRAILER = "Gantry-Chunk"
+
+_DEFUSALS = (
+    (re.compile(r"\[(skip ci|ci skip|no ci|skip actions|actions skip)\]", re.I), r"(\1)"),
+    (
+        re.compile(
+            r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?: ?:)?) ?"
+            r"(?=(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d|GH-\d|https?://)",
+            re.I,
+        ),
+        r"\1 issue ",
+    ),
+    (re.compile(r"(?<!\w)@(?=\w)"), "(at)"),
+    (re.compile(r"^(Gantry-\w+|skip-checks):", re.I), r"\1"),
+)
+
+
+def defuse(text: str) -> str:
+    """One line that skips no CI, closes no issue, mentions nobody and is no trailer."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    for pattern, replacement in _DEFUSALS:
+        line = pattern.sub(replacement, line)
+    return line
+
+
+def for_chunk(state: RunState, key: str, template: str) -> str:
+    title = defuse(state.chunks[key].chunk.title)
+    number, total = list(state.chunks).index(key) + 1, len(state.chunks)
+    subject = template.format(title=title, number=number, total=total)
+    return _message(state, subject, [], [f"{CHUNK_TRAILER}: {key}"])
+
+
+def for_merge(
+    state: RunState, name: str, folded: Sequence[CommitSummary], conflicts: Sequence[str]
+) -> str:
+    body = ["Folds in:", *(f"- {c.commit[:12]} {defuse(c.subject)}" for c in folded)]
+    if conflicts:
+        body += ["", "Conflicts:", *(f"- {defuse(path)}" for path in conflicts)]
+    return _message(state, defuse(f"Merge {name} into {state.request.branch}"), body)
+
+
+def for_restore(state: RunState, hunks: Sequence[FoldFinding]) -> str:
+    return _message(state, "Restore what the merge dropped", [_place(hunk) for hunk in hunks])
+
+
+def for_adjudication(state: RunState, hunks: Sequence[FoldFinding]) -> str:
+    """The trailers let the merge proof of the pull request honour the agent's judgement."""
+    judged = [hunk for hunk in hunks if hunk.outcome in ("adapted", "superseded")]
+    return _message(
+        state,
+        "Settle the merge's contested hunks",
+        [f"{_place(hunk)}: {hunk.outcome}" for hunk in hunks],
+        [f"Gantry-Settled: {h.key} {h.outcome}: {defuse(h.reason)}" for h in judged],
+    )
+
+
+def for_fix(state: RunState) -> str:
+    what = "merged tree" if state.fold and state.fold.merge else "branch"
+    return _message(state, f"Make the {what} pass the gate", [])
+
+
+def _place(hunk: FoldFinding) -> str:
+    source = f" ({', '.join(commit[:12] for commit in hunk.commits)})" if hunk.commits else ""
+    return f"- {defuse(hunk.path)}:{hunk.line}{source}"
+
+
+def _message(state: RunState, subject: str, body: list[str], trailers: Iterable[str] = ()) -> str:
+    paragraphs = (subject, "\n".join(body), "\n".join([f"Gantry-Run: {state.id}", *trailers]))
+    return "\n\n".join(filter(None, paragraphs)) + "\n"

@@ -1,0 +1,116 @@
+"""Every command, and the job that obeys them: check the sender, act once, and reply."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from bot.report.text import clip, code, inline
+from bot.run.control import Refused
+from bot.service.context import Service
+from bot.service.jobs import job
+from bot.service.pulls import guard_jobs, run_commands
+from bot.service.pulls.context import CommandContext, Declined
+from bot.service.pulls.guard_jobs import GuardJob
+from bot.service.pulls.request import (
+    LABEL,
+    CommandRequest,
+    answer_once,
+    deny,
+    is_allowed,
+    reply,
+    tell_of_failure,
+)
+from bot.service.pulls.salvage_command import salvage
+from bot.service.pulls.store import Answer
+
+MAX_COMMANDS = 10  # In one comment.
+
+
+@dataclass(frozen=True)
+class Command:
+    act: Callable[[CommandContext], str | None]  # Gives a reply in Markdown, if it has one.
+    arguments: str
+    summary: str
+
+
+def _subject(requests: list[CommandRequest]) -> str:
+    return requests[0].ref.subject
+
+
+@job("answer", queue="commands", key=_subject, on_give_up=tell_of_failure)
+def answer_commands(service: Service, requests: list[CommandRequest]) -> None:
+    """The commands of one delivery, in order. They share their sender and their pull request."""
+    first = requests[0]
+    if not is_allowed(service, first):
+        _react(service, first, refused=True)
+        deny(service, first)
+        return
+    if len(requests) > MAX_COMMANDS:
+        answers = [Answer(True, f"A comment can hold {MAX_COMMANDS} commands, so none was obeyed.")]
+    else:
+        answers = [answer_once(service, one.id, partial(_obey, service, one)) for one in requests]
+    _react(service, first, refused=any(answer.refused for answer in answers))
+    if replies := dict.fromkeys(answer.reply for answer in answers if answer.reply):
+        reply(service, first.ref, f"reply-{first.id}", "\n\n".join(replies))
+
+
+def _obey(service: Service, request: CommandRequest) -> Answer:
+    if not (command := COMMANDS.get(request.command or "")):
+        guess = f" Did you mean `/gantry {request.suggestion}`?" if request.suggestion else ""
+        word = code(clip(request.argument, 60))
+        return Answer(True, f"{word} is not a command.{guess} `/gantry help` lists them all.")
+    try:
+        return Answer(reply=command.act(CommandContext(service, request)) or "")
+    except Declined as declined:
+        return Answer(True, str(declined))
+    except Refused as refused:
+        return Answer(True, inline(str(refused)))
+
+
+def _react(service: Service, request: CommandRequest, *, refused: bool) -> None:
+    if request.comment_id:
+        request.ref.client(service).react(request.comment_id, "confused" if refused else "+1")
+
+
+# The guard's commands fetch and audit, which takes time, so they go on as jobs of its own queue.
+
+
+def _audit(context: CommandContext) -> None:
+    kind = guard_jobs.check_merge_queue if context.request.in_merge_queue else guard_jobs.check_pull
+    kind.enqueue(context.service.jobs, GuardJob.for_command(context.request))
+
+
+def _repair(context: CommandContext) -> None:
+    guard_jobs.repair_pull.enqueue(context.service.jobs, GuardJob.for_command(context.request))
+
+
+def _accept(context: CommandContext) -> None:
+    guard_jobs.accept_findings.enqueue(context.service.jobs, GuardJob.for_command(context.request))
+
+
+def _help(_: CommandContext) -> str:
+    rows = (
+        f"| `{f'/gantry {name} {command.arguments}'.strip()}` | {command.summary} |"
+        for name, command in COMMANDS.items()
+    )
+    label = f"The `{LABEL}` label starts a run too, and removing it cancels."
+    return "\n".join(["| Command | What it does |", "|---|---|", *rows, "", label])
+
+
+COMMANDS: Mapping[str, Command] = {
+    "run": Command(run_commands.run, "[GOAL or PLAN.md]", "Build the plan, then fold the base in"),
+    "map": Command(
+        run_commands.map_files, "GLOB INSTRUCTION", "Apply one instruction to many files"
+    ),
+    "revise": Command(run_commands.revise, "", "Address each unresolved review thread"),
+    "fold": Command(run_commands.fold, "", "Merge the base in, and prove that nothing is lost"),
+    "resume": Command(run_commands.resume, "[HINT]", "Continue a halted or cancelled run"),
+    "skip": Command(run_commands.skip, "", "Continue without the chunk that it stopped at"),
+    "cancel": Command(run_commands.cancel, "", "Stop the run, and save its unfinished work"),
+    "status": Command(run_commands.status, "", "Say where the run stands"),
+    "salvage": Command(salvage, "[dismiss ID [REASON]]", "List saved work, or let it go"),
+    "audit": Command(_audit, "", "Check this pull request's merges again"),
+    "repair": Command(_repair, "", "Put back the changes that a merge dropped"),
+    "accept": Command(_accept, "[KEY...] REASON", "Record that a loss is meant"),
+    "help": Command(_help, "", "Show this table"),
+}

@@ -1,0 +1,75 @@
+"""`/gantry repair` and `/gantry accept`. Each returns its reply, and may be repeated."""
+
+import os
+import re
+
+from bot.git.commits import Identity
+from bot.git.history import log_entries
+from bot.git.patches import binary_diff
+from bot.git.remote import PushRefused
+from bot.proof.pull_request.audit import write_repair
+from bot.proof.repair import REPAIR_SUBJECT
+from bot.report.audit import replies
+from bot.report.audit.check import GuardResult
+from bot.service.pulls.guard import Guard
+from bot.service.pulls.request import CommandRequest
+
+_BUTTON_REASON = "Pressed Accept on the check."
+# A mistyped key must be refused, not read as the start of a reason to accept everything.
+_LIKE_A_KEY = re.compile(
+    r"[^\w\s]?([0-9a-f]{12}|(?=[a-z]*\d)[0-9a-z]{7,})[^\w\s]*?(?:[,:\s]+|$)", re.IGNORECASE
+)
+_HEX_WORD = re.compile(r"\b[0-9a-f]{4,}\b")
+
+
+def repair(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
+    remote, head = guard.remote(write=True), result.audit.head
+    author = Identity(*guard.client.committer())
+    commit = write_repair(remote.store, head, result.audit.judged, guard.rules, author)
+    if commit is None:
+        tip = log_entries(remote.store, [head])[head]
+        is_ours = (tip.author, tip.subject) == (author.name, REPAIR_SUBJECT)
+        return replies.repaired(result, head) if is_ours else replies.NOTHING_TO_REPAIR
+    if request.commit not in (None, head):
+        return replies.STALE
+    refusal = None
+    if result.can_push:
+        try:
+            remote.push(remote.store, commit, guard.pull.head.ref, head)
+            return replies.repaired(result, commit)
+        except PushRefused as refused:
+            refusal = refused.cause
+    if refusal == "moved":
+        return replies.MOVED
+    patch = os.fsdecode(binary_diff(remote.store, head, commit))
+    return replies.patch_instead(result, patch, refusal)
+
+
+def accept(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
+    if earlier := guard.store.acceptances(request.id):
+        return replies.accepted(earlier)
+    if request.commit not in (None, result.audit.head):
+        return replies.STALE
+    keys, reason = (
+        _keys_and_reason(request.argument) if request.commit is None else ([], _BUTTON_REASON)
+    )
+    acceptable = set(result.acceptable)
+    if not acceptable:
+        return replies.NOTHING_TO_ACCEPT
+    if unknown := [key for key in keys if key not in acceptable]:
+        return replies.unknown_keys(unknown)
+    words = tuple(_HEX_WORD.findall(reason.lower()))
+    if not keys and (meant := sorted(key for key in acceptable if key.startswith(words))):
+        return replies.misplaced_key(meant[0])
+    if not reason:
+        return replies.NEEDS_A_REASON
+    guard.store.accept(keys or acceptable, request.by, reason, request.id)
+    return replies.accepted(guard.store.acceptances(request.id))
+
+
+def _keys_and_reason(argument: str) -> tuple[list[str], str]:
+    keys, rest = [], argument.strip()
+    while found := _LIKE_A_KEY.match(rest):
+        keys.append(found[1].lower())
+        rest = rest[found.end() :]
+    return keys, " ".join(rest.split())

@@ -1,0 +1,51 @@
+"""Which pull request a job or a run belongs to. Both store these, so only add fields."""
+
+from typing import Any, Self, cast
+
+from bot.github.repository import RepositoryClient
+from bot.journal.state import RunState
+from bot.journal.values import Value
+from bot.service.context import Service
+
+SUBJECT_PREFIX = "github:"  # Tells the service's runs from local ones in a shared journal.
+
+
+class PullRequestRef(Value):
+    installation: int
+    repository_id: int
+    number: int
+
+    @classmethod
+    def of(cls, state: RunState) -> Self:
+        return cls.model_validate(state.request.context)
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.repository_id, self.number)
+
+    def client(self, service: Service) -> RepositoryClient:
+        return service.app.repository(self.installation, self.repository_id)
+
+
+class RunContext(PullRequestRef):
+    """What the service keeps in a run's `request.context`."""
+
+    html_url: str | None = None  # The repository's.
+    page_key: str | None = None  # The secret in the address of the run's page.
+    asked_at: float | None = None  # By GitHub's clock.
+
+    @classmethod
+    def of(cls, state: RunState) -> Self:
+        """Not validated, so that a run with one damaged field can still be halted and cleared."""
+        fields: dict[str, Any] = state.request.context
+        return cast(Self, cls.model_construct(**fields))
+
+
+def subject_of(repository_id: int, number: int) -> str:
+    """A pull request's name in the journal, and the key that keeps its jobs in order."""
+    return f"{SUBJECT_PREFIX}{repository_id}#{number}"
+
+
+def run_page_url(service: Service, state: RunState) -> str | None:
+    key = RunContext.of(state).page_key
+    return f"{service.public_url}/runs/{state.id}/{key}" if service.public_url and key else None

@@ -1,0 +1,110 @@
+"""A person's command, whether they may give it, and how they hear what became of it."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from bot.github.comments import set_comment
+from bot.github.errors import GitHubError, NoAccess, Unavailable
+from bot.journal.values import Value
+from bot.report.text import clip, code
+from bot.service import logs
+from bot.service.context import Service
+from bot.service.jobs import job
+from bot.service.pulls.ref import PullRequestRef
+from bot.service.pulls.store import Answer, keep_answer, recall_answer
+
+LABEL = "gantry"
+
+
+class CommandRequest(Value):
+    """A comment's command, a button or the label. It waits in the queue, so only add fields."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    id: str  # The same however often it is delivered.
+    ref: PullRequestRef = Field(alias="place")
+    by: str
+    via: Literal["comment", "button", "label", "unlabel", "close"]
+    command: str | None  # None for a word that names no command.
+    argument: str = ""  # For an unknown word, the word.
+    suggestion: str | None = None
+    description: str = ""  # The pull request's body as it stood, which the sender vouches for.
+    comment_id: int | None = None
+    run_id: str | None = None  # The run whose button was pressed.
+    at: float | None = None  # When it was asked for, by GitHub's clock.
+    commit: str | None = None  # The commit on whose merge proof a button was pressed.
+    in_merge_queue: bool = False  # Whether that is a merge queue's commit.
+
+
+def is_allowed(service: Service, request: CommandRequest) -> bool:
+    """The one permission check, for every command and every button."""
+    if request.via == "close":  # Whoever may close a pull request has ended its run by that.
+        return True
+    if request.via == "unlabel" and not service.journal.latest(subject=request.ref.subject):
+        return True  # It does nothing, so there is nothing to deny.
+    return request.ref.client(service).can_write(request.by)
+
+
+def deny(service: Service, request: CommandRequest) -> None:
+    """One such comment for each person, so that nobody can make the App flood a thread."""
+    denial = "Only people with write permission to this repository can command Gantry."
+    body = f"{denial} {code(request.by)} doesn't have it."
+    reply(service, request.ref, f"denied-{request.by}", body)
+
+
+def answer_once(service: Service, request_id: str, act: Callable[[], Answer]) -> Answer:
+    """Act, unless an earlier try of the same job got as far as an answer."""
+    if (answer := recall_answer(service.engine, request_id)) is None:
+        answer = act()
+        keep_answer(service.engine, request_id, answer)
+    return answer
+
+
+def reply(service: Service, ref: PullRequestRef, key: str, body: str) -> None:
+    """Saying it again under the same `key` adds no comment."""
+    if ref.number:  # A merge queue's commit may name no pull request.
+        set_comment(ref.client(service), ref.number, key, body)
+
+
+class Failure(Value):
+    """Something that a person asked for, and whose job failed for good."""
+
+    request: CommandRequest
+    what: str  # Markdown.
+
+
+def tell_of_failure(service: Service, requests: Sequence[CommandRequest], error: Exception) -> None:
+    """Name those of one person's commands that got no answer."""
+    if requests and not isinstance(error, NoAccess):  # Without access, no comment can be posted.
+        unanswered = [one for one in requests if not recall_answer(service.engine, one.id)]
+        names = dict.fromkeys(one.command or one.argument for one in unanswered or requests)
+        what = ", ".join(code(f"/gantry {clip(name, 60)}") for name in names)
+        report_failure.enqueue(service.jobs, Failure(request=requests[0], what=what))
+
+
+def _subject(failure: Failure) -> str:
+    return failure.request.ref.subject
+
+
+@job("failure", queue="commands", key=_subject)
+def report_failure(service: Service, failure: Failure) -> None:
+    """A job of its own, so that it outlasts an outage. The error's text may hold a secret."""
+    request, key = failure.request, f"failed-{failure.request.id}"
+    try:
+        if not is_allowed(service, request):
+            deny(service, request)
+            return
+    except (Unavailable, NoAccess):
+        raise
+    except GitHubError:  # This may be the very failure. Anyone may have asked, so as in `deny`.
+        key = f"failed-{request.by}"
+    delivery = logs.current().get("delivery")
+    where = f", under the delivery {code(delivery)}" if delivery else ""
+    body = (
+        f"Gantry could not finish {failure.what} for {code(request.by)}, and has stopped trying. "
+        f"Its operator finds the cause in the service's log{where}. "
+        "Once that is mended, ask again."
+    )
+    reply(service, request.ref, key, body)

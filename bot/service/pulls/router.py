@@ -1,0 +1,231 @@
+"""Turn a delivery into jobs: people's commands, the guard's checks, and reports to renew."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from bot.github import events
+from bot.github.checks import check_runs
+from bot.github.commands import Command, parse_commands
+from bot.github.comments import key_of
+from bot.github.webhooks import parse_event
+from bot.journal.store import UnknownRun
+from bot.journal.values import Value
+from bot.proof.pull_request.model import Push
+from bot.service.context import Service
+from bot.service.jobs import job
+from bot.service.pulls import guard, publisher
+from bot.service.pulls.commands import MAX_COMMANDS, answer_commands
+from bot.service.pulls.guard_jobs import (
+    GuardJob,
+    check_installation,
+    check_merge_queue,
+    check_pull,
+    check_repository,
+    guard_job,
+)
+from bot.service.pulls.publisher import publish_report
+from bot.service.pulls.ref import PullRequestRef
+from bot.service.pulls.request import LABEL, CommandRequest, tell_of_failure
+from bot.service.pulls.store import PullRequestStore, take_owed_reports
+
+# The only place where a merge group names its pull request.
+_QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
+
+
+class Delivery(Value):
+    """A webhook, as the receiver stored it."""
+
+    id: str
+    event: str
+    payload: dict[str, Any]
+
+    def parse(self) -> events.Event | None:
+        return parse_event(self.event, self.payload)
+
+
+def _order_key(delivery: Delivery) -> str:
+    """The deliveries of one pull request are handled in the order of their arrival."""
+    match event := delivery.parse():
+        case events.PullRequestEvent():
+            return f"{event.repository.id}#{event.pull_request.number}"
+        case events.CommentEvent():
+            return f"{event.repository.id}#{event.issue.number}"
+    return delivery.id
+
+
+def _tell_of_failure(service: Service, delivery: Delivery, error: Exception) -> None:
+    tell_of_failure(service, list(_commands_in(service, delivery.id, delivery.parse())), error)
+
+
+@job("delivery", queue="deliveries", key=_order_key, on_give_up=_tell_of_failure)
+def route_delivery(service: Service, delivery: Delivery) -> None:
+    """Calls neither GitHub nor git, so that no delivery waits for another."""
+    event = delivery.parse()
+    if requests := list(_commands_in(service, delivery.id, event)):
+        # One job, so that a comment's commands are obeyed in the order they were written.
+        answer_commands.enqueue(service.jobs, requests)
+    for ref in _outdated_reports(service, event):
+        publish_report.enqueue(service.jobs, ref)
+    _queue_checks(service, delivery.id, event)
+
+
+# What people asked for. Nothing here decides whether they may.
+
+
+def _commands_in(
+    service: Service, delivery_id: str, event: events.Event | None
+) -> Iterator[CommandRequest]:
+    match event:
+        case events.PullRequestEvent():
+            yield from _from_label_or_closing(service, delivery_id, event)
+        case events.CommentEvent(action="created") if not event.sender.is_bot:
+            yield from _from_comment(event)
+        case events.CheckRunEvent(check_run=check) if not event.sender.is_bot:
+            if check.name == publisher.CHECK_NAME:
+                yield from _from_run_button(service, delivery_id, event)
+            elif check.name == guard.CHECK_NAME:
+                button = event.requested_action.identifier if event.requested_action else ""
+                pressed = _pressed(delivery_id, event, check.head_sha)
+                yield _from_guard_button(pressed, check.external_id, button)
+
+
+def _from_label_or_closing(
+    service: Service, delivery_id: str, event: events.PullRequestEvent
+) -> Iterator[CommandRequest]:
+    ref = _ref(event, event.pull_request.number)
+    at = _seconds(event.pull_request.updated_at)
+    request = partial(CommandRequest, id=delivery_id, ref=ref, by=event.sender.login, at=at)
+    our_label = event.label and event.label.name.casefold() == LABEL and not event.sender.is_bot
+    if event.action == "labeled" and our_label:
+        yield request(via="label", command="run", description=event.pull_request.body)
+    elif event.action == "unlabeled" and our_label:
+        yield request(via="unlabel", command="cancel")
+    elif event.action == "closed" and service.journal.latest(subject=ref.subject):
+        yield request(via="close", command="cancel")
+
+
+def _from_comment(event: events.CommentEvent) -> Iterator[CommandRequest]:
+    for index, found in enumerate(parse_commands(event.comment.body)[: MAX_COMMANDS + 1]):
+        request = partial(
+            CommandRequest,
+            id=f"{event.comment.id}.{index}",
+            ref=_ref(event, event.issue.number),
+            by=event.sender.login,
+            via="comment",
+            comment_id=event.comment.id,
+            at=_seconds(event.comment.created_at),
+        )
+        if isinstance(found, Command):
+            description = event.issue.body if found.name == "run" else ""
+            yield request(command=found.name, argument=found.argument, description=description)
+        else:
+            yield request(command=None, argument=found.word, suggestion=found.suggestion)
+
+
+def _from_run_button(
+    service: Service, delivery_id: str, event: events.CheckRunEvent
+) -> Iterator[CommandRequest]:
+    try:
+        state = service.journal.state(event.check_run.external_id)
+    except UnknownRun:
+        return
+    ref = _ref(event, PullRequestRef.of(state).number)
+    # GitHub's own "Re-run" has no identifier.
+    command = event.requested_action.identifier if event.requested_action else "resume"
+    if ref.subject == state.request.subject:
+        by = event.sender.login
+        yield CommandRequest(
+            id=delivery_id, ref=ref, by=by, via="button", command=command, run_id=state.id
+        )
+
+
+def _from_guard_button(pressed: GuardJob, external_id: str, button: str) -> CommandRequest:
+    kind, number = guard.parse_external_id(external_id)
+    command = button if button in ("repair", "accept") else "audit"
+    request = pressed.replace(number=number).as_command(command)
+    return request.model_copy(update={"in_merge_queue": kind == "queue"})
+
+
+@guard_job("suite")
+def route_rerun_of_all_checks(service: Service, pressed: GuardJob) -> None:
+    """GitHub's "Re-run all checks" names only a commit. Its newest check names the pull request."""
+    assert pressed.commit
+    if runs := check_runs(pressed.ref.client(service), guard.CHECK_NAME, pressed.commit):
+        answer_commands.enqueue(
+            service.jobs, [_from_guard_button(pressed, runs[-1].external_id, "")]
+        )
+
+
+# What Gantry does unasked.
+
+
+def _outdated_reports(service: Service, event: events.Event | None) -> list[PullRequestRef]:
+    """Where a run's comment is gone, its check is on an old head, or access is back."""
+    match event:
+        case events.InstallationEvent():
+            return take_owed_reports(service.engine, event.installation.id, event.added)
+        case events.CommentEvent(action="deleted") if key_of(event.comment) == publisher.REPORT_KEY:
+            ref = _ref(event, event.issue.number)
+        case events.PullRequestEvent(action="synchronize"):
+            ref = _ref(event, event.pull_request.number)
+        case _:
+            return []
+    if not (run_id := service.journal.latest(subject=ref.subject)):
+        return []
+    # The App's push in a run is followed by a milestone, which moves the check for fewer writes.
+    own_push = event.action == "synchronize" and event.sender.is_bot
+    return [] if own_push and service.journal.state(run_id).status == "running" else [ref]
+
+
+def _queue_checks(service: Service, delivery_id: str, event: events.Event | None) -> None:
+    jobs = service.jobs
+    match event:
+        case events.PullRequestEvent():
+            _queue_checks_after_change(service, event)
+        case events.CommentEvent(action="deleted") if key_of(event.comment) == guard.COMMENT_KEY:
+            check_pull.enqueue(jobs, GuardJob.for_pull(_ref(event, event.issue.number)))
+        case events.MergeGroupEvent(merge_group=group):
+            named = _QUEUE_BRANCH.search(group.head_ref)
+            queued = GuardJob.for_pull(_ref(event, int(named[1]) if named else 0))
+            check_merge_queue.enqueue(jobs, queued.replace(commit=group.head_sha))
+        case events.CheckSuiteEvent(check_suite=suite) if not event.sender.is_bot:
+            route_rerun_of_all_checks.enqueue(jobs, _pressed(delivery_id, event, suite.head_sha))
+        case events.InstallationEvent():
+            installed = GuardJob(installation=event.installation.id, id=delivery_id)
+            for repository in event.added:
+                check_repository.enqueue(jobs, installed.replace(repository=repository))
+            if not event.added:
+                check_installation.enqueue(jobs, installed)
+
+
+def _queue_checks_after_change(service: Service, event: events.PullRequestEvent) -> None:
+    ref = _ref(event, event.pull_request.number)
+    store, check = PullRequestStore.of(service.engine, ref), GuardJob.for_pull(ref)
+    if event.action == "synchronize" and event.before and event.after:
+        # Only this delivery knows the old head, so it is kept before anything can fail.
+        store.add_push(Push(event.before, event.after))
+    if event.action in ("opened", "reopened", "synchronize") or event.retargeted:
+        check_pull.enqueue(service.jobs, check.replace(replaced=event.before))
+    if event.action in ("closed", "synchronize"):
+        # Pull requests with one head share a check, so others may still show this one's verdict.
+        for number in store.others_with_head(event.before or event.pull_request.head.sha):
+            check_pull.enqueue(service.jobs, check.replace(number=number))
+
+
+def _pressed(delivery_id: str, event: events.RepositoryEvent, commit: str) -> GuardJob:
+    """A press of a button, whose pull request is not known yet."""
+    pressed = GuardJob.for_pull(_ref(event, 0))
+    return pressed.replace(id=delivery_id, by=event.sender.login, commit=commit)
+
+
+def _ref(event: events.RepositoryEvent, number: int) -> PullRequestRef:
+    return PullRequestRef(
+        installation=event.installation.id, repository_id=event.repository.id, number=number
+    )
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None

@@ -1,0 +1,188 @@
+"""The commands that start a run, or steer the one that a pull request has."""
+
+import hashlib
+import secrets
+from typing import Any
+
+from bot.github.errors import GitHubError, NoAccess, Unavailable
+from bot.journal.state import ACTIVE
+from bot.journal.values import Chunk, RunRequest
+from bot.report.links import link
+from bot.report.markdown import name
+from bot.report.run.summary import summarise
+from bot.report.text import clip, code, inline
+from bot.run.control import request_cancel, request_resume, request_skip
+from bot.run.plan import PlanError, parse_plan, visible_text
+from bot.service.pulls.context import CommandContext, Declined
+from bot.service.pulls.publisher import write_report
+from bot.service.pulls.ref import RunContext
+from bot.service.pulls.request import LABEL
+from bot.service.pulls.review import review_chunks
+from bot.service.pulls.runs import closing_reason
+
+_PLAN_SUFFIXES = (".md", ".markdown", ".txt")
+_NO_PLAN = """\
+There is no plan to build. Add one to the description, one task for each commit:
+
+```markdown
+## Plan
+- [ ] Add the parser
+- [ ] Use it in the command line
+```
+
+Then comment `/gantry run`. Or give `/gantry run` a goal or the path of a plan file, \
+or use `/gantry fold` to merge the base branch in and build nothing."""
+
+
+def run(context: CommandContext) -> None:
+    if context.request.via == "label" and (_is_busy(context) or not context.pull.has_label(LABEL)):
+        return  # What the label asks for is happening, or it has been taken off again.
+    context.require_runnable()
+    argument = context.request.argument
+    try:
+        if not argument:
+            chunks, goal = parse_plan(context.request.description, pull_request_body=True), ""
+        elif (path := _unquoted(argument)).lower().endswith(_PLAN_SUFFIXES) and _is_path(argument):
+            chunks, goal = _from_file(context, path)
+        else:
+            chunks, goal = (), visible_text(argument)
+    except PlanError as error:
+        raise Declined(f"The plan can't be used. {inline(str(error))}") from None
+    if not chunks and not goal.strip():
+        raise Declined(_NO_PLAN)
+    _start(context, chunks=chunks, goal=goal)
+
+
+def map_files(context: CommandContext) -> None:
+    context.require_runnable()
+    glob, *instruction = context.request.argument.split(maxsplit=1) or [""]
+    if not instruction:
+        example = "`/gantry map src/**/*.py Add type annotations`"
+        raise Declined(f"`map` takes a pattern and then an instruction, as in {example}.")
+    _start(context, driver="map", glob=_unquoted(glob), goal=visible_text(instruction[0]))
+
+
+def revise(context: CommandContext) -> None:
+    context.require_runnable()
+    try:
+        chunks = review_chunks(context.client, context.pull.number)
+    except PlanError as error:
+        raise Declined(f"The review can't be used as a plan. {inline(str(error))}") from None
+    if not chunks:
+        raise Declined("No review thread from someone with write permission is unresolved.")
+    _start(context, chunks=chunks)
+
+
+def fold(context: CommandContext) -> None:
+    context.require_runnable()
+    _start(context, driver="fold")
+
+
+def _from_file(context: CommandContext, path: str) -> tuple[tuple[Chunk, ...], str]:
+    """The file's tasks or, if it has none, its text as a goal."""
+    shown = code(clip(path, 200))
+    try:
+        content = context.client.file(path.removeprefix("./").lstrip("/"), context.pull.head.sha)
+    except (Unavailable, NoAccess):
+        raise
+    except GitHubError as error:
+        raise Declined(f"Could not read {shown}. {inline(str(error))}") from None
+    if content is None:
+        raise Declined(f"This pull request's branch has no file {shown}.")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Declined(f"{shown} is not UTF-8. Save it as UTF-8 and try again.") from None
+    chunks = parse_plan(text)
+    return chunks, "" if chunks else visible_text(text)
+
+
+def _is_path(argument: str) -> bool:
+    """One word, or several in quotes. "Update README.md" is a goal."""
+    return len(argument.split()) == 1 or _unquoted(argument) == argument[1:-1]
+
+
+def _unquoted(text: str) -> str:
+    return text.strip("`'\"“”‘’")
+
+
+def _is_busy(context: CommandContext) -> bool:
+    state = context.latest_run
+    return state is not None and state.status in ACTIVE and state.cancel is None
+
+
+def _start(context: CommandContext, **work: Any) -> None:
+    ref, pull = context.request.ref, context.pull
+    # Made from the request, so that a repeated job finds the run that it has created.
+    run_id = hashlib.sha256(f"{ref.subject} {context.request.id}".encode()).hexdigest()[:12]
+    if (last := context.latest_run) and last.status in ACTIVE and last.id != run_id:
+        if last.cancel:
+            raise Unavailable("the last run is still stopping", retry_after=1)
+        raise Declined("A run is under way. Wait for it, or stop it with `/gantry cancel`.")
+    repository = pull.base.repo
+    assert repository  # A pull request that is no fork has one.
+    run_context = RunContext(
+        **ref.model_dump(),
+        html_url=repository.html_url,
+        page_key=secrets.token_urlsafe(24),
+        asked_at=context.request.at,
+    )
+    request = RunRequest(
+        repository=repository.full_name,
+        subject=ref.subject,
+        base=pull.base.ref,
+        branch=pull.head.ref,
+        by=context.request.by,
+        context=run_context.model_dump(),
+        **work,
+    )
+    context.expect_report()
+    context.wake(context.service.journal.create(request, run_id))
+
+
+def resume(context: CommandContext) -> None:
+    state, request = context.require_run(), context.request
+    context.require_runnable()
+    context.expect_report()
+    hint, base = visible_text(request.argument), context.pull.base.ref
+    request_resume(context.service.journal, state.id, by=request.by, hint=hint, base=base)
+    context.wake(state.id)
+
+
+def skip(context: CommandContext) -> None:
+    state, request = context.require_run(), context.request
+    context.require_runnable()
+    context.expect_report()
+    request_skip(
+        context.service.journal, state.id, by=request.by, hint=visible_text(request.argument)
+    )
+    context.wake(state.id)
+
+
+def cancel(context: CommandContext) -> None:
+    reason = _reason_to_cancel(context)
+    if reason is None:
+        return
+    state = context.require_run()
+    context.expect_report()
+    request_cancel(context.service.journal, state.id, by=context.request.by, reason=reason)
+    context.wake(state.id)
+
+
+def status(context: CommandContext) -> str:
+    state = context.require_run()
+    report = write_report(context.service, context.request.ref, state.id)
+    said = summarise(state, name)
+    return f"**{said.headline}.** {link('See the report.', report.html_url if report else None)}"
+
+
+def _reason_to_cancel(context: CommandContext) -> str | None:
+    """None where a label's removal or a closing has been undone since, or has nothing to stop."""
+    via, state = context.request.via, context.latest_run
+    if via not in ("unlabel", "close"):
+        return visible_text(context.request.argument)
+    if state is None or state.status not in ACTIVE or state.cancel or context.is_overtaken:
+        return None
+    if via == "unlabel":
+        return None if context.pull.has_label(LABEL) else "The label was removed."
+    return None if context.pull.is_open else closing_reason(context.client, context.pull)

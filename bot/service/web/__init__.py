@@ -1,0 +1,1 @@
+"""The web process: the webhook's receiver, the pages and the metrics."""

@@ -1,0 +1,1 @@
+"""The worker process: it takes jobs off the queues, and keeps watch beside them."""

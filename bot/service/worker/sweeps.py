@@ -1,0 +1,82 @@
+"""Periodic jobs that catch whatever was missed. One worker of the fleet does each."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from bot.github.errors import GitHubError, Unavailable
+from bot.service import logs
+from bot.service.context import Service
+from bot.service.database import checkpoints, put
+from bot.service.jobs import JobKind
+from bot.service.pulls.publisher import publish_overdue_reports
+from bot.service.pulls.ref import SUBJECT_PREFIX
+from bot.service.pulls.router import route_delivery
+from bot.service.pulls.runs import queue_run
+from bot.service.worker.housekeeping import clear_database
+
+_log = logging.getLogger(__name__)
+
+_LOG_LAG_SECONDS = 600  # GitHub may list a delivery minutes after it.
+_REDELIVERABLE_SECONDS = 3 * 24 * 3600
+_REDELIVERIES_PER_SWEEP = 200
+_REFUSED_FOR_GOOD = (400, 413)
+
+
+def schedule(service: Service) -> None:
+    """Every worker calls this. A job's id names its period, so the queue keeps one of each."""
+    for kind, periods in SWEEPS.items():
+        period = int(time.time() / (service.settings.sweep_seconds * periods))
+        service.jobs.enqueue(kind.job(None, once=str(period)), sole=kind.name)
+
+
+def wake_runs(service: Service) -> None:
+    for run_id in service.journal.active(SUBJECT_PREFIX):
+        with logs.failing_alone(run=run_id):
+            queue_run(service.jobs, run_id)
+
+
+def recover_deliveries(service: Service) -> None:
+    """GitHub never retries by itself, so ask it for each delivery that didn't get through."""
+    reached = time.time()
+    with service.engine.connect() as db:
+        last = db.scalar(sa.select(checkpoints.c.at).where(checkpoints.c.name == "deliveries"))
+    since = max((last or reached) - _LOG_LAG_SECONDS, reached - _REDELIVERABLE_SECONDS)
+    missed = [
+        delivery
+        for delivery in service.app.missed_deliveries(datetime.fromtimestamp(since, UTC))
+        if delivery.status_code not in _REFUSED_FOR_GOOD
+        and not service.jobs.has(route_delivery.job_id(delivery.guid))
+    ]
+    missed.sort(key=lambda delivery: delivery.delivered_at)
+    for delivery in missed[:_REDELIVERIES_PER_SWEEP]:
+        try:
+            service.app.redeliver(delivery.id)
+            _log.info("Asked for a missed delivery", extra={"delivery": delivery.guid})
+        except Unavailable:
+            raise
+        except GitHubError as error:
+            _log.warning("GitHub won't redeliver: %s", error, extra={"delivery": delivery.guid})
+    if left := missed[_REDELIVERIES_PER_SWEEP:]:
+        reached = left[0].delivered_at.timestamp()
+    with service.engine.begin() as db:
+        put(db, checkpoints, "deliveries", at=reached)
+
+
+def _sweep(name: str, sweep: Callable[[Service], None]) -> JobKind[None]:
+    def handler(service: Service, _payload: None) -> None:
+        sweep(service)
+
+    return JobKind(name, "sweeps", lambda _: name, handler)
+
+
+# Each sweep, and how many times GANTRY_SWEEP_SECONDS lies between two of its turns.
+SWEEPS = {
+    _sweep("sweep.runs", wake_runs): 1,
+    _sweep("sweep.reports", publish_overdue_reports): 1,
+    _sweep("sweep.deliveries", recover_deliveries): 5,
+    _sweep("sweep.history", clear_database): 60,
+}
