@@ -1,4 +1,4 @@
-"""The workflow in docs/guard.md: its own script, fed the stand-in's payloads."""
+"""The workflow in docs/audit.md: its own script, fed the stand-in's payloads."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from tests.support.programs import PROJECT, TOOLS, program
 from tests.support.repos import Checkout
 
 [WORKFLOW] = re.findall(
-    r"```yaml\n(name: .*?)```", (PROJECT / "docs/guard.md").read_text(), re.DOTALL
+    r"```yaml\n(name: .*?)```", (PROJECT / "docs/audit.md").read_text(), re.DOTALL
 )
 
 

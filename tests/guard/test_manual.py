@@ -19,5 +19,5 @@ def test_the_manuals_audit_is_what_the_command_prints(checkout):
     merge(checkout, ours, "Merge branch 'main' into shipping")
 
     printed = gantry("audit", cwd=checkout.path).stdout
-    shown = re.search(r"\$ gantry audit\n(.*?)```", (PROJECT / "docs/guard.md").read_text(), re.S)
+    shown = re.search(r"\$ gantry audit\n(.*?)```", (PROJECT / "docs/audit.md").read_text(), re.S)
     assert without_ids(shown[1]).split() == without_ids(printed).split(), printed

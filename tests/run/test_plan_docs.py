@@ -5,6 +5,7 @@ import pytest
 from bot.run.drivers.mapping import MAX_UNITS
 from bot.run.plan import MAX_CHUNKS, MAX_PLAN_BYTES, PlanError, parse_plan
 from tests.support.docs import Page, text_of
+from tests.support.programs import PROJECT
 
 PAGE = Page("plans.md")
 
@@ -27,3 +28,14 @@ def test_the_limits_are_the_real_ones():
     assert limits["A plan or a goal"] == f"{MAX_PLAN_BYTES // 1024} KiB"
     assert limits["Open tasks"] == f"{MAX_CHUNKS:,}"
     assert limits["Files in one `map`"] == f"{MAX_UNITS:,}"
+
+
+@pytest.mark.parametrize(
+    ("what", "template"),
+    [("A brief", "parts"), ("A goal", "plan"), ("A `map`'s instruction", "unit")],
+)
+def test_a_prompt_is_cut_where_the_page_says(what, template):
+    source = (PROJECT / f"bot/run/prompts/{template}.md.j2").read_text()
+    [cut] = re.findall(r"\| start\((\d+)\)", source)
+    limits = {name: limit for name, limit, _ in PAGE.rows("What")}
+    assert limits[f"{what}, in a prompt"] == f"{int(cut):,} characters"
