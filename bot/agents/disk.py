@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_AS_GOOD_AS_FULL = 1 << 20
+_MIN_FREE_BYTES = 1 << 20
 
 
 class DiskFullError(OSError):
@@ -31,5 +31,5 @@ def require_space(*folders: Path) -> None:
     for folder in folders:
         usage = shutil.disk_usage(folder)
         # Some network file systems report no size at all.
-        if usage.total and usage.free < _AS_GOOD_AS_FULL:
+        if usage.total and usage.free < _MIN_FREE_BYTES:
             raise DiskFullError(folder)

@@ -18,7 +18,7 @@ _CACHES = {
     "GRADLE_USER_HOME": "gradle",
 }
 # Inherited, these would point a command at the user's checkout, or at an enclosing run's stage.
-_MISLEADING = (
+_NOT_INHERITED = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
     *("GANTRY_STAGE", "GANTRY_CHUNK", "GANTRY_ANSWER", "GANTRY_MODEL", "GANTRY_BUDGET_USD"),
     "GANTRY_SANDBOXED",
@@ -26,7 +26,7 @@ _MISLEADING = (
 
 
 def inherited(operator: Operator) -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if name not in _MISLEADING}
+    kept = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     path = operator.search_path(os.environ.get("PATH", SYSTEM_PATH))
     return without_keys(operator, kept) | {"PATH": path}
 

@@ -41,7 +41,7 @@ exec "$@"
 
 @dataclass(frozen=True)
 class Invocation:
-    """One start of a command. Of its folder, the command sees only `shared`."""
+    """One run of a command. Of `folder`, a sandboxed command sees only `shared(folder)`."""
 
     folder: Path
     command: str
@@ -90,16 +90,24 @@ class Launcher:
         return Launch(self._argv(job), self.worktree, variables, job.stdin, mark)
 
     def clear(self) -> int:
-        """End every job of this scratch folder, whoever started it. Returns how many processes."""
+        """End every command of this scratch folder, whoever started it. Counts the processes."""
         count = process_tree.end(process_tree.marks_of(self.scratch))
         shutil.rmtree(self.scratch / "jobs", ignore_errors=True)
         return count
 
-    def _argv(self, job: Invocation) -> list[str]:
-        argv = ["/bin/sh", "-c", job.command, "gantry", *job.args]
-        if job.services:
-            patience = str(self.operator.limits.services_seconds)
-            argv = ["/bin/sh", "-c", _WITH_SERVICES, "gantry", job.services, patience, *argv]
+    def _argv(self, invocation: Invocation) -> list[str]:
+        argv = ["/bin/sh", "-c", invocation.command, "gantry", *invocation.args]
+        if invocation.services:
+            wait_seconds = str(self.operator.limits.services_seconds)
+            argv = [
+                "/bin/sh",
+                "-c",
+                _WITH_SERVICES,
+                "gantry",
+                invocation.services,
+                wait_seconds,
+                *argv,
+            ]
         if not self.sandbox:
             return argv
         # Git's pointers may name a folder through a link or by its real path.
@@ -108,26 +116,26 @@ class Launcher:
         return self.sandbox.wrap(
             argv,
             cwd=self.worktree,
-            home=job.home,
-            writable=(self.worktree, self.cache, shared(job.folder)),
+            home=invocation.home,
+            writable=(self.worktree, self.cache, shared(invocation.folder)),
             read_only=(
                 *filter(Path.exists, metadata),
-                *map(installation_of, job.programs.values()),
+                *map(installation_of, invocation.programs.values()),
             ),
-            network=job.network,
-            private=job.folder,
+            network=invocation.network,
+            private=invocation.folder,
         )
 
-    def _environment(self, job: Invocation) -> dict[str, str]:
+    def _environment(self, invocation: Invocation) -> dict[str, str]:
         if self.sandbox or self.clear_environment:
             base = environment.cleared(
-                self.operator, home=job.home, cache=self.cache, sandboxed=bool(self.sandbox)
+                self.operator, home=invocation.home, cache=self.cache, sandboxed=bool(self.sandbox)
             )
         else:
             base = environment.inherited(self.operator)
         return {
             **base,
-            **job.env,
+            **invocation.env,
             "GANTRY_CACHE": str(self.cache),
-            "GANTRY_TMP": str(STAGE_TMP if self.sandbox else shared(job.folder) / "tmp"),
+            "GANTRY_TMP": str(STAGE_TMP if self.sandbox else shared(invocation.folder) / "tmp"),
         }

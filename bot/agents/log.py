@@ -15,31 +15,31 @@ class Log:
         self._file = file
         self._secrets = secrets
         self._room = _KEPT_BYTES
-        self._held = bytearray()
+        self._pending = bytearray()
         self._left_out = 0
         self._tail = b""
 
     def add(self, data: bytes) -> None:
-        self._held += data
-        if lines := self._held.rfind(b"\n", 0, self._room) + 1:
-            self._write(self._redacted(self._held[:lines]))
-            del self._held[:lines]
+        self._pending += data
+        if lines := self._pending.rfind(b"\n", 0, self._room) + 1:
+            self._write(self._redacted(self._pending[:lines]))
+            del self._pending[:lines]
             self._room -= lines
-        if (excess := len(self._held) - _KEPT_BYTES) > 0:
-            del self._held[:excess]
+        if (excess := len(self._pending) - _KEPT_BYTES) > 0:
+            del self._pending[:excess]
             self._left_out += excess
             self._room = 0
 
     def note(self, sentence: str) -> None:
         """Add a line of Gantry's own."""
-        gap = "\n" if self._held and not self._held.endswith(b"\n") else ""
+        gap = "\n" if self._pending and not self._pending.endswith(b"\n") else ""
         self.add(f"{gap}gantry: {sentence}\n".encode(errors="replace"))
 
     def finish(self, last_word: str) -> str:
         """Write what was held back, and return the end of the log."""
         if last_word:
             self.note(last_word)
-        rest = self._redacted(self._held)
+        rest = self._redacted(self._pending)
         if self._left_out:
             # The cut may have gone through a secret, whose remainder nothing would recognise.
             margin = self._secrets.longest

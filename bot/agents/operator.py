@@ -1,4 +1,7 @@
-"""The operator's file: what a repository may use, and may not choose for itself."""
+"""The operator's file: what a repository may use, and may not choose for itself.
+
+Also here: the errors for an installation that the operator has to mend.
+"""
 
 import os
 import shutil
@@ -33,13 +36,23 @@ _COMMON_KEYS = (
     *("GEMINI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "MISTRAL_API_KEY"),
 )
 _COMMON_ENDPOINTS = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE")
-
-
-_NOTHING = ("", "~", "null")
+_YAML_NULLS = ("", "~", "null")
 
 
 class OperatorError(Exception):
     """The operator's file or choice of agent can't be used. The message names the cause."""
+
+
+class SetupError(Exception):
+    """The sandbox or an agent doesn't work on this machine."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause, fix)
+        self.cause = cause
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.fix}"
 
 
 class Ceiling(Section):
@@ -88,15 +101,6 @@ def _fetch_secret(source: object, info: ValidationInfo) -> str:
     return value
 
 
-def _toolchain(path: Path) -> Path:
-    path = path.expanduser()
-    if not path.is_absolute():
-        raise ValueError(f"{path} is not an absolute path")
-    if not path.exists():
-        raise ValueError(f"{path} does not exist")
-    return path
-
-
 class Grants(Section):
     """What the commands and agents of one repository find in their environment."""
 
@@ -104,6 +108,15 @@ class Grants(Section):
     secrets: dict[VariableName, Annotated[SecretStr, BeforeValidator(_fetch_secret)]] = Field(
         default={}
     )
+
+
+def _toolchain(path: Path) -> Path:
+    path = path.expanduser()
+    if not path.is_absolute():
+        raise ValueError(f"{path} is not an absolute path")
+    if not path.exists():
+        raise ValueError(f"{path} does not exist")
+    return path
 
 
 class Operator(Section):
@@ -126,9 +139,11 @@ class Operator(Section):
         except OSError as error:
             raise OperatorError(f"{path} can't be read ({error.strerror}).") from None
         except yaml.YAMLError as error:
-            raise OperatorError(f"{path} is not valid YAML: {_yaml_fault(error)}.") from None
+            raise OperatorError(
+                f"{path} is not valid YAML: {_describe_yaml_error(error)}."
+            ) from None
         except ValidationError as error:
-            raise OperatorError(f"{path}: {_field_faults(error)}.") from None
+            raise OperatorError(f"{path}: {_describe_field_errors(error)}.") from None
         operator._private_paths = tuple(private)
         return operator
 
@@ -205,7 +220,11 @@ class _Loader(yaml.BaseLoader):
             if key.value in seen:
                 raise yaml.MarkedYAMLError(None, None, f"{key.value} is repeated", key.start_mark)
             seen.add(key.value)
-            if isinstance(value, yaml.ScalarNode) and not value.style and value.value in _NOTHING:
+            if (
+                isinstance(value, yaml.ScalarNode)
+                and not value.style
+                and value.value in _YAML_NULLS
+            ):
                 del mapping[key.value]
         return mapping
 
@@ -226,27 +245,17 @@ def _extended(name: str, entry: object, presets: Mapping[str, Any]) -> object:
     return base | own
 
 
-def _yaml_fault(error: yaml.YAMLError) -> str:
+def _describe_yaml_error(error: yaml.YAMLError) -> str:
     # The library's own message quotes the line, which may hold a secret.
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         return f"line {error.problem_mark.line + 1}: {error.problem}"
     return "it is not UTF-8 text"
 
 
-def _field_faults(error: ValidationError) -> str:
+def _describe_field_errors(error: ValidationError) -> str:
     plain = {"extra_forbidden": "unknown key", "model_type": "expected keys with values"}
     return "; ".join(
-        f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
-        + plain.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-        for fault in error.errors()
+        f"{'.'.join(map(str, problem['loc'])) or 'top level'}: "
+        + plain.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+        for problem in error.errors()
     )
-
-
-class SetupError(Exception):
-    def __init__(self, cause: str, fix: str) -> None:
-        super().__init__(cause, fix)
-        self.cause = cause
-        self.fix = fix
-
-    def __str__(self) -> str:
-        return f"{self.cause} {self.fix}"

@@ -19,8 +19,8 @@ _POLL_SECONDS = 0.2
 _READ_BYTES = 1 << 16
 _MB = 1 << 20
 # Holds the command back until it is marked and watched.
-_LAUNCHER = 'read -r _ || exit; input=$1; shift; exec "$@" <"$input"'
-# A line dismisses the watcher. The pipe closing without one means that the owner has died.
+_WAIT_THEN_EXEC = 'read -r _ || exit; input=$1; shift; exec "$@" <"$input"'
+# Exits on reading a line. If the pipe closes without one, Gantry has died: it runs the clean-up.
 _WATCHER = 'read -r _ || exec "$@"'
 
 Listener = Callable[[bytes], None]
@@ -55,14 +55,16 @@ def supervise(
     on_output: Listener,
     on_stdout: Listener | None = None,
 ) -> Exit:
-    """Run to the end. `on_output` hears both streams; `on_stdout` hears that one besides."""
+    """Run to the end. `on_output` gets stdout and stderr; `on_stdout` also gets stdout."""
     deadline = time.monotonic() + seconds
 
     def reason_to_end() -> Exit | None:
         if stop():
             return Exit("stopped", message="It was told to stop.")
         if time.monotonic() >= deadline:
-            return Exit("timeout", message=f"It ran past its time limit of {_spoken(seconds)}.")
+            return Exit(
+                "timeout", message=f"It ran past its time limit of {_format_duration(seconds)}."
+            )
         if output.total > limits.output_mb * _MB:
             return Exit("failed", message=f"It printed more than {limits.output_mb} MB.")
         if process_tree.exceeds_memory(launch.marks, limits.memory_mb * _MB):
@@ -80,7 +82,7 @@ def supervise(
 
 def _start(launch: Launch, *, split_streams: bool) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        ["/bin/sh", "-c", _LAUNCHER, "gantry", launch.stdin, *launch.argv],
+        ["/bin/sh", "-c", _WAIT_THEN_EXEC, "gantry", launch.stdin, *launch.argv],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -93,9 +95,9 @@ def _start(launch: Launch, *, split_streams: bool) -> subprocess.Popen[bytes]:
 
 @contextmanager
 def _watched(process: subprocess.Popen[bytes], launch: Launch) -> Iterator[None]:
-    """Let the process go. Its family ends with this block or with Gantry, whichever is first."""
+    """Let the command start. Its process tree is ended when this block ends or Gantry dies."""
     process_tree.put_mark(process.pid, launch.mark)
-    undertaker = [
+    cleanup_argv = [
         sys.executable,
         "-I",
         "-S",
@@ -104,7 +106,7 @@ def _watched(process: subprocess.Popen[bytes], launch: Launch) -> Iterator[None]
         str(process.pid),
     ]
     with subprocess.Popen(
-        ["/bin/sh", "-c", _WATCHER, "gantry", *undertaker],
+        ["/bin/sh", "-c", _WATCHER, "gantry", *cleanup_argv],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -145,21 +147,21 @@ class _Output:
     def follow(self, reason_to_end: Callable[[], Exit | None]) -> Exit | None:
         """Pass output on until the process exits, or until there is a reason to end it."""
         with self._exit_signal() as exited:
-            next_look = time.monotonic() + _POLL_SECONDS
-            while exited not in self._pump(next_look - time.monotonic()):
-                if time.monotonic() >= next_look:
+            next_poll = time.monotonic() + _POLL_SECONDS
+            while exited not in self._read_ready(next_poll - time.monotonic()):
+                if time.monotonic() >= next_poll:
                     if reason := reason_to_end():
                         return reason
-                    next_look = time.monotonic() + _POLL_SECONDS
+                    next_poll = time.monotonic() + _POLL_SECONDS
         return None
 
     def drain(self) -> None:
-        """Take what is left in the pipes, without waiting for a writer that got away."""
+        """Take what is left in the pipes, without waiting for a process that escaped."""
         limit = self.total + 4 * _MB
-        while self._pump(0) and self.total < limit:
+        while self._read_ready(0) and self.total < limit:
             pass
 
-    def _pump(self, timeout: float) -> list[int]:
+    def _read_ready(self, timeout: float) -> list[int]:
         ready = [key for key, _ in self._selector.select(timeout)]
         for key in ready:
             if data := os.read(key.fd, _READ_BYTES):
@@ -187,5 +189,5 @@ class _Output:
             yield exited
 
 
-def _spoken(seconds: float) -> str:
+def _format_duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} minutes" if seconds >= 120 else f"{seconds:.3g} s"

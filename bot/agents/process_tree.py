@@ -21,12 +21,12 @@ _RLIMIT_LOCKS = 10
 _MARKS_PER_OWNER = 1 << 24
 _PROC = Path("/proc")
 _LINUX = sys.platform == "linux"
-# Each signal, and how long the family has to go after it.
+# Each signal, and how many seconds the processes then have to exit.
 _ESCALATION = ((signal.SIGTERM, 2), (signal.SIGKILL, 1), (signal.SIGKILL, 1), (signal.SIGKILL, 20))
 
 
 def marks_of(folder: Path) -> range:
-    """The marks for commands that belong to `folder`, the same for each owner that it has."""
+    """The marks for the commands of `folder`. A later owner of it computes the same ones."""
     digest = hashlib.blake2b(os.fsencode(folder), digest_size=5).digest()
     first = ((1 << 38) | int.from_bytes(digest) >> 2) * _MARKS_PER_OWNER
     return range(first, first + _MARKS_PER_OWNER)
@@ -69,15 +69,15 @@ def exceeds_memory(marks: range, limit: int) -> bool:
 
 
 def end(marks: range, group: int | None = None) -> int:
-    """Ask the family to leave, then make it, and wait until it has. Returns how many there were."""
+    """Send SIGTERM, then SIGKILL, and wait for the processes to exit. Returns their number."""
     alive = members(marks)
     count = len(alive)
-    for number, patience in _ESCALATION:
+    for number, grace_seconds in _ESCALATION:
         if not alive:
             break
         for pid in alive:
             _send(pid, number)
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + grace_seconds
         while (alive := members(marks)) and time.monotonic() < deadline:
             time.sleep(0.005)
     if group is not None:

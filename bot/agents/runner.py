@@ -1,4 +1,4 @@
-"""Run a repository's commands and agents in one worktree."""
+"""Run a repository's commands and agents in one worktree, and wait out a model's outages."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -24,7 +24,6 @@ _AFTER_AN_OUTAGE = (
     "\n\nAn outage cut short an earlier start on this task. "
     "The working tree may hold some of its edits, so look before you change anything.\n"
 )
-
 _LONGEST_WAIT_SECONDS = 300
 
 
@@ -47,7 +46,7 @@ class Runner:
         self.secrets = Secrets([*operator.secret_values, *secrets])
         self._operator = operator
         self._granted = operator.variables_for(repository)
-        self._place = Launcher(
+        self._launcher = Launcher(
             worktree=worktree.resolve(),
             git_dirs=git_dirs,
             scratch=scratch.resolve(),
@@ -72,10 +71,10 @@ class Runner:
         """Run `sh -c command gantry *args`. It gets no model key."""
         started = time.monotonic()
         variables = environment.without_keys(self._operator, {**self._granted, **env})
-        home = self._place.scratch / "home"
-        with self._open_log(log) as output, self._place.job_folder() as folder:
-            job = Invocation(folder, command, variables, home, network, services, args)
-            ended = self._run(job, seconds, stop, output)
+        home = self._launcher.scratch / "home"
+        with self._open_log(log) as output, self._launcher.job_folder() as folder:
+            invocation = Invocation(folder, command, variables, home, network, services, args)
+            ended = self._run(invocation, seconds, stop, output)
             tail = output.finish(ended.message)
         return Outcome(ended.ending, ended.status, time.monotonic() - started, tail, ended.message)
 
@@ -93,7 +92,7 @@ class Runner:
         env: Mapping[str, str] = {},
         stop: Callable[[], bool],
     ) -> AgentOutcome:
-        """Run an agent, and again after each outage. Every start has the whole of `seconds`."""
+        """Run an agent, and again after each outage. Each try gets the whole of `seconds`."""
         variables = environment.of_agent(self._operator, agent, self._granted, stage, chunk)
         variables.update(env)
 
@@ -102,20 +101,22 @@ class Runner:
                 spent = (earlier and earlier.usd) or 0
                 variables["GANTRY_BUDGET_USD"] = f"{max(usd - spent, 0.0001):.4f}"
             text = prompt + _AFTER_AN_OUTAGE if earlier else prompt
-            with self._agent_job(agent, text, variables, services) as job:
-                return self._run_agent(agent, job, seconds, stop, output)
+            with self._agent_invocation(agent, text, variables, services) as invocation:
+                return self._run_agent(agent, invocation, seconds, stop, output)
 
         with self._open_log(log) as output:
-            outcome = self._unready(agent, variables) or retry_while_unavailable(
+            outcome = self._missing_prerequisite(agent, variables) or retry_while_unavailable(
                 start, self._operator.outage, stop, output.note, usd
             )
             return replace(outcome, tail=output.finish(outcome.message))
 
     def reap(self) -> int:
         """End whatever an earlier owner of the scratch folder left running, and say how many."""
-        return self._place.clear()
+        return self._launcher.clear()
 
-    def _unready(self, agent: Agent, variables: Mapping[str, str]) -> AgentOutcome | None:
+    def _missing_prerequisite(
+        self, agent: Agent, variables: Mapping[str, str]
+    ) -> AgentOutcome | None:
         if agent.program and not self._operator.locate(agent.program):
             fix = "install it on Gantry's PATH or list its folder under toolchains"
             message = f"The program {agent.program} was not found; {fix}."
@@ -126,11 +127,11 @@ class Runner:
         return None
 
     @contextmanager
-    def _agent_job(
+    def _agent_invocation(
         self, agent: Agent, prompt: str, variables: Mapping[str, str], services: str | None
     ) -> Iterator[Invocation]:
         program = self._operator.locate(agent.program) if agent.program else None
-        with self._place.job_folder() as folder:
+        with self._launcher.job_folder() as folder:
             stdin = folder / "prompt"
             stdin.write_text(self.secrets.redact(prompt), "utf-8", errors="replace")
             yield Invocation(
@@ -145,41 +146,46 @@ class Runner:
             )
 
     def _run_agent(
-        self, agent: Agent, job: Invocation, seconds: float, stop: Callable[[], bool], output: Log
+        self,
+        agent: Agent,
+        invocation: Invocation,
+        seconds: float,
+        stop: Callable[[], bool],
+        output: Log,
     ) -> AgentOutcome:
         started = time.monotonic()
         transcript = Transcript(agent.output)
         ended = self._run(
-            job,
+            invocation,
             seconds,
             lambda: transcript.ending == "bad_key" or stop(),  # The program would go on retrying.
             output,
             transcript.add if agent.output else None,
         )
         transcript.finish()
-        said = self.secrets.redact(transcript.text)
-        ending, message = judge(agent, ended, transcript, said)
-        answer = read_answer(Path(job.env["GANTRY_ANSWER"]), said)
+        last_message = self.secrets.redact(transcript.text)
+        ending, message = judge(agent, ended, transcript, last_message)
+        answer = read_answer(Path(invocation.env["GANTRY_ANSWER"]), last_message)
         return AgentOutcome(
             ending,
             seconds=time.monotonic() - started,
             message=message,
             answer=answer and self.secrets.redact(answer)[:LONGEST_ANSWER],
-            usd=transcript.cost(agent.price_for(job.env["GANTRY_STAGE"])),
+            usd=transcript.cost(agent.price_for(invocation.env["GANTRY_STAGE"])),
             input_tokens=transcript.input_tokens,
             output_tokens=transcript.output_tokens,
         )
 
     def _run(
         self,
-        job: Invocation,
+        invocation: Invocation,
         seconds: float,
         stop: Callable[[], bool],
         output: Log,
         on_stdout: Listener | None = None,
     ) -> Exit:
         ended = supervise(
-            self._place.prepare(job),
+            self._launcher.prepare(invocation),
             limits=self._operator.limits,
             seconds=seconds,
             stop=stop,
@@ -187,12 +193,12 @@ class Runner:
             on_stdout=on_stdout,
         )
         if ended.ending == "failed":
-            require_space(self._place.worktree, self._place.scratch, self._place.cache)
+            require_space(self._launcher.worktree, self._launcher.scratch, self._launcher.cache)
         return ended
 
     @contextmanager
     def _open_log(self, path: Path) -> Iterator[Log]:
-        with naming_a_full_disk(self._place.scratch):
+        with naming_a_full_disk(self._launcher.scratch):
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 yield Log(file, self.secrets)
@@ -205,27 +211,27 @@ def retry_while_unavailable(
     note: Callable[[str], None],
     usd: float | None = None,
 ) -> AgentOutcome:
-    """Start an agent until its model is available, or `usd` is spent.
+    """Call `start` until the model is available, `policy` gives up or `usd` is spent.
 
-    Each start is given the sum of the others.
+    `start` gets None at first, and then the earlier outcomes added up, to know what they cost.
     """
-    starts: list[AgentOutcome] = []
+    outcomes: list[AgentOutcome] = []
 
     def attempt() -> AgentOutcome:
         if stop():
-            starts.append(AgentOutcome("stopped", message="The agent was told to stop."))
+            outcomes.append(AgentOutcome("stopped", message="The agent was told to stop."))
         else:
-            starts.append(start(_total(starts) if starts else None))
-        return _total(starts)
+            outcomes.append(start(_total(outcomes) if outcomes else None))
+        return _total(outcomes)
 
     def wait(seconds: float) -> None:
-        note(f"{starts[-1].message} Trying again in {seconds:.0f} seconds.")
+        note(f"{outcomes[-1].message} Trying again in {seconds:.0f} seconds.")
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0 and not stop():
             time.sleep(min(left, 0.2))
 
-    def waited_enough(state: tenacity.RetryCallState) -> bool:
-        is_spent = usd is not None and (_total(starts).usd or 0) >= usd
+    def should_give_up(state: tenacity.RetryCallState) -> bool:
+        is_spent = usd is not None and (_total(outcomes).usd or 0) >= usd
         return is_spent or state.idle_for >= policy.give_up_minutes * 60
 
     first = policy.first_wait_seconds
@@ -233,19 +239,19 @@ def retry_while_unavailable(
         retry=tenacity.retry_if_result(lambda outcome: outcome.ending == "unavailable"),
         wait=tenacity.wait_exponential(first, _LONGEST_WAIT_SECONDS)
         + tenacity.wait_random(0, first / 2),
-        stop=waited_enough,
+        stop=should_give_up,
         sleep=wait,
-        retry_error_callback=lambda _state: _total(starts),
+        retry_error_callback=lambda _state: _total(outcomes),
     )(attempt)
 
 
-def _total(starts: list[AgentOutcome]) -> AgentOutcome:
-    """How the last start ended, with what all of them spent."""
-    costs = [start.usd for start in starts if start.usd is not None]
+def _total(outcomes: list[AgentOutcome]) -> AgentOutcome:
+    """The last outcome, with the time, cost and tokens of all of them."""
+    costs = [outcome.usd for outcome in outcomes if outcome.usd is not None]
     return replace(
-        starts[-1],
-        seconds=sum(start.seconds for start in starts),
+        outcomes[-1],
+        seconds=sum(outcome.seconds for outcome in outcomes),
         usd=sum(costs) if costs else None,
-        input_tokens=sum(start.input_tokens for start in starts),
-        output_tokens=sum(start.output_tokens for start in starts),
+        input_tokens=sum(outcome.input_tokens for outcome in outcomes),
+        output_tokens=sum(outcome.output_tokens for outcome in outcomes),
     )

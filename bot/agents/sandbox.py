@@ -76,7 +76,7 @@ class Sandbox:
         mounts.sort(key=lambda mount: len(mount[0].parts))
         words = [
             *(self.program, *_ISOLATION, *(["--share-net"] if network else [])),
-            *(word for place, option in mounts for word in (*option, place)),
+            *(word for target, option in mounts for word in (*option, target)),
             *("--remount-ro", "/", "--remount-ro", "/dev", "--chdir", cwd, "--", *argv),
         ]
         return [str(word) for word in words]
@@ -161,16 +161,16 @@ def _probe(sandbox: Sandbox) -> None:
         )
         done = subprocess.run(argv, capture_output=True, text=True, errors="replace", env={})
     if done.returncode:
-        said = done.stderr.strip().partition("\n")[0]
+        first_line = done.stderr.strip().partition("\n")[0]
         raise SandboxError(
-            f"The sandbox does not start ({said}).", f"{_remedy(said)} {_NO_SANDBOX}"
+            f"The sandbox does not start ({first_line}).", f"{_remedy(first_line)} {_NO_SANDBOX}"
         )
 
 
-def _remedy(complaint: str) -> str:
-    if "Unknown option" in complaint:
+def _remedy(stderr: str) -> str:
+    if "Unknown option" in stderr:
         return "Install bubblewrap 0.8 or newer."
-    if "mount proc" in complaint:
+    if "mount proc" in stderr:
         return (
             "The container masks /proc: give Docker --security-opt systempaths=unconfined, "
             "or Kubernetes procMount: Unmasked with hostUsers: false."

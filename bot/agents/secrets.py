@@ -25,9 +25,9 @@ class Secrets:
     """Known values in their common encodings, and anything shaped like a GitHub token."""
 
     def __init__(self, values: Iterable[str] = ()) -> None:
-        self._hidden: list[str] = []
-        self._telling: list[bytes] = []
-        self._adding = threading.Lock()
+        self._to_redact: list[str] = []
+        self._leak_evidence: list[bytes] = []
+        self._lock = threading.Lock()
         for value in values:
             self.add(value)
 
@@ -38,23 +38,25 @@ class Secrets:
         # Output is redacted line by line, so each line of a key file is hidden by itself. A line
         # such as a PEM header is no evidence of a leak, though.
         lines = {line.strip() for line in value.splitlines() if len(line.strip()) >= SHORTEST}
-        telling = {*_encodings(value), *filter(_KEY_MATERIAL.fullmatch, lines)}
-        with self._adding:
-            self._telling = list({*self._telling, *map(os.fsencode, telling)})
-            self._hidden = sorted({*self._hidden, *telling, *lines}, key=len, reverse=True)
+        evidence = {*_encodings(value), *filter(_KEY_MATERIAL.fullmatch, lines)}
+        with self._lock:
+            self._leak_evidence = list({*self._leak_evidence, *map(os.fsencode, evidence)})
+            self._to_redact = sorted({*self._to_redact, *evidence, *lines}, key=len, reverse=True)
 
     @property
     def longest(self) -> int:
         """How far from a cut in some text a piece of a secret may reach."""
-        return max([_LONGEST_TOKEN, *map(len, self._hidden[:1])])
+        return max([_LONGEST_TOKEN, *map(len, self._to_redact[:1])])
 
     def redact(self, text: str) -> str:
-        for value in self._hidden:
+        for value in self._to_redact:
             text = text.replace(value, _REDACTED)
         return _TOKEN_IN_TEXT.sub(_REDACTED, text)
 
     def found_in(self, data: bytes) -> bool:
-        return any(value in data for value in self._telling) or bool(_TOKEN_IN_BYTES.search(data))
+        return any(value in data for value in self._leak_evidence) or bool(
+            _TOKEN_IN_BYTES.search(data)
+        )
 
 
 def _encodings(value: str) -> Iterator[str]:

@@ -21,28 +21,28 @@ def try_agent(
     agent: Agent, operator: Operator, sandbox: Sandbox | None, *, call_model: bool
 ) -> str:
     """Say what was seen to work, or raise SetupError. Only `call_model` costs anything."""
-    impatient = operator.model_copy(update={"outage": Outage(give_up_minutes=0)})
-    looking = agent.model_copy(
-        update={"command": _look_command(agent), "arguments": "", "output": ()}
+    no_retries = operator.model_copy(update={"outage": Outage(give_up_minutes=0)})
+    probe = agent.model_copy(
+        update={"command": _probe_command(agent), "arguments": "", "output": ()}
     )
-    seen = _start(looking, impatient, sandbox)
-    if seen.ending == "bad_key":
-        raise SetupError(seen.message, "Set it in the environment that Gantry starts in.")
-    last_line = seen.tail.partition("gantry: The ")[0].strip().rpartition("\n")[2]
-    if seen.ending != "ok":
+    probed = _start(probe, no_retries, sandbox)
+    if probed.ending == "bad_key":
+        raise SetupError(probed.message, "Set it in the environment that Gantry starts in.")
+    last_line = probed.tail.partition("gantry: The ")[0].strip().rpartition("\n")[2]
+    if probed.ending != "ok":
         raise SetupError(
-            f"{agent.name} does not start: {last_line or seen.message}",
+            f"{agent.name} does not start: {last_line or probed.message}",
             f"Choose one of {', '.join(operator.agents)} or a command that works, and install "
             "what it needs under /usr or in a folder listed under `toolchains` in operator.yml.",
         )
     if not call_model:
         return f"{agent.name}: {last_line or 'its syntax is fine'}; the model was not called"
-    if (called := _start(agent, impatient, sandbox)).ending != "ok":
+    if (called := _start(agent, no_retries, sandbox)).ending != "ok":
         raise SetupError(called.message, "Check the key, the model's name and the network.")
     return f"{agent.name}: {last_line or 'its syntax is fine'}; the model answered"
 
 
-def _look_command(agent: Agent) -> str:
+def _probe_command(agent: Agent) -> str:
     """Shows whether the agent could start, without starting its work."""
     syntax = f"/bin/sh -n -c {shlex.quote(agent.command)}"
     if agent.program:

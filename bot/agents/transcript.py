@@ -1,4 +1,8 @@
-"""Read an agent's result from the JSON lines that it prints, by its preset's rules."""
+"""Work out an agent's ending, cost and answer.
+
+They come from the JSON lines that it prints, read by its preset's rules, from its exit status,
+and from its answer file.
+"""
 
 import json
 import os
@@ -11,11 +15,10 @@ from bot.agents.outcome import AgentEnding
 from bot.agents.preset import Agent, Price, Rule
 from bot.agents.process import Exit
 
+LONGEST_ANSWER = 256 << 10
 _LONGEST_LINE = 1 << 20  # Parsed, a line can take 25 times its size.
 _JSON_LINE = re.compile(rb"^\{.*", re.MULTILINE)
-
-LONGEST_ANSWER = 256 << 10
-# How a plain command says what a preset's rules would: EX_TEMPFAIL and EX_NOPERM of sysexits.h.
+# A command without rules reports these by exit status: EX_TEMPFAIL and EX_NOPERM of sysexits.h.
 _STATUS_ENDINGS: dict[int | None, AgentEnding] = {75: "unavailable", 77: "bad_key"}
 _JSON_MESSAGE = re.compile(r"(?:```(?:json)?\n)?(\{.*\})(?:\n```)?", re.DOTALL)
 
@@ -43,7 +46,7 @@ class Transcript:
             self._partial[:] = b"-"  # What follows on this line must not pass for a line's start.
 
     def finish(self) -> None:
-        """Read what has gathered, though no newline may have followed it."""
+        """Parse what is buffered, even if no newline has ended it."""
         lines = _JSON_LINE.findall(self._partial) if b"{" in self._partial else []
         self._partial.clear()
         for line in lines:
@@ -80,30 +83,8 @@ class Transcript:
         self.output_tokens += int(sum(_amounts(event, rule.output_tokens)))
 
 
-def _values(event: object, path: str) -> list[object]:
-    found = [event]
-    for name in path.split("."):
-        objects = [item for item in found if isinstance(item, dict)]
-        found = [value for item in objects for key, value in item.items() if name in (key, "*")]
-    return [value for value in found if value is not None]
-
-
-def _matches(event: object, path: str, wanted: re.Pattern[str]) -> bool:
-    value = next(iter(_values(event, path)), None)
-    return not isinstance(value, dict | list) and bool(wanted.fullmatch(_text(value)))
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
-
-
-def _amounts(event: object, paths: Sequence[str]) -> list[float]:
-    values = [value for path in paths for value in _values(event, path)]
-    return [value for value in values if isinstance(value, int | float) and 0 <= value < 1e9]
-
-
 def judge(agent: Agent, ended: Exit, transcript: Transcript, said: str) -> tuple[AgentEnding, str]:
-    """The ending and a sentence on it. `said` is the program's last word, already redacted."""
+    """The ending and a sentence on it. `said` is the agent's last message, already redacted."""
     detail = f" ({' '.join(said.split())[:300]})" if said.strip() else ""
     reported = _STATUS_ENDINGS.get(ended.status, transcript.ending)
     if reported == "bad_key":
@@ -136,3 +117,25 @@ def read_answer(file: Path, last_message: str) -> str | None:
         return os.read(descriptor, 2 * LONGEST_ANSWER).decode("utf-8-sig", errors="replace")
     finally:
         os.close(descriptor)
+
+
+def _values(event: object, path: str) -> list[object]:
+    found = [event]
+    for name in path.split("."):
+        objects = [item for item in found if isinstance(item, dict)]
+        found = [value for item in objects for key, value in item.items() if name in (key, "*")]
+    return [value for value in found if value is not None]
+
+
+def _matches(event: object, path: str, wanted: re.Pattern[str]) -> bool:
+    value = next(iter(_values(event, path)), None)
+    return not isinstance(value, dict | list) and bool(wanted.fullmatch(_text(value)))
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _amounts(event: object, paths: Sequence[str]) -> list[float]:
+    values = [value for path in paths for value in _values(event, path)]
+    return [value for value in values if isinstance(value, int | float) and 0 <= value < 1e9]

@@ -32,14 +32,14 @@ class Document:
         values = self._convert(root, ()) if root else None
         if root and not isinstance(values, dict | None):
             advice = 'Write keys and values, with a space after the colon: "gate: make test".'
-            raise _at(root.start_mark.line, f"this is not a mapping. {advice}")
+            raise _error_at(root.start_mark.line, f"this is not a mapping. {advice}")
         self.values: Any = values or {}
 
     def _convert(self, node: yaml.Node, key: Key) -> object:
         self._values_left -= 1
         if self._values_left < 0 or len(key) > _MAX_DEPTH:
             cause = f"with aliases written out, there are over {_MAX_VALUES} values, or no end"
-            raise _at(node.start_mark.line, f"{cause}. Write it without them.")
+            raise _error_at(node.start_mark.line, f"{cause}. Write it without them.")
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, key)
         if isinstance(node, yaml.SequenceNode):
@@ -49,9 +49,9 @@ class Document:
         if node.tag.endswith(":null"):
             return None
         if re.search(r"[\0\ud800-\udfff]", node.value):
-            raise _at(node.start_mark.line, "this value has a character that is not text.")
+            raise _error_at(node.start_mark.line, "this value has a character that is not text.")
         if _is_unquoted(node) and node.value.startswith(tuple("“”‘’„")):
-            raise _at(node.start_mark.line, f"YAML takes curly quotes for text. {QUOTE}.")
+            raise _error_at(node.start_mark.line, f"YAML takes curly quotes for text. {QUOTE}.")
         if key and key[0] in _COMMAND_KEYS:
             _check_command(node, str(key[0]))
         return node.value
@@ -61,9 +61,11 @@ class Document:
         for name, child in node.value:
             line = name.start_mark.line
             if not isinstance(name, yaml.ScalarNode):
-                raise _at(line, f"YAML reads these brackets as a key. {QUOTE}.")
+                raise _error_at(line, f"YAML reads these brackets as a key. {QUOTE}.")
             if first := self.lines.get(inner := (*key, name.value)):
-                raise _at(line, f"{name.value:.80} is set on line {first} too. Keep one of them.")
+                raise _error_at(
+                    line, f"{name.value:.80} is set on line {first} too. Keep one of them."
+                )
             self.lines[inner] = line + 1
             # A known key with nothing after it keeps its default.
             value = self._convert(child, inner)
@@ -77,7 +79,7 @@ def _refuse_no_break_spaces(content: bytes) -> None:
     for index, line in enumerate(content.splitlines()):
         if "\u00a0".encode() in line.partition(b" #")[0] and not line.startswith(b"#"):
             cause = "there is a no-break space here, as in text copied from a web page"
-            raise _at(index, f"{cause}. Type a plain space.")
+            raise _error_at(index, f"{cause}. Type a plain space.")
 
 
 def _is_unquoted(node: yaml.Node) -> bool:
@@ -92,12 +94,12 @@ def _check_command(node: yaml.Node, name: str) -> None:
     line = node.start_mark.line
     if node.tag.endswith(":bool"):
         advice = f'Give one, such as "make test". {QUOTE} if it is the program {node.value}.'
-        raise _at(line, f"{name} is a command, not a switch. {advice}")
+        raise _error_at(line, f"{name} is a command, not a switch. {advice}")
     if _is_unquoted(node) and node.end_mark.line > line:
         advice = (
             f'Start with "{name}: |" for a command a line, or "{name}: >" for one long command.'
         )
-        raise _at(line, f"{name} runs over several lines, which YAML would join. {advice}")
+        raise _error_at(line, f"{name} runs over several lines, which YAML would join. {advice}")
 
 
 def _compose(content: bytes) -> yaml.Node | None:
@@ -108,10 +110,12 @@ def _compose(content: bytes) -> yaml.Node | None:
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > _MAX_DEPTH:
-                raise _at(line, f"values are nested over {_MAX_DEPTH} deep. No key takes that.")
+                raise _error_at(
+                    line, f"values are nested over {_MAX_DEPTH} deep. No key takes that."
+                )
             # YAML would silently drop the ! from `! grep TODO` and from the pattern `!keep`.
             if (getattr(event, "tag", None) or "").startswith("!"):
-                raise _at(line, f"YAML reads a leading ! as a tag. {QUOTE}.")
+                raise _error_at(line, f"YAML reads a leading ! as a tag. {QUOTE}.")
         root: yaml.Node | None = yaml.compose(content, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error) from None
@@ -125,14 +129,14 @@ def _syntax_error(error: yaml.MarkedYAMLError) -> ConfigError:
     mark = error.context_mark if unfinished else error.problem_mark
     line = mark.line if mark else 0
     if "'\\t'" in (error.problem or ""):
-        return _at(line, "YAML allows no tab here. Use spaces.")
+        return _error_at(line, "YAML allows no tab here. Use spaces.")
     if "'`'" in (error.problem or ""):
-        return _at(line, "backticks are Markdown, not YAML. Remove them.")
+        return _error_at(line, "backticks are Markdown, not YAML. Remove them.")
     if "another document" in (error.problem or ""):
-        return _at(line, "--- starts a second document. Remove it.")
+        return _error_at(line, "--- starts a second document. Remove it.")
     advice = 'Check the indentation, and put straight quotes around a value with any of : * { [ "'
-    return _at(line, f"this is not valid YAML ({error.problem}). {advice}")
+    return _error_at(line, f"this is not valid YAML ({error.problem}). {advice}")
 
 
-def _at(index: int, problem: str) -> ConfigError:
+def _error_at(index: int, problem: str) -> ConfigError:
     return ConfigError(f"{CONFIG_PATH}, line {index + 1}: {problem}")

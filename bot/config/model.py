@@ -45,7 +45,7 @@ class Config(_Section):
     allow_red_start: bool = False
     agent: str | None = None
     review: bool = False
-    guidance: File | None = None  # In place of AGENTS.md and its kin.
+    guidance: File | None = None  # In place of AGENTS.md, CLAUDE.md and the like.
     commit_subject: Subject = "{title}"
     protected: Patterns = (".github/",)
     fix_attempts: Retries = 3

@@ -53,16 +53,16 @@ def _explain(problem: ErrorDetails, lines: Mapping[Key, int]) -> str:
             cause += f"not {problem['input']!r:.60}."
     # Patterns that were typed as one text have no line each.
     line = lines.get(key) or lines.get(key[:-1] if isinstance(key[-1], int) else key)
-    place = f"{CONFIG_PATH}, line {line}" if line else "In the run's options"
-    return f"{place}: {name:.80} {cause}"
+    location = f"{CONFIG_PATH}, line {line}" if line else "In the run's options"
+    return f"{location}: {name:.80} {cause}"
 
 
 def _suggest(key: Key) -> str:
     section = str(key[0]) if len(key) > 1 else ""
-    homes = {name: home for home in (*keys_in(""), "") for name in keys_in(home)}
+    owners = {name: owner for owner in (*keys_in(""), "") for name in keys_in(owner)}
     typed = re.sub(r"[- ]", "_", str(key[-1]).lower().rpartition(".")[2])
-    for name in get_close_matches(typed, homes, n=1, cutoff=0.7):
-        if homes[name] == section:
+    for name in get_close_matches(typed, owners, n=1, cutoff=0.7):
+        if owners[name] == section:
             return f"Did you mean {name}?"
-        return f"Did you mean {name}, {f'under {homes[name]}' if homes[name] else 'unindented'}?"
+        return f"Did you mean {name}, {f'under {owners[name]}' if owners[name] else 'unindented'}?"
     return f"The keys here are {', '.join(keys_in(section))}."

@@ -1,4 +1,4 @@
-"""The kinds of value that keys take. Each refusal completes a sentence that names the key."""
+"""The kinds of value that keys take. Each error message is written to follow the key's name."""
 
 import posixpath
 import re
@@ -52,7 +52,7 @@ def _subject(template: str) -> str:
     return template
 
 
-def _listed(value: object) -> object:
+def _split_lines(value: object) -> object:
     return (
         [line for line in value.splitlines() if line.strip()] if isinstance(value, str) else value
     )
@@ -84,6 +84,8 @@ def _file(typed: str) -> str:
 Command = Annotated[str, BeforeValidator(_script)]
 Subject = Annotated[str, AfterValidator(_subject)]
 File = Annotated[str, AfterValidator(_file)]
-Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_listed)]
+Patterns = Annotated[
+    tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_split_lines)
+]
 Amount = Annotated[float, Field(gt=0, le=1_000_000)]
 Retries = Annotated[int, Field(ge=0, le=100)]

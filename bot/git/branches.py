@@ -1,4 +1,4 @@
-"""A repository's branches, and which names one may have."""
+"""List a repository's branches and their tips, and check a branch's name."""
 
 from bot.git.repo import Repo
 
@@ -15,9 +15,9 @@ def current_branch(repo: Repo) -> str | None:
 
 def branch_names(repo: Repo) -> tuple[list[str], dict[str, str]]:
     """The local branches, and each remote one with the name that it has on its remote."""
-    shape = "--format=%(refname:lstrip=2)"
+    fields = "--format=%(refname:lstrip=2)"
     local, remote = (
-        repo.text("for-each-ref", shape, f"refs/{kind}").split() for kind in ("heads", "remotes")
+        repo.text("for-each-ref", fields, f"refs/{kind}").split() for kind in ("heads", "remotes")
     )
     return local, {name: name.partition("/")[2] for name in remote}
 
@@ -28,14 +28,14 @@ def default_branches(repo: Repo) -> list[str]:
 
 
 def branch_tips(repo: Repo) -> dict[str, str]:
-    """A branch's name for each commit at which one stands. Local names win."""
+    """Branch names by the commit that they point at. A local name wins over a remote one."""
     fields = "--format=%(objectname) %(refname:lstrip=2) %(symref)"
     listed = repo.text("for-each-ref", "--sort=-refname", fields, "refs/heads", "refs/remotes")
     rows = (line.split(" ") for line in listed.split("\n") if line)
-    return {commit: name for commit, name, alias_of in rows if not alias_of}
+    return {commit: name for commit, name, symref in rows if not symref}
 
 
 def all_tips(repo: Repo) -> list[str]:
-    """HEAD, every branch and every tag. Stashes and notes are merges that no one resolved."""
+    """HEAD, every branch and every tag. Not stashes or notes: no person resolved their merges."""
     everything = ("--branches", "--remotes", "--tags", "--ignore-missing", "HEAD", "--")
     return repo.text("rev-list", "--no-walk", *everything).split()

@@ -1,12 +1,11 @@
-"""Name, read and write commits, and move refs."""
+"""Resolve revisions, read and write commits, and update refs."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.git.history import _lines
 from bot.git.objects import ObjectReader
-from bot.git.repo import Repo
+from bot.git.repo import Repo, newline_joined
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,14 @@ class Identity:
 GANTRY = Identity("Gantry", "gantry@localhost")
 
 
+@dataclass(frozen=True)
+class StoredCommit:
+    commit: str
+    tree: str
+    parents: tuple[str, ...]
+    subject: str
+
+
 def resolve(repo: Repo, revision: str, kind: str = "commit") -> str | None:
     """The full id of the commit (or tree) that `revision` names, if it names one."""
     peeled = f"{revision}^{{{kind}}}"
@@ -25,13 +32,29 @@ def resolve(repo: Repo, revision: str, kind: str = "commit") -> str | None:
     return found.stdout.decode().strip() or None
 
 
+def resolve_all(repo: Repo, revisions: Sequence[str]) -> list[str | None]:
+    """The commit that each revision names, if any, from one process."""
+    names = [f"{name}^{{commit}}" if name.isprintable() else "" for name in revisions]
+    output = repo.run("cat-file", "--batch-check=%(objectname)", stdin=newline_joined(names)).stdout
+    return [line.decode() if line.isalnum() else None for line in output.splitlines()]
+
+
 def tree_of(repo: Repo, commit: str) -> str:
     return repo.text("rev-parse", "--verify", "--end-of-options", f"{commit}^{{tree}}")
 
 
 def is_ancestor(repo: Repo, ancestor: str, descendant: str) -> bool:
-    asked = ("merge-base", "--is-ancestor", "--end-of-options", ancestor, descendant)
-    return repo.run(*asked, ok=(0, 1)).returncode == 0
+    args = ("merge-base", "--is-ancestor", "--end-of-options", ancestor, descendant)
+    return repo.run(*args, ok=(0, 1)).returncode == 0
+
+
+def read_commit(objects: ObjectReader, commit: str) -> StoredCommit:
+    """A commit as it is stored: with its parents even where a shallow clone hides them."""
+    head, _, message = objects.content(commit).decode(errors="replace").partition("\n\n")
+    headers = [line.partition(" ") for line in head.split("\n")]
+    parents = tuple(value for name, _, value in headers if name == "parent")
+    subject = message.strip().partition("\n")[0].strip()
+    return StoredCommit(commit, headers[0][2], parents, subject)
 
 
 def read_file(repo: Repo, commit: str, path: str) -> bytes | None:
@@ -44,41 +67,17 @@ def write_commit(
     repo: Repo, tree: str, parents: Sequence[str], message: str, author: Identity = GANTRY
 ) -> str:
     """Store a commit without moving any ref."""
-    signed = repo.with_env(
+    as_author = repo.with_env(
         GIT_AUTHOR_NAME=author.name,
         GIT_AUTHOR_EMAIL=author.email,
         GIT_COMMITTER_NAME=author.name,
         GIT_COMMITTER_EMAIL=author.email,
     )
-    lineage = [word for parent in parents for word in ("-p", parent)]
-    return signed.text("commit-tree", "--no-gpg-sign", tree, *lineage, stdin=os.fsencode(message))
+    flags = [word for parent in parents for word in ("-p", parent)]
+    return as_author.text("commit-tree", "--no-gpg-sign", tree, *flags, stdin=os.fsencode(message))
 
 
 def update_ref(repo: Repo, ref: str, commit: str, expected: str | None = None) -> None:
     """Point `ref` at `commit`. Fails unless it stands at `expected`; "" means it must be new."""
-    guard = () if expected is None else (expected,)
-    repo.run("update-ref", "--no-deref", "--", ref, commit, *guard)
-
-
-@dataclass(frozen=True)
-class StoredCommit:
-    commit: str
-    tree: str
-    parents: tuple[str, ...]
-    subject: str
-
-
-def read_commit(objects: ObjectReader, commit: str) -> StoredCommit:
-    """A commit as it is stored: with its parents even where a shallow clone hides them."""
-    head, _, message = objects.content(commit).decode(errors="replace").partition("\n\n")
-    headers = [line.partition(" ") for line in head.split("\n")]
-    parents = tuple(value for name, _, value in headers if name == "parent")
-    subject = message.strip().partition("\n")[0].strip()
-    return StoredCommit(commit, headers[0][2], parents, subject)
-
-
-def resolve_all(repo: Repo, revisions: Sequence[str]) -> list[str | None]:
-    """The commit that each revision names, if any, from one process."""
-    asked = [f"{name}^{{commit}}" if name.isprintable() else "" for name in revisions]
-    answers = repo.run("cat-file", "--batch-check=%(objectname)", stdin=_lines(asked)).stdout
-    return [answer.decode() if answer.isalnum() else None for answer in answers.splitlines()]
+    old_value = () if expected is None else (expected,)
+    repo.run("update-ref", "--no-deref", "--", ref, commit, *old_value)

@@ -11,7 +11,7 @@ from bot.git.objects import BatchProcess, ObjectReader, TreeEntry, write_flat_tr
 from bot.git.repo import GitError, Repo
 
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--find-renames", "--ignore-submodules=none")
-_BY_ID_ALONE = (*_RAW, "--find-renames=100%")  # Reads no blob, for a clone that lacks some.
+_RAW_EXACT_RENAMES = (*_RAW, "--find-renames=100%")  # Reads no blob, so works in a partial clone.
 _PATCH = ("--patch", "--unified=0", "--histogram", "--full-index", "--irreversible-delete")
 _ROW = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0")
 _COMMIT_HEADING = "--format=%x00%x00%H"
@@ -20,7 +20,7 @@ _HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _ADDED = re.compile(rb"\n\+(.*)")
 _FEW_TEXTS = 20  # Searching a patch for each of these is quicker than splitting it.
 _PATHS_ON_A_COMMAND_LINE = 500
-_MOST_KEPT_BYTES = 16 * 2**20
+_MAX_CACHE_BYTES = 16 * 2**20
 
 _Blobs = tuple[str, str]
 
@@ -106,6 +106,20 @@ def paths_touched(repo: Repo, parent_of: Mapping[str, str]) -> dict[str, set[str
     return {commit: {one.path for one in found} for commit, found in _parse_by_commit(output)}
 
 
+def changes_by_commit(
+    repo: Repo, tip: str, hidden: str, paths: Collection[str]
+) -> list[tuple[str, list[FileChange]]]:
+    """What each commit that only `tip` has did to `paths`, newest first, without patches."""
+    limit = paths if len(paths) <= _PATHS_ON_A_COMMAND_LINE else ()
+    walk = ("--topo-order", "--no-merges", "--full-history", "--root", tip, f"^{hidden}")
+    log = ("log", _COMMIT_HEADING, *walk)
+    try:
+        output = repo.run(*log, *_RAW, "--", *limit).stdout
+    except GitError:
+        output = repo.run(*log, *_RAW_EXACT_RENAMES, "--", *limit).stdout
+    return _parse_by_commit(output)
+
+
 class Differ(ExitStack):
     """Answers any number of diffs, with renames and patches, from two git processes."""
 
@@ -113,21 +127,22 @@ class Differ(ExitStack):
         super().__init__()
         self._scratch = scratch
         self._processes: dict[tuple[str, ...], BatchProcess] = {}
-        self._end = f"# {secrets.token_hex()}\n".encode()  # Git echoes what is not an object id.
+        # Git echoes a line that is not an object id, which shows where its output ends.
+        self._end_marker = f"# {secrets.token_hex()}\n".encode()
         self._patches: dict[_Blobs, bytes] = {}
-        self._kept_bytes = 0
+        self._cached_bytes = 0
 
     def changed_files(self, old: str, new: str) -> list[FileChange]:
         """What differs between two trees, with renames and without patches."""
         try:
             return _parse(self._diff(_RAW, old, new))
         except GitError:
-            return _parse(self._diff(_BY_ID_ALONE, old, new))
+            return _parse(self._diff(_RAW_EXACT_RENAMES, old, new))
 
     def with_patches(self, changes: Sequence[FileChange]) -> list[FileChange]:
-        """Successive merges of one branch meet the same pairs of blobs, so patches are kept."""
-        if self._kept_bytes > _MOST_KEPT_BYTES:
-            self._patches, self._kept_bytes = {}, 0
+        """Successive merges of a branch compare the same pairs of blobs, so patches are cached."""
+        if self._cached_bytes > _MAX_CACHE_BYTES:
+            self._patches, self._cached_bytes = {}, 0
         pairs = [_text_blobs(change.old, change.new) for change in changes]
         if unknown := [pair for pair in dict.fromkeys(pairs) if pair and pair not in self._patches]:
             try:
@@ -135,7 +150,7 @@ class Differ(ExitStack):
             except GitError:
                 found = self._read_patches(self._readable(unknown))
             self._patches |= dict.fromkeys(unknown, b"") | found
-            self._kept_bytes += sum(map(len, found.values()))
+            self._cached_bytes += sum(map(len, found.values()))
         return [
             change._replace(patch=self._patches[pair]) if pair else change
             for change, pair in zip(changes, pairs, strict=True)
@@ -165,25 +180,11 @@ class Differ(ExitStack):
             self._processes[options] = self.enter_context(started)
         request = f"{' '.join(trees)}\n".encode()
         process = self._processes.pop(options)  # One that dies is not put back.
-        answer = process.ask_until(request + self._end, self._end)
+        answer = process.ask_until(request + self._end_marker, self._end_marker)
         self._processes[options] = process
-        if not answer.startswith(request):  # Git passes over a missing tree in silence.
+        if not answer.startswith(request):  # For a missing tree, git prints nothing.
             raise GitError(f"tree {' or '.join(trees)} is missing from this clone")
         return answer[len(request) :]
-
-
-def changes_by_commit(
-    repo: Repo, tip: str, hidden: str, paths: Collection[str]
-) -> list[tuple[str, list[FileChange]]]:
-    """What each commit that only `tip` has did to `paths`, newest first, without patches."""
-    limit = paths if len(paths) <= _PATHS_ON_A_COMMAND_LINE else ()
-    walk = ("--topo-order", "--no-merges", "--full-history", "--root", tip, f"^{hidden}")
-    log = ("log", _COMMIT_HEADING, *walk)
-    try:
-        output = repo.run(*log, *_RAW, "--", *limit).stdout
-    except GitError:
-        output = repo.run(*log, *_BY_ID_ALONE, "--", *limit).stdout
-    return _parse_by_commit(output)
 
 
 def _raw_diff(repo: Repo, command: str, *args: str) -> list[FileChange]:
@@ -210,6 +211,16 @@ def _parse(output: bytes) -> list[FileChange]:
     ]
 
 
+def _entry(mode: bytes, object_id: bytes) -> TreeEntry | None:
+    return TreeEntry(mode.decode(), object_id.decode()) if int(mode) else None
+
+
+def _span(old_line: bytes, old_count: bytes, new_line: bytes, new_count: bytes) -> Span:
+    removed, added = int(old_count or 1), int(new_count or 1)
+    start, new_start = int(old_line) - bool(removed), int(new_line) - bool(added)
+    return Span(start, start + removed, new_start, new_start + added)
+
+
 def _patches_in(output: bytes) -> dict[_Blobs, bytes]:
     """Each patch by its two blob ids, which unlike a path are never quoted."""
     return {
@@ -224,13 +235,3 @@ def _text_blobs(old: TreeEntry | None, new: TreeEntry | None) -> _Blobs | None:
     if not new or not new.is_file or (old and (not old.is_file or old.object == new.object)):
         return None
     return old.object if old else "0" * len(new.object), new.object
-
-
-def _entry(mode: bytes, object_id: bytes) -> TreeEntry | None:
-    return TreeEntry(mode.decode(), object_id.decode()) if int(mode) else None
-
-
-def _span(old_line: bytes, old_count: bytes, new_line: bytes, new_count: bytes) -> Span:
-    removed, added = int(old_count or 1), int(new_count or 1)
-    start, new_start = int(old_line) - bool(removed), int(new_line) - bool(added)
-    return Span(start, start + removed, new_start, new_start + added)

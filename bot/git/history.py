@@ -1,39 +1,13 @@
-"""Walk a history: its commits with their parents and messages, and where two lines meet."""
+"""Walk a history: list commits and their messages, and find where a clone is incomplete."""
 
 import os
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.git.repo import GitError, Repo
+from bot.git.repo import GitError, Repo, newline_joined
 
 _FIELDS = "--format=%H%x00%P%x00%an%x00%s%x00%B"
-
-
-def folded_commits(repo: Repo, branch: str, main: str) -> list[tuple[str, str]]:
-    """The id and subject of each commit that merging `main` brings to `branch`, oldest first."""
-    layout = ("--no-commit-header", "--encoding=UTF-8", "--format=%H %s")
-    selection = ("--topo-order", "--reverse", "--end-of-options", main, f"^{branch}", "--")
-    listing = repo.run("rev-list", *layout, *selection).stdout.decode(errors="replace")
-    rows = (line.partition(" ") for line in listing.split("\n") if line)
-    return [(commit, subject) for commit, _, subject in rows]
-
-
-def first_parents(repo: Repo, tip: str) -> frozenset[str]:
-    return frozenset(repo.text("rev-list", "--first-parent", tip, "--").split())
-
-
-def is_cut_short(repo: Repo, one: str, other: str) -> bool:
-    """Whether a shallow clone ends before the two commits' histories meet."""
-    if not (ends := _shallow_commits(repo)):
-        return False
-    apart = repo.run("rev-list", f"{one}...{other}", "--", ok=(0, 128))
-    return apart.returncode != 0 or not ends.isdisjoint(apart.stdout.decode().split())
-
-
-def is_partial(repo: Repo) -> bool:
-    """Whether the clone was made with `--filter`, and so may lack objects."""
-    return any((repo.common_dir / "objects/pack").glob("*.promisor"))
 
 
 @dataclass(frozen=True)
@@ -63,39 +37,36 @@ def commit_messages(repo: Repo, commits: Sequence[str]) -> dict[str, str]:
     }
 
 
+def commits_by_trailer(repo: Repo, key: str, tip: str, base: str) -> dict[str, str]:
+    """The newest commit in `base..tip` for each value of a trailer."""
+    fields = f"--format=%H %(trailers:key={key},valueonly,unfold,separator=%x20)"
+    listing = repo.text("rev-list", "--no-commit-header", "--reverse", fields, tip, f"^{base}")
+    rows = (row.split() for row in listing.split("\n") if row)
+    return {value: commit for commit, *values in rows for value in values}
+
+
+def folded_commits(repo: Repo, branch: str, main: str) -> list[tuple[str, str]]:
+    """The id and subject of each commit that merging `main` brings to `branch`, oldest first."""
+    layout = ("--no-commit-header", "--encoding=UTF-8", "--format=%H %s")
+    selection = ("--topo-order", "--reverse", "--end-of-options", main, f"^{branch}", "--")
+    listing = repo.run("rev-list", *layout, *selection).stdout.decode(errors="replace")
+    rows = (line.partition(" ") for line in listing.split("\n") if line)
+    return [(commit, subject) for commit, _, subject in rows]
+
+
+def first_parents(repo: Repo, tip: str) -> frozenset[str]:
+    return frozenset(repo.text("rev-list", "--first-parent", tip, "--").split())
+
+
 def merges_in(repo: Repo, revisions: Sequence[str]) -> list[str]:
     """The merge commits that `revisions` select, newest first."""
-    return repo.text("rev-list", "--merges", "--stdin", stdin=_lines(revisions)).split()
+    return repo.text("rev-list", "--merges", "--stdin", stdin=newline_joined(revisions)).split()
 
 
 def common_ancestor(repo: Repo, one: str, other: str) -> str | None:
     """The best merge base, if the two commits have any."""
     found = repo.run("merge-base", "--end-of-options", one, other, ok=(0, 1))
     return found.stdout.decode().strip() or None
-
-
-def shallow_ends(repo: Repo, revisions: Sequence[str]) -> list[str]:
-    """The selected commits whose parents a shallow clone hides."""
-    if not (cut := _shallow_commits(repo)):
-        return []
-    roots = repo.text("rev-list", "--max-parents=0", "--stdin", stdin=_lines(revisions)).split()
-    return [commit for commit in roots if commit in cut]
-
-
-def _log(repo: Repo, revisions: Sequence[str], *options: str) -> list[LogEntry]:
-    if not revisions:
-        return []  # Git would read that as HEAD.
-    plain = ("-z", "--no-show-signature", "--encoding=UTF-8", _FIELDS)
-    output = repo.run("log", *plain, *options, "--stdin", stdin=_lines(revisions)).stdout
-    fields = iter(os.fsdecode(output).split("\0")[:-1])
-    return [
-        LogEntry(commit, tuple(parents.split()), author, subject, message)
-        for commit, parents, author, subject, message in zip(*[fields] * 5, strict=True)
-    ]
-
-
-def _lines(revisions: Sequence[str]) -> bytes:
-    return os.fsencode("".join(f"{revision}\n" for revision in revisions))
 
 
 def write_commit_graph(scratch: Repo, tips: Iterable[str]) -> None:
@@ -105,12 +76,37 @@ def write_commit_graph(scratch: Repo, tips: Iterable[str]) -> None:
         scratch.run("commit-graph", "write", "--stdin-commits", "--no-progress", stdin=listing)
 
 
-def commits_by_trailer(repo: Repo, key: str, tip: str, base: str) -> dict[str, str]:
-    """The newest commit in `base..tip` for each value of a trailer."""
-    shape = f"--format=%H %(trailers:key={key},valueonly,unfold,separator=%x20)"
-    listing = repo.text("rev-list", "--no-commit-header", "--reverse", shape, tip, f"^{base}")
-    rows = (row.split() for row in listing.split("\n") if row)
-    return {value: commit for commit, *values in rows for value in values}
+def is_partial(repo: Repo) -> bool:
+    """Whether the clone was made with `--filter`, and so may lack objects."""
+    return any((repo.common_dir / "objects/pack").glob("*.promisor"))
+
+
+def is_cut_short(repo: Repo, one: str, other: str) -> bool:
+    """Whether a shallow clone ends before the two commits' histories meet."""
+    if not (shallow := _shallow_commits(repo)):
+        return False
+    unshared = repo.run("rev-list", f"{one}...{other}", "--", ok=(0, 128))
+    return unshared.returncode != 0 or not shallow.isdisjoint(unshared.stdout.decode().split())
+
+
+def shallow_ends(repo: Repo, revisions: Sequence[str]) -> list[str]:
+    """The selected commits whose parents a shallow clone hides."""
+    if not (shallow := _shallow_commits(repo)):
+        return []
+    roots = repo.text("rev-list", "--max-parents=0", "--stdin", stdin=newline_joined(revisions))
+    return [commit for commit in roots.split() if commit in shallow]
+
+
+def _log(repo: Repo, revisions: Sequence[str], *options: str) -> list[LogEntry]:
+    if not revisions:
+        return []  # Git would read that as HEAD.
+    plain = ("-z", "--no-show-signature", "--encoding=UTF-8", _FIELDS)
+    output = repo.run("log", *plain, *options, "--stdin", stdin=newline_joined(revisions)).stdout
+    fields = iter(os.fsdecode(output).split("\0")[:-1])
+    return [
+        LogEntry(commit, tuple(parents.split()), author, subject, message)
+        for commit, parents, author, subject, message in zip(*[fields] * 5, strict=True)
+    ]
 
 
 def _shallow_commits(repo: Repo) -> set[str]:

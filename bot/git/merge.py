@@ -10,7 +10,7 @@ from bot.git.commits import read_commit, write_commit
 from bot.git.objects import ObjectReader, TreeEntry, read_blob
 from bot.git.repo import Repo
 
-_REGULAR = {"100644", "100755"}
+_REGULAR_FILE_MODES = {"100644", "100755"}
 
 
 @dataclass(frozen=True)
@@ -30,17 +30,8 @@ def auto_merges(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[AutoMerge]
     return [_read_merge(fields) for _ in pairs]
 
 
-def _read_merge(fields: Iterator[str]) -> AutoMerge:
-    status, tree = next(fields), next(fields)
-    conflicted, relocated = set(iter(fields.__next__, "")), {}
-    # An empty field ends the messages. Git 2.39 writes its advice on submodules into that field.
-    for path_count in takewhile(str.isdigit, fields):
-        *paths, kind, _message = islice(fields, int(path_count) + 2)
-        if kind.startswith("CONFLICT"):
-            conflicted.update(paths)
-        if kind == "CONFLICT (directory rename suggested)":
-            relocated[paths[1]] = paths[0]
-    return AutoMerge(tree, status == "1", frozenset(conflicted), relocated)
+def would_conflict(repo: Repo, ours: str, theirs: str) -> bool:
+    return repo.run("merge-tree", "--write-tree", ours, theirs, ok=(0, 1)).returncode == 1
 
 
 def merge_bases(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[list[str]]:
@@ -57,10 +48,10 @@ def base_tree(repo: Repo, objects: ObjectReader, bases: Sequence[str]) -> str:
         return repo.text("mktree")
     merged, *others = sorted(bases)
     # A fixed date gives the same commits, and so the same conflict labels, every time.
-    timeless = repo.with_env(GIT_AUTHOR_DATE="@0 +0000", GIT_COMMITTER_DATE="@0 +0000")
+    fixed_date = repo.with_env(GIT_AUTHOR_DATE="@0 +0000", GIT_COMMITTER_DATE="@0 +0000")
     for base in others:
         [auto] = auto_merges(repo, [(merged, base)])
-        merged = write_commit(timeless, auto.tree, [merged, base], "Merge the merge bases")
+        merged = write_commit(fixed_date, auto.tree, [merged, base], "Merge the merge bases")
     return read_commit(objects, merged).tree
 
 
@@ -68,7 +59,7 @@ def merge_file(
     scratch: Repo, base: TreeEntry | None, ours: TreeEntry, theirs: TreeEntry
 ) -> tuple[TreeEntry, bool] | None:
     """The merged file and whether it has conflict markers; None where it isn't text."""
-    if not {version.mode for version in (base, ours, theirs) if version} <= _REGULAR:
+    if not {version.mode for version in (base, ours, theirs) if version} <= _REGULAR_FILE_MODES:
         return None
     mode = ours.mode if base and base.mode == theirs.mode else theirs.mode
     if base and base.object in (ours.object, theirs.object):
@@ -86,5 +77,14 @@ def merge_file(
     return TreeEntry(mode, blob), merged.returncode > 0
 
 
-def would_conflict(repo: Repo, ours: str, theirs: str) -> bool:
-    return repo.run("merge-tree", "--write-tree", ours, theirs, ok=(0, 1)).returncode == 1
+def _read_merge(fields: Iterator[str]) -> AutoMerge:
+    status, tree = next(fields), next(fields)
+    conflicted, relocated = set(iter(fields.__next__, "")), {}
+    # An empty field ends the messages. Git 2.39 writes its advice on submodules into that field.
+    for path_count in takewhile(str.isdigit, fields):
+        *paths, kind, _message = islice(fields, int(path_count) + 2)
+        if kind.startswith("CONFLICT"):
+            conflicted.update(paths)
+        if kind == "CONFLICT (directory rename suggested)":
+            relocated[paths[1]] = paths[0]
+    return AutoMerge(tree, status == "1", frozenset(conflicted), relocated)

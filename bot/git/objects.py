@@ -28,13 +28,16 @@ class TreeEntry(NamedTuple):
         return self.mode.startswith("100")
 
 
+TreeChanges = Mapping[str, TreeEntry | None]  # None is a deletion.
+
+
 class BatchProcess:
     """A git command that stays running and answers one request after another."""
 
     def __init__(self, repo: Repo, *args: str) -> None:
         self._name = args[0]
         self._process = repo.spawn(*args)
-        self._answers = cast(BufferedReader, self._process.stdout)
+        self._stdout = cast(BufferedReader, self._process.stdout)
 
     def __enter__(self) -> Self:
         return self
@@ -47,23 +50,23 @@ class BatchProcess:
     def ask(self, request: bytes) -> bytes:
         """Send a request and return the first line of its answer."""
         requests = cast(IO[bytes], self._process.stdin)
-        with suppress(BrokenPipeError):  # Reading tells why it died.
+        with suppress(BrokenPipeError):  # If git has exited, the read below says why.
             requests.write(request)
             requests.flush()
-        return self._answers.readline() or self._died()
+        return self._stdout.readline() or self._raise_exit_error()
 
     def read(self, size: int) -> bytes:
-        answer = self._answers.read(size)
-        return answer if len(answer) == size else self._died()
+        answer = self._stdout.read(size)
+        return answer if len(answer) == size else self._raise_exit_error()
 
     def ask_until(self, request: bytes, end: bytes) -> bytes:
         """Send a request and return its answer up to `end`, a line that nothing follows."""
         answer = bytearray(self.ask(request))
         while not answer.endswith(end):
-            answer += self._answers.read1() or self._died()
+            answer += self._stdout.read1() or self._raise_exit_error()
         return bytes(memoryview(answer)[: -len(end)])
 
-    def _died(self) -> bytes:
+    def _raise_exit_error(self) -> bytes:
         cause = cast(IO[bytes], self._process.stderr).read().decode(errors="replace").strip()
         raise GitError(f"git {self._name}: {cause}")
 
@@ -71,7 +74,7 @@ class BatchProcess:
 class ObjectReader(BatchProcess):
     def __init__(self, repo: Repo) -> None:
         super().__init__(repo, "cat-file", "--batch-command")
-        self._folders: dict[str, dict[bytes, tuple[bytes, bytes]]] = {}
+        self._trees: dict[str, dict[bytes, tuple[bytes, bytes]]] = {}
 
     def size(self, name: str) -> int | None:
         """None if the clone lacks the object."""
@@ -106,34 +109,24 @@ class ObjectReader(BatchProcess):
         return entry if entry and entry.mode != FOLDER else None
 
     def _rows(self, tree: str) -> dict[bytes, tuple[bytes, bytes]]:
-        if tree not in self._folders:
+        if tree not in self._trees:
             row = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
             rows = row.findall(self.content(tree))
-            self._folders[tree] = {name: (mode, object_id) for mode, name, object_id in rows}
-        return self._folders[tree]
+            self._trees[tree] = {name: (mode, object_id) for mode, name, object_id in rows}
+        return self._trees[tree]
 
     def _look_up(self, command: str, name: str) -> int | None:
         *_, size = self.ask(f"{command} {name}\n".encode()).split()
         return int(size) if size.isdigit() else None
 
 
-def _entry(mode: bytes, object_id: bytes) -> TreeEntry:
-    return TreeEntry(mode.decode(), object_id.hex())
+def read_blob(repo: Repo, version: TreeEntry) -> bytes:
+    return repo.run("cat-file", "blob", version.object).stdout
 
 
-def write_flat_tree(scratch: Repo, entries: Mapping[str, TreeEntry], id_length: int) -> str:
-    """Store a flat tree of files without starting git, in a repository that is thrown away."""
-    body = b"".join(
-        f"{mode} {name}\0".encode() + bytes.fromhex(object_id)
-        for name, (mode, object_id) in sorted(entries.items())
-    )
-    stored = b"tree %d\0%s" % (len(body), body)
-    tree = hashlib.new("sha1" if id_length == 40 else "sha256", stored).hexdigest()
-    file = scratch.git_dir / "objects" / tree[:2] / tree[2:]
-    if not file.exists():
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(zlib.compress(stored, level=0))
-    return tree
+def list_files(repo: Repo, tree: str) -> dict[str, TreeEntry]:
+    entries = (line.split("\t", 1) for line in nul_fields(repo, "ls-tree", "-r", tree))
+    return {path: TreeEntry(*header.split()[::2]) for header, path in entries}
 
 
 def write_blobs(repo: Repo, contents: Sequence[bytes]) -> list[str]:
@@ -146,10 +139,17 @@ def write_blobs(repo: Repo, contents: Sequence[bytes]) -> list[str]:
     return stored.split()
 
 
+def empty_tree(repo: Repo) -> str:
+    return repo.text("hash-object", "-w", "-t", "tree", "--stdin")
+
+
 def write_tree(
     repo: Repo, objects: ObjectReader, tree: str, changes: Mapping[str, TreeEntry | None]
 ) -> str:
-    """Store `tree` with some paths set or, for None, removed. No index limits their names."""
+    """Store `tree` with some paths set or, for None, removed.
+
+    It uses no index, so it also takes the paths that an index would refuse.
+    """
 
     def store(entries: Mapping[str, TreeEntry]) -> str:
         kinds = {FOLDER: "tree", SUBMODULE: "commit"}
@@ -179,22 +179,6 @@ def write_tree(
         return store(edit(TreeEntry(FOLDER, tree), changes))
 
 
-TreeChanges = Mapping[str, TreeEntry | None]  # None is a deletion.
-
-
-def empty_tree(repo: Repo) -> str:
-    return repo.text("hash-object", "-w", "-t", "tree", "--stdin")
-
-
-def list_files(repo: Repo, tree: str) -> dict[str, TreeEntry]:
-    entries = (line.split("\t", 1) for line in nul_fields(repo, "ls-tree", "-r", tree))
-    return {path: TreeEntry(*header.split()[::2]) for header, path in entries}
-
-
-def read_blob(repo: Repo, version: TreeEntry) -> bytes:
-    return repo.run("cat-file", "blob", version.object).stdout
-
-
 def overlay_tree(scratch: Repo, tree: str, *layers: TreeChanges) -> str:
     """`tree` with each layer laid over the one before. The scratch index is left holding it."""
     scratch.run("read-tree", tree)
@@ -206,3 +190,22 @@ def overlay_tree(scratch: Repo, tree: str, *layers: TreeChanges) -> str:
     )
     scratch.run("update-index", "-z", "--index-info", stdin=nul_joined(lines))
     return scratch.text("write-tree", "--missing-ok")
+
+
+def write_flat_tree(scratch: Repo, entries: Mapping[str, TreeEntry], id_length: int) -> str:
+    """Store a flat tree of files without starting git, in a repository that is thrown away."""
+    body = b"".join(
+        f"{mode} {name}\0".encode() + bytes.fromhex(object_id)
+        for name, (mode, object_id) in sorted(entries.items())
+    )
+    stored = b"tree %d\0%s" % (len(body), body)
+    tree = hashlib.new("sha1" if id_length == 40 else "sha256", stored).hexdigest()
+    file = scratch.git_dir / "objects" / tree[:2] / tree[2:]
+    if not file.exists():
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(zlib.compress(stored, level=0))
+    return tree
+
+
+def _entry(mode: bytes, object_id: bytes) -> TreeEntry:
+    return TreeEntry(mode.decode(), object_id.hex())

@@ -10,6 +10,38 @@ from bot.git.temp_repo import temp_checkout_repo, temp_index
 _PLAIN_DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
+class HunkText(NamedTuple):
+    """A hunk's lines, without its file or position."""
+
+    removed: tuple[str, ...]
+    added: tuple[str, ...]
+
+    @property
+    def inverse(self) -> "HunkText":
+        return HunkText(self.added, self.removed)
+
+
+def make_patch(repo: Repo, old: str, new: str) -> bytes:
+    """A patch that `apply_patch` can replay exactly."""
+    return repo.run(*_PLAIN_DIFF, "-p", "--binary", "--no-renames", old, new).stdout
+
+
+def binary_diff(repo: Repo, old: str, new: str) -> bytes:
+    with temp_checkout_repo(Repo(repo.git_dir)) as scratch:
+        return scratch.run("diff-tree", "-r", "--patch", "--binary", old, new).stdout
+
+
+def readable_diff(repo: Repo, old: str, new: str) -> str:
+    shown = repo.run(*_PLAIN_DIFF, "-p", "--find-renames", old, new)
+    return shown.stdout.decode(errors="replace")
+
+
+def new_content(repo: Repo, tip: str, known: Iterable[str]) -> bytes:
+    """The messages and patches of the commits that only `tip` has. Binary files count as text."""
+    shown = ("-p", "-m", "--text", "--no-ext-diff", "--no-textconv", "--no-show-signature")
+    return repo.run("log", *shown, tip, "--not", *known, "--").stdout
+
+
 def edited_lines(repo: Repo, old: str, new: str) -> Iterator[tuple[str, list[bytes], list[bytes]]]:
     """Each changed file's path, removed lines and added lines. Binary files count as text."""
     listing = repo.run(*_PLAIN_DIFF, "-z", "--raw", "-p", "-U0", "--text", "--no-renames", old, new)
@@ -24,45 +56,11 @@ def edited_lines(repo: Repo, old: str, new: str) -> Iterator[tuple[str, list[byt
         yield os.fsdecode(path), removed, added
 
 
-def make_patch(repo: Repo, old: str, new: str) -> bytes:
-    """A patch that `apply_patch` can replay exactly."""
-    return repo.run(*_PLAIN_DIFF, "-p", "--binary", "--no-renames", old, new).stdout
-
-
-def readable_diff(repo: Repo, old: str, new: str) -> str:
-    shown = repo.run(*_PLAIN_DIFF, "-p", "--find-renames", old, new)
-    return shown.stdout.decode(errors="replace")
-
-
-def new_content(repo: Repo, tip: str, known: Iterable[str]) -> bytes:
-    """The messages and patches of the commits that only `tip` has. Binary files count as text."""
-    shown = ("-p", "-m", "--text", "--no-ext-diff", "--no-textconv", "--no-show-signature")
-    return repo.run("log", *shown, tip, "--not", *known, "--").stdout
-
-
-def apply_patch(repo: Repo, tree: str, patch: bytes) -> str | None:
-    """`tree` with the patch applied, or None if it doesn't fit. Files and index stay untouched."""
-    with temp_index(repo, tree) as aside:
-        applied = aside.run("apply", "--cached", "--whitespace=nowarn", stdin=patch, ok=(0, 1))
-        return None if applied.returncode else aside.text("write-tree")
-
-
-class HunkText(NamedTuple):
-    """A hunk's lines, wherever it stands."""
-
-    removed: tuple[str, ...]
-    added: tuple[str, ...]
-
-    @property
-    def inverse(self) -> "HunkText":
-        return HunkText(self.added, self.removed)
-
-
 def edits_between(repo: Repo, old: str, new: str) -> list[HunkText]:
     # As text, since which files count as binary depends on a checkout's attributes.
     plain = ("--text", "--no-ext-diff", "--no-textconv", "--find-renames", "--unified=0")
     patch = repo.run("diff-tree", "-r", *plain, old, new).stdout
-    return edits_in(patch.decode(errors="backslashreplace"))  # As a finding's patch is.
+    return edits_in(patch.decode(errors="backslashreplace"))  # Decoded like a finding's patch.
 
 
 def edits_in(patch: str) -> list[HunkText]:
@@ -76,6 +74,8 @@ def edits_in(patch: str) -> list[HunkText]:
     return edits
 
 
-def binary_diff(repo: Repo, old: str, new: str) -> bytes:
-    with temp_checkout_repo(Repo(repo.git_dir)) as scratch:
-        return scratch.run("diff-tree", "-r", "--patch", "--binary", old, new).stdout
+def apply_patch(repo: Repo, tree: str, patch: bytes) -> str | None:
+    """`tree` with the patch applied, or None if it doesn't fit. Files and index stay untouched."""
+    with temp_index(repo, tree) as with_index:
+        applied = with_index.run("apply", "--cached", "--whitespace=nowarn", stdin=patch, ok=(0, 1))
+        return None if applied.returncode else with_index.text("write-tree")

@@ -31,7 +31,7 @@ _ABANDONED_SECONDS = 2  # Git holds a ref's lock for milliseconds, and waits 0.1
 
 Refusal = Literal["moved", "protected", "signatures", "linear_history", "workflows", "refused"]
 
-# The particular causes come first: a server names the general rule beside each of them.
+# The first match wins. Specific causes come first, since their messages match the general ones too.
 _REFUSALS: dict[Refusal, str] = {
     "workflows": r"without `workflows?` (permission|scope)",
     "signatures": r"verified signatures|must be signed",
@@ -40,8 +40,8 @@ _REFUSALS: dict[Refusal, str] = {
     "moved": r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref",
     "refused": r"\[remote rejected\]",
 }
-_SERVER_FAULT = r"commit_refs|Internal Server Error|\[remote rejected\].*\(failure\)"
-_LASTING = r"(returned error:|HTTP) 4(03|13)|certificate"
+_SERVER_ERROR = r"commit_refs|Internal Server Error|\[remote rejected\].*\(failure\)"
+_PERMANENT_FAILURE = r"(returned error:|HTTP) 4(03|13)|certificate"
 
 
 class Unreachable(GitError):
@@ -66,10 +66,10 @@ class Origin(Protocol):
         """Move the branch forward from `expected`, or raise PushRefused."""
 
 
-def _give_up(tries: RetryCallState) -> NoReturn:
-    """A new token may be refused for a moment, but longer waits don't mend a refusal."""
-    said = str(tries.outcome and tries.outcome.exception())
-    raise GitError(said) if re.search(_LASTING, said) else Unreachable(said)
+def _give_up(state: RetryCallState) -> NoReturn:
+    """A 403 is retried, since a new token may be refused at first. If it lasts, it is final."""
+    output = str(state.outcome and state.outcome.exception())
+    raise GitError(output) if re.search(_PERMANENT_FAILURE, output) else Unreachable(output)
 
 
 _with_retries = retry(
@@ -102,19 +102,19 @@ class Remote:
         local = f"{_FETCHED}/{hashlib.sha256(os.fsencode(ref)).hexdigest()}"
         self.cache.mkdir(parents=True, exist_ok=True)
         with locked(self.cache / FETCH_LOCK):
-            for pattern in _FETCH_LOCKS:  # Fetches take turns, so these are a killed one's.
+            for pattern in _FETCH_LOCKS:  # Under our lock, only a killed fetch has left these.
                 for stale in self.cache.glob(pattern):
                     stale.unlink()
             self.store.run("init", "--quiet", "--bare", "--template=")
             fetch = ("fetch", "--no-write-fetch-head", "--no-recurse-submodules")
-            status, said = self._transfer(self.store, *fetch, "--", self.url, f"+{ref}:{local}")
+            status, output = self._transfer(self.store, *fetch, "--", self.url, f"+{ref}:{local}")
             if status == 0:
                 with suppress(FileNotFoundError):  # Someone's `git gc` may have packed it.
                     os.utime(self.cache / local)  # `compact` goes by its age.
                 return resolve(self.store, local)
-        if re.search("couldn't find remote ref|not our ref|unadvertised object", said):
+        if re.search("couldn't find remote ref|not our ref|unadvertised object", output):
             return None
-        raise Unreachable(said)
+        raise Unreachable(output)
 
     @_with_retries
     def push(self, source: Repo, commit: str, branch: str, expected: str | None) -> None:
@@ -122,15 +122,15 @@ class Remote:
         # Only ever a fast-forward: the lease keeps a deleted or rewound branch from coming back.
         ref = f"refs/heads/{branch}"
         push = ("push", "--porcelain", f"--force-with-lease={ref}:{expected or ''}")
-        status, said = self._transfer(source, *push, "--", self.url, f"{commit}:{ref}")
+        status, output = self._transfer(source, *push, "--", self.url, f"{commit}:{ref}")
         if status == 0:
             return
-        if re.search(_SERVER_FAULT, said):
-            raise Unreachable(said)
+        if re.search(_SERVER_ERROR, output):
+            raise Unreachable(output)
         for cause, pattern in _REFUSALS.items():
-            if re.search(pattern, said, re.IGNORECASE):
-                raise PushRefused(cause, said)
-        raise Unreachable(said)
+            if re.search(pattern, output, re.IGNORECASE):
+                raise PushRefused(cause, output)
+        raise Unreachable(output)
 
     def _transfer(self, repo: Repo, *args: str) -> tuple[int, str]:
         # In the environment, the token stays out of URLs, error messages and the process list.

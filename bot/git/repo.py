@@ -1,4 +1,7 @@
-"""Start git in a way that no user's, repository's or agent's settings can steer."""
+"""Run git so that no settings of a user, a repository or an agent can affect it.
+
+Also here: git's version, and the NUL- and newline-separated lists that its commands use.
+"""
 
 import os
 import re
@@ -8,7 +11,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-# Everything else stays behind: Gantry's secrets, and GIT_DIR and its kin when called from a hook.
+OLDEST_GIT = (2, 39)  # For `merge-tree --stdin`.
+
+# Git gets no other variable: neither Gantry's secrets, nor the GIT_DIR that a calling hook has set.
 _INHERITED = (
     *("PATH", "TMPDIR", "GIT_EXEC_PATH", "GIT_SSL_CAINFO", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("http_proxy", "https_proxy", "no_proxy", "HTTPS_PROXY", "NO_PROXY"),
@@ -29,8 +34,6 @@ _PINNED_CONFIG = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
-
-OLDEST_GIT = (2, 39)  # For `merge-tree --stdin`.
 
 
 class GitError(Exception):
@@ -54,7 +57,7 @@ class Repo:
             capture_output=True,
             env={name: value for name, value in os.environ.items() if name not in local},
         )
-        # A bare repository answers the first question and fails on the second.
+        # In a bare repository, git prints the first path and fails on --show-toplevel.
         paths = [Path(os.fsdecode(line)) for line in found.stdout.splitlines()]
         if not paths:
             cause = found.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
@@ -112,10 +115,10 @@ class Repo:
         )
 
     def _command(self, args: tuple[str, ...]) -> list[str]:
-        # Naming both folders means that a `.git` swapped inside the tree leads nowhere.
-        place = f"--work-tree={self.work_tree}" if self.work_tree else "--bare"
+        # With both folders named, git ignores a `.git` that an agent has replaced.
+        work_tree = f"--work-tree={self.work_tree}" if self.work_tree else "--bare"
         settings = [word for setting in _PINNED_CONFIG for word in ("-c", setting)]
-        return ["git", f"--git-dir={self.git_dir}", place, *settings, *args]
+        return ["git", f"--git-dir={self.git_dir}", work_tree, *settings, *args]
 
     def _environment(self) -> dict[str, str]:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
@@ -134,3 +137,7 @@ def nul_fields(repo: Repo, command: str, *args: str) -> list[str]:
 
 def nul_joined(paths: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{path}\0" for path in paths))
+
+
+def newline_joined(lines: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{line}\n" for line in lines))

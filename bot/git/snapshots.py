@@ -1,4 +1,4 @@
-"""Snapshots of saved work: their refs, and their way to another clone or back into files."""
+"""Snapshots of saved work: keep their refs, copy them between clones, and write their files."""
 
 import tempfile
 from pathlib import Path
@@ -19,27 +19,29 @@ def snapshot_refs(store: Repo) -> dict[str, str]:
 
 
 def keep_snapshot(store: Repo, name: str, commit: str) -> None:
-    """Callers take turns, so a lock on the ref can only be a killed process's."""
+    """Callers hold the manifests' lock, so a lock on the ref was left by a killed process."""
     (store.common_dir / f"{SNAPSHOT_REFS}{name}.lock").unlink(missing_ok=True)
     update_ref(store, SNAPSHOT_REFS + name, commit)
 
 
 def dated_like(repo: Repo, base: str | None) -> Repo:
     """`repo`, giving new commits the date of `base`, so the same work is always the same commit."""
-    asked = ("rev-list", "-1", "--no-commit-header", "--format=%ct")
-    date = f"@{(base and repo.text(*asked, base)) or 0} +0000"
+    args = ("rev-list", "-1", "--no-commit-header", "--format=%ct")
+    date = f"@{(base and repo.text(*args, base)) or 0} +0000"
     return repo.with_env(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
 
 
 def copy_snapshot(checkout: Repo, store: Repo, snapshot: str, base: str) -> None:
     """Give `store` the objects that it lacks, from a checkout that borrows the rest."""
     if checkout.common_dir != store.common_dir:
-        copy_objects(checkout, store, snapshot, next(iter(_shared(checkout, store, base)), None))
+        copy_objects(
+            checkout, store, snapshot, next(iter(_published_ancestors(checkout, store, base)), None)
+        )
 
 
 def create_bundle(store: Repo, name: str, base: str) -> bytes:
-    """A snapshot, for a clone that has only what the server has."""
-    known = (f"^{commit}" for commit in _shared(store, store, base))
+    """A snapshot as a git bundle, for a clone that has only what the server has."""
+    known = (f"^{commit}" for commit in _published_ancestors(store, store, base))
     return store.run("bundle", "create", "--quiet", "-", SNAPSHOT_REFS + name, *known).stdout
 
 
@@ -51,14 +53,6 @@ def read_bundle(store: Repo, bundle: bytes) -> None:
         store.run("bundle", "unbundle", file.name)
 
 
-def _shared(repo: Repo, store: Repo, base: str) -> list[str]:
-    """The newest commits in the history of `base`, which may be unpushed, that branches have."""
-    tips = store.text("rev-parse", f"--exclude={SNAPSHOT_REFS}*", "--all").split()
-    walk = "\n".join([base, *(f"^{tip}" for tip in tips), ""]).encode()
-    own = repo.text("rev-list", "--boundary", "--ignore-missing", "--stdin", stdin=walk).split()
-    return [line[1:] for line in own if line.startswith("-")] if own else [base]
-
-
 def write_files(scratch: Repo, root: Path, changes: TreeChanges) -> None:
     """Overwrites whatever is in the way: the caller has made sure that it is committed."""
     for path in (path for path, version in changes.items() if version is None):
@@ -68,3 +62,16 @@ def write_files(scratch: Repo, root: Path, changes: TreeChanges) -> None:
                 folder.rmdir()
     overlay_tree(scratch, empty_tree(scratch), changes)
     scratch.run("checkout-index", "--all", "--force")
+
+
+def _published_ancestors(repo: Repo, store: Repo, base: str) -> list[str]:
+    """The newest commits in the history of `base` that the store's refs have, snapshots aside.
+
+    That is `base` itself, unless it is unpushed.
+    """
+    tips = store.text("rev-parse", f"--exclude={SNAPSHOT_REFS}*", "--all").split()
+    walk = "\n".join([base, *(f"^{tip}" for tip in tips), ""]).encode()
+    unpublished = repo.text(
+        "rev-list", "--boundary", "--ignore-missing", "--stdin", stdin=walk
+    ).split()
+    return [line[1:] for line in unpublished if line.startswith("-")] if unpublished else [base]

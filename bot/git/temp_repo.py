@@ -1,7 +1,7 @@
-"""Throwaway git directories that borrow a repository's objects.
+"""Throwaway git directories that borrow a repository's objects, and throwaway indexes.
 
-None of the repository's hooks, filters or drivers can run in one, and what git writes there
-vanishes with it.
+None of the repository's hooks, filters or drivers can run in such a directory, and what git
+writes there vanishes with it.
 """
 
 import os
@@ -63,9 +63,9 @@ def temp_checkout_repo(repo: Repo, *, keep_objects: bool = False) -> Iterator[Re
 def temp_index(repo: Repo, tree: str) -> Iterator[Repo]:
     """`repo` with a throwaway index that holds `tree`."""
     with tempfile.TemporaryDirectory(dir=repo.git_dir) as folder:
-        aside = repo.with_env(GIT_INDEX_FILE=f"{folder}/index")
-        aside.run("read-tree", tree)
-        yield aside
+        with_index = repo.with_env(GIT_INDEX_FILE=f"{folder}/index")
+        with_index.run("read-tree", tree)
+        yield with_index
 
 
 def copy_index(source: Repo, scratch: Repo) -> None:

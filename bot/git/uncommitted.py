@@ -16,7 +16,7 @@ from bot.git.temp_repo import copy_index, temp_checkout_repo
 MAX_NEW_FILE_BYTES = 100 * 2**20  # GitHub takes no larger file either.
 
 # Where an unfinished merge, cherry-pick, revert or rebase notes the commits that it needs.
-_OPERATIONS = (
+_OPERATION_FILES = (
     *("MERGE_HEAD", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
     *("rebase-merge/orig-head", "rebase-merge/autostash"),
     *("rebase-apply/orig-head", "rebase-apply/autostash"),
@@ -56,14 +56,14 @@ def read_uncommitted(
         committed = changed_entries(scratch, start, head) if head and head != base else {}
         reader = _FileReader(scratch, checkout.work_tree, start)
         files = reader.read({*indexed, *committed})
-    commits = dict.fromkeys([head, *_unfinished(checkout)])
+    commits = dict.fromkeys([head, *_commits_of_unfinished_operations(checkout)])
     others = tuple(commit for commit in commits if commit and commit != base)
     return Uncommitted(files, staged, committed, others, reader.unfit)
 
 
-def _unfinished(checkout: Repo) -> list[str | None]:
-    notes = [checkout.git_dir / name for name in _OPERATIONS]
-    words = [word for note in notes if note.is_file() for word in note.read_bytes().split()]
+def _commits_of_unfinished_operations(checkout: Repo) -> list[str | None]:
+    files = [checkout.git_dir / name for name in _OPERATION_FILES]
+    words = [word for file in files if file.is_file() for word in file.read_bytes().split()]
     return [resolve(checkout, os.fsdecode(word)) for word in words]
 
 
@@ -105,22 +105,22 @@ class _FileReader:
         """`known` paths count even where they are ignored."""
         scratch = self._scratch
         scratch.run("read-tree", "--reset", "-i", self._base)
-        changes = self._take(
+        changes = self._stage(
             *raw_changes(scratch, "diff-files"),
             *nul_fields(scratch, "ls-files", "--others", "--exclude-standard"),
             *nul_fields(scratch, "ls-files", "--killed"),  # In the way of a tracked file.
             *(known - self._tracked.keys()),
         )
         if any(map(_is_ignore_file, changes)):
-            changes = self._take(*self._hidden_by_new_rules())
+            changes = self._stage(*self._hidden_by_new_rules())
         for path, version in self._tracked.items():
             if version.mode == SUBMODULE and _is_dirty_repository(self._root / path):
                 self.unfit[path] = "dirty submodule"
         return changes
 
-    def _take(self, *candidates: str) -> TreeChanges:
+    def _stage(self, *candidates: str) -> TreeChanges:
         paths = sorted({path.removesuffix("/") for path in candidates})
-        present = [path for path in paths if self._admit(path)]
+        present = [path for path in paths if self._can_stage(path)]
         gone = set(paths).difference(present)
         for flags, batch in (
             (["--force-remove"], gone),
@@ -138,8 +138,8 @@ class _FileReader:
                 self.unfit[f"{folder}/.git"] = "nested git directory"
         return changes
 
-    def _admit(self, path: str) -> bool:
-        """Whether there is something at `path` for the index. Notes what is there and unfit."""
+    def _can_stage(self, path: str) -> bool:
+        """Whether the index can hold what is at `path`. If it can't, `unfit` records why."""
         file = self._root / path
         if not os.path.lexists(file) or os.path.realpath(file.parent) != str(file.parent):
             return False
@@ -178,9 +178,9 @@ class _FileReader:
             }
             for path in surviving:
                 _write(Path(folder, path), (self._root / path).read_bytes())
-            while doomed := surviving - _ignored(rules, surviving):
-                surviving -= doomed
-                for path in doomed:
+            while cleaned := surviving - _ignored(rules, surviving):
+                surviving -= cleaned
+                for path in cleaned:
                     Path(folder, path).unlink()
             return others - _ignored(rules, others)
 

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from bot.git.commits import Identity
 from bot.git.repo import Repo
 
-_READING = r"^core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)$"
+_WORK_TREE_SETTINGS = (
+    r"^core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)$"
+)
 
 
 def user_name(repo: Repo) -> str | None:
@@ -20,7 +22,7 @@ def user_identity(repo: Repo) -> Identity | None:
 
 def with_user_settings(repo: Repo) -> Repo:
     """`repo`, reading its files as its user's own git does: global ignore rules, line endings."""
-    settings = _users_own(repo, _READING)
+    settings = _user_config(repo, _WORK_TREE_SETTINGS)
     default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
     excludes = os.path.expanduser(settings.get("core.excludesfile", default))  # noqa: PTH111
     return repo.with_env(**_as_environment({**settings, "core.excludesfile": excludes}))
@@ -28,19 +30,19 @@ def with_user_settings(repo: Repo) -> Repo:
 
 def reading_settings(repo: Repo) -> dict[str, str]:
     """The environment in which another git directory reads a working tree as `repo` does."""
-    listing = repo.run("config", "-z", "--get-regexp", _READING, ok=(0, 1)).stdout
+    listing = repo.run("config", "-z", "--get-regexp", _WORK_TREE_SETTINGS, ok=(0, 1)).stdout
     return _as_environment(_parse(listing))
 
 
 def _author(repo: Repo, key: str) -> str | None:
     given = os.environ.get(f"GIT_AUTHOR_{key.upper()}")
-    return given or _users_own(repo, rf"^user\.{key}$").get(f"user.{key}")
+    return given or _user_config(repo, rf"^user\.{key}$").get(f"user.{key}")
 
 
-def _users_own(repo: Repo, pattern: str) -> dict[str, str]:
+def _user_config(repo: Repo, pattern: str) -> dict[str, str]:
     """Asked through GitPython, which keeps the user's environment. `Repo` hides global config.
 
-    Git answers, and not GitPython's own parser, which ignores GIT_CONFIG_GLOBAL and its kin.
+    Git answers, and not GitPython's own parser, which ignores variables like GIT_CONFIG_GLOBAL.
     """
     import git  # Late: its import starts git, and most commands never get here.
 

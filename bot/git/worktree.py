@@ -1,4 +1,7 @@
-"""A working tree of Gantry's own, in which an agent may have done anything."""
+"""A working tree of Gantry's own, in which an agent may have done anything.
+
+Also here: checks for what makes a commit hard to check out (submodules, LFS, line endings).
+"""
 
 import os
 import re
@@ -11,7 +14,7 @@ from bot.git.commits import Identity, resolve, update_ref
 from bot.git.repo import GitError, Repo, nul_fields, nul_joined
 from bot.git.temp_repo import temp_index
 
-_HALF_DONE = (
+_OPERATION_STATE = (
     *("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
     *("rebase-merge", "rebase-apply", "sequencer"),
 )
@@ -19,7 +22,7 @@ _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
 
 class Worktree:
-    """Its git directory is its own and borrows a store's objects, so it can harm no other."""
+    """Has its own git directory, which borrows a store's objects, so it can't harm the store."""
 
     def __init__(self, folder: Path, store: Repo, author: Identity) -> None:
         """Open the worktree in `folder`, making or mending whatever it lacks."""
@@ -32,8 +35,8 @@ class Worktree:
             lock.unlink()
 
         (self.git_dir / "config").unlink(missing_ok=True)
-        hashes = store.text("rev-parse", "--show-object-format")
-        Repo(self.git_dir).run("init", "--quiet", "--template=", f"--object-format={hashes}")
+        object_format = store.text("rev-parse", "--show-object-format")
+        Repo(self.git_dir).run("init", "--quiet", "--template=", f"--object-format={object_format}")
         settings = {"core.bare": "false", "user.name": author.name, "user.email": author.email}
         for key, value in settings.items():
             Repo(self.git_dir).run("config", "--", key, value)
@@ -61,15 +64,15 @@ class Worktree:
         return resolve(self.repo, "HEAD")
 
     def share_refs(self, base: str, commit: str) -> None:
-        """Show the base branch and the tags, which build tools and agents look for."""
-        wish = "--format=update %(refname) %(objectname)"
-        tags = self._store.run("for-each-ref", wish, "refs/tags").stdout
+        """Copy in the base branch and the tags, which build tools and agents look for."""
+        as_updates = "--format=update %(refname) %(objectname)"
+        tags = self._store.run("for-each-ref", as_updates, "refs/tags").stdout
         self.repo.run("update-ref", "--stdin", stdin=tags)
         update_ref(self.repo, f"refs/remotes/origin/{base.removeprefix('origin/')}", commit)
 
     @contextmanager
     def protecting_settings(self) -> Iterator[None]:
-        """While another program works here. Afterwards undo its changes to git's settings."""
+        """Wrap another program's run: afterwards, undo its changes to git's settings."""
         try:
             yield
         finally:
@@ -79,17 +82,17 @@ class Worktree:
 
     @contextmanager
     def preserving_index(self) -> Iterator[None]:
-        """Afterwards put HEAD and the index back, so that commits and staging amount to nothing."""
-        index, kept = self.git_dir / "index", self.git_dir / "gantry-index"
-        kept.unlink(missing_ok=True)
-        kept.hardlink_to(index)  # Git replaces an index and never edits one.
+        """Afterwards put HEAD and the index back, undoing any commits and staging."""
+        index, backup = self.git_dir / "index", self.git_dir / "gantry-index"
+        backup.unlink(missing_ok=True)
+        backup.hardlink_to(index)  # Git replaces an index and never edits one.
         head = self.position()
         yield
-        kept.replace(index)
-        _put(self.git_dir / "HEAD", head)
+        backup.replace(index)
+        _ensure_file(self.git_dir / "HEAD", head)
 
     def position(self) -> bytes:
-        """Changes when a program commits or checks out. Cheaper than asking git."""
+        """HEAD's content, which a commit or checkout changes. Cheaper than asking git."""
         return (self.git_dir / "HEAD").read_bytes()
 
     def stage_all(self, *, new_files: bool = True) -> str:
@@ -146,7 +149,10 @@ class Worktree:
         self._exclude(f"!{_pattern(path)}" for path in paths)
 
     def keep_line_endings(self, commit: str) -> None:
-        """Convert none in a file that is stored against its attributes, or it is dirty for ever."""
+        """Turn off line-ending conversion for files that would otherwise always look modified.
+
+        For example, a file that `commit` stores with CRLF although it has the `text` attribute.
+        """
         quoted = (
             "".join(f"\\{byte:03o}" for byte in os.fsencode(_pattern(path)))
             for path in unnormalised(self.repo, commit)
@@ -156,7 +162,7 @@ class Worktree:
         self._restore_settings()
 
     def unstash(self) -> None:
-        """Bring back edits that an agent stashed for a moment, and was stopped before it could."""
+        """Pop what an agent stashed, in case it was stopped before it could do so itself."""
         while (self.git_dir / "refs/stash").exists():
             is_current = resolve(self.repo, "refs/stash^") == self.head()
             if not is_current or self.repo.run("stash", "pop", ok=(0, 1, 128)).returncode:
@@ -169,7 +175,7 @@ class Worktree:
 
     def clean(self) -> None:
         """Delete what is neither tracked nor ignored."""
-        # Deleting an untracked .gitignore brings to light what it hid.
+        # Deleting an untracked .gitignore uncovers the files that it ignored.
         while b".gitignore" in self.repo.run("clean", "-ffd").stdout:
             pass
 
@@ -183,7 +189,7 @@ class Worktree:
     def move_head(self, commit: str) -> None:
         """Detach HEAD at `commit` and forget any merge in progress. No file changes."""
         update_ref(self.repo, "HEAD", commit)
-        for name in _HALF_DONE:
+        for name in _OPERATION_STATE:
             remove(self.git_dir / name)
 
     def reset(self, commit: str) -> None:
@@ -200,8 +206,8 @@ class Worktree:
         merged = self.repo.run("merge", "--no-commit", "--no-ff", commit, ok=(0, 1))
         conflicts = [path for code, path in self._status("no") if code in _UNMERGED]
         if merged.returncode and not conflicts:
-            said = (merged.stdout + merged.stderr).decode(errors="replace").strip()
-            raise GitError(f"git merge: {said}")
+            output = (merged.stdout + merged.stderr).decode(errors="replace").strip()
+            raise GitError(f"git merge: {output}")
         return conflicts
 
     def _exclude(self, patterns: Iterable[str]) -> None:
@@ -214,26 +220,7 @@ class Worktree:
 
     def _restore_settings(self) -> None:
         for file, content in self._settings.items():
-            _put(file, content)
-
-
-def remove(path: Path) -> None:
-    """Delete whatever is at `path`, following no link."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def _pattern(path: str) -> str:
-    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path).replace("\n", "?")
-
-
-def _put(file: Path, content: bytes) -> None:
-    if file.is_symlink() or not file.is_file() or file.read_bytes() != content:
-        remove(file)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
+            _ensure_file(file, content)
 
 
 def submodules(repo: Repo, commit: str) -> list[str]:
@@ -253,11 +240,30 @@ def unnormalised(repo: Repo, commit: str) -> list[str]:
     if not found:
         return []
     paths = nul_joined(name.partition(":")[2] for name in os.fsdecode(found).split("\0")[:-1])
-    with temp_index(repo, commit) as aside:
-        asked = ("check-attr", "--cached", "-z", "--stdin", "text", "eol")
-        fields = os.fsdecode(aside.run(*asked, stdin=paths).stdout).split("\0")
+    with temp_index(repo, commit) as with_index:
+        args = ("check-attr", "--cached", "-z", "--stdin", "text", "eol")
+        fields = os.fsdecode(with_index.run(*args, stdin=paths).stdout).split("\0")
     return [
         path
         for path, text, eol in zip(fields[::6], fields[2::6], fields[5::6], strict=False)
         if text == "set" or (text == "unspecified" and eol in ("lf", "crlf"))
     ]
+
+
+def remove(path: Path) -> None:
+    """Delete whatever is at `path`, following no link."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _pattern(path: str) -> str:
+    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path).replace("\n", "?")
+
+
+def _ensure_file(file: Path, content: bytes) -> None:
+    if file.is_symlink() or not file.is_file() or file.read_bytes() != content:
+        remove(file)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)

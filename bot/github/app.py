@@ -13,7 +13,7 @@ from bot.github.transport import Query, Response, Transport, paged, with_retries
 
 
 class App:
-    """Safe to share between threads. Keep one, since it keeps the tokens."""
+    """Safe to share between threads. Keep one, since it caches the tokens."""
 
     def __init__(self, app_id: str, private_key: str, api_url: str) -> None:
         self._transport = Transport(api_url)
@@ -39,11 +39,11 @@ class App:
                 lambda: self._transport.send("GET", path, bearer=token, query=query)
             )
 
-        self._tokens.forget(installation_id)  # A kept one may date from before a suspension.
+        self._tokens.forget(installation_id)  # A cached token may date from before a suspension.
         return [Repository.model_validate(item) for item in paged(get, key="repositories")]
 
     def missed_deliveries(self, since: datetime) -> list[Delivery]:
-        """The events since then that no attempt got through, oldest first."""
+        """The events since then for which every delivery attempt failed, oldest first."""
         log = map(Delivery.model_validate, self._list("/app/hook/deliveries"))
         attempts = list(takewhile(lambda attempt: attempt.delivered_at >= since, log))
         arrived = {attempt.guid for attempt in attempts if 200 <= attempt.status_code < 300}

@@ -1,4 +1,4 @@
-"""Make a check run say something, however often that is asked and whichever answers get lost.
+"""Create or update a check run. Safe to repeat, also after a lost response.
 
 GitHub shows the newest run of a name. A completed run can't be reopened, and annotations can
 only be added, so where an edit can't reach the wanted state a new run takes the old one's place.
@@ -54,7 +54,7 @@ def set_check(client: RepositoryClient, check: Check) -> None:
     while len(lacking) > ANNOTATIONS_PER_REQUEST:
         batch, lacking = lacking[:ANNOTATIONS_PER_REQUEST], lacking[ANNOTATIONS_PER_REQUEST:]
         run = _update(client, run, {"output": _output(check)}, batch)
-    if lacking or not _says(run, check):
+    if lacking or not _is_up_to_date(run, check):
         _update(client, run, _content(check), lacking)
 
 
@@ -76,7 +76,11 @@ def _find_or_create(client: RepositoryClient, check: Check) -> tuple[CheckRun, l
     """The run that is to show `check`, and the annotations that it still lacks."""
     wanted = [_annotation(each) for each in check.annotations]
     runs = check_runs(client, check.name, check.head_sha)
-    lacking = _lacking(client, runs[-1], wanted) if runs and _can_show(runs[-1], check) else None
+    lacking = (
+        _missing_annotations(client, runs[-1], wanted)
+        if runs and _can_reuse(runs[-1], check)
+        else None
+    )
     for replaced in runs if lacking is None else runs[:-1]:
         _close(client, replaced, "cancelled", "Replaced", "A newer check took this one's place.")
     if lacking is not None:
@@ -95,23 +99,25 @@ def _find_or_create(client: RepositoryClient, check: Check) -> tuple[CheckRun, l
     return CheckRun.model_validate(client.attempt("POST", "/check-runs", body)), rest
 
 
-def _can_show(run: CheckRun, check: Check) -> bool:
+def _can_reuse(run: CheckRun, check: Check) -> bool:
     reopens = run.status == "completed" and check.conclusion is None
     return run.external_id == check.external_id and not reopens
 
 
-def _lacking(client: RepositoryClient, run: CheckRun, wanted: list[_Json]) -> list[_Json] | None:
+def _missing_annotations(
+    client: RepositoryClient, run: CheckRun, wanted: list[_Json]
+) -> list[_Json] | None:
     """None where the run has an annotation that is not wanted."""
     if not run.output.annotations_count:
         return wanted
-    missing = Counter(map(_identity, wanted))
-    missing.subtract(map(_identity, client.items(f"/check-runs/{run.id}/annotations")))
-    if -missing:
+    missing = Counter(map(_annotation_key, wanted))
+    missing.subtract(map(_annotation_key, client.items(f"/check-runs/{run.id}/annotations")))
+    if -missing:  # Negating a Counter keeps only the counts that were below zero.
         return None
     return [dict(zip(_ANNOTATION_FIELDS, each, strict=True)) for each in missing.elements()]
 
 
-def _identity(annotation: _Json) -> tuple[object, ...]:
+def _annotation_key(annotation: _Json) -> tuple[object, ...]:
     return tuple(annotation[field] or "" for field in _ANNOTATION_FIELDS)
 
 
@@ -138,7 +144,7 @@ def _close(
         with_retries(partial(client.attempt, "PATCH", f"/check-runs/{run.id}", body))
 
 
-def _says(run: CheckRun, check: Check) -> bool:
+def _is_up_to_date(run: CheckRun, check: Check) -> bool:
     return (
         run.conclusion == check.conclusion
         and check.details_url in (None, run.details_url)

@@ -52,10 +52,10 @@ class Unknown:
 
 
 def parse_commands(body: str) -> list[Command | Unknown]:
-    return [command for line in _own_lines(body) if (command := _parse_line(line))]
+    return [command for line in _unquoted_lines(body) if (command := _parse_line(line))]
 
 
-def _own_lines(body: str) -> Iterator[str]:
+def _unquoted_lines(body: str) -> Iterator[str]:
     """The lines of top-level paragraphs that don't start inside code or HTML."""
     blocks = _MARKDOWN.parse(body.removeprefix("\ufeff"))
     html_depth = 0

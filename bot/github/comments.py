@@ -1,4 +1,4 @@
-"""Make a comment say something, however often that is asked and whichever answers get lost."""
+"""Create or update one of the App's comments. Safe to repeat, also after a lost response."""
 
 import re
 from collections import defaultdict
@@ -14,14 +14,17 @@ _MARKER = re.compile(r"^<!-- gantry:(\S+) -->", re.MULTILINE)
 
 
 def key_of(comment: Comment) -> str | None:
-    """The key in a bot's last marker: quoted text stands before that, and a writer's note after."""
+    """The key in the last marker of a bot's comment.
+
+    An earlier marker may be quoted text, and a person may have added a note after the last.
+    """
     keys = _MARKER.findall(comment.body) if comment.user and comment.user.is_bot else []
     return keys[-1] if keys else None
 
 
 def own_comments(client: RepositoryClient, number: int) -> dict[str, Comment]:
     """The App's comments on a pull request, by their keys."""
-    return {key: copies[0] for key, copies in _marked(client, number).items()}
+    return {key: copies[0] for key, copies in _own_comments_by_key(client, number).items()}
 
 
 def set_comment(
@@ -33,11 +36,11 @@ def set_comment(
     """
     marked = f"{fit(body, COMMENT_LIMIT)}\n\n<!-- gantry:{key} -->"
 
-    def converge() -> Comment | None:
-        copies = _marked(client, number)[key]
-        for spare in copies[1:]:
+    def attempt() -> Comment | None:
+        copies = _own_comments_by_key(client, number)[key]
+        for duplicate in copies[1:]:
             with suppress(NotFound):
-                client.attempt("DELETE", f"/issues/comments/{spare.id}")
+                client.attempt("DELETE", f"/issues/comments/{duplicate.id}")
         if copies:
             return _edit(client, copies[0], marked)
         if not create:
@@ -45,7 +48,7 @@ def set_comment(
         made = client.attempt("POST", f"/issues/{number}/comments", {"body": marked})
         return Comment.model_validate(made)
 
-    return with_retries(converge)
+    return with_retries(attempt)
 
 
 def _edit(client: RepositoryClient, comment: Comment, body: str) -> Comment:
@@ -58,7 +61,7 @@ def _edit(client: RepositoryClient, comment: Comment, body: str) -> Comment:
     return Comment.model_validate(edited)
 
 
-def _marked(client: RepositoryClient, number: int) -> defaultdict[str, list[Comment]]:
+def _own_comments_by_key(client: RepositoryClient, number: int) -> defaultdict[str, list[Comment]]:
     """Oldest first. Anyone can type a marker, but no person's login ends in `[bot]`."""
     found = defaultdict(list)
     for comment in map(Comment.model_validate, client.items(f"/issues/{number}/comments")):

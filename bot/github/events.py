@@ -46,7 +46,7 @@ class Issue(Model):
 
 
 class CommentEvent(RepositoryEvent):
-    """A comment on a pull request was made or deleted. Edits command nothing."""
+    """A comment on a pull request was made or deleted. An edit triggers no command."""
 
     issue: Issue
     comment: Comment

@@ -39,9 +39,9 @@ def convert(api_url: str, code: str) -> CreatedApp:
     """Trade the code that GitHub sent the browser back with. It works once, within an hour."""
     transport, path = Transport(api_url), f"/app-manifests/{quote(code, safe='')}/conversions"
     try:
-        answer = with_retries(lambda: transport.send("POST", path, bearer=None))
+        response = with_retries(lambda: transport.send("POST", path, bearer=None))
     except GitHubError as error:
         # Until it is spent, the code is worth the App's key, so it stays out of messages and logs.
         message = str(error).replace(path, "/app-manifests/…/conversions")
         raise type(error)(message, error.status) from None
-    return CreatedApp.model_validate(answer.data)
+    return CreatedApp.model_validate(response.data)

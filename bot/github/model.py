@@ -1,4 +1,4 @@
-"""The parts of GitHub's objects that Gantry reads, as they come in answers and deliveries."""
+"""The parts of GitHub's objects that Gantry reads, as they come in responses and deliveries."""
 
 from datetime import datetime
 from typing import Annotated

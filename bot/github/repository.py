@@ -65,7 +65,7 @@ class RepositoryClient:
 
     @cached_property
     def _push_permissions(self) -> dict[str, str]:
-        """Asked once in each job: a kept token may date from before `workflows` was granted."""
+        """Asked once in each job: a cached token may date from before `workflows` was granted."""
         granted = self._tokens.renew(self.installation_id, self.repository_id).permissions
         return {"contents": "write"} | ({"workflows": "write"} if "workflows" in granted else {})
 
@@ -141,7 +141,7 @@ class RepositoryClient:
         return paged(lambda page: self._get(path, page), query, key)
 
     def attempt(self, verb: str, path: str, body: object = None) -> Any:
-        """Try a write once. Call it inside `patiently`, after looking whether it is still due."""
+        """Try a write once. Call it inside `with_retries`, after checking that it is still due."""
         return self._send(verb, lambda name: f"/repos/{name}{path}", body=body).data
 
     def _get(self, path: str, query: Query | None) -> Response:
@@ -174,7 +174,8 @@ class RepositoryClient:
         except GitHubError as error:
             if error.status not in (307, 401, 403, 404):
                 raise
-            # Renamed, revoked, suspended or taken out. Asking for a new token settles which.
+            # The repository may have been renamed or removed from the installation, the token
+            # revoked, or the installation suspended. Asking for a new token shows which.
             self._tokens.forget(self.installation_id)
             renewed = self._token()
             if error.status in (403, 404) and _grant(renewed) == _grant(token):

@@ -1,4 +1,4 @@
-"""The App's proof of identity, and the installation tokens that it buys."""
+"""The App's JWT, and the installation tokens that it is exchanged for."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
@@ -24,7 +24,7 @@ class Tokens:
         key = _load_key(private_key)  # Once: loading takes far longer than signing.
         self._auth = AppAuth(app_id, sign_func=lambda claims: jwt.encode(claims, key, "RS256"))
         self._transport = transport
-        self._kept: dict[_Scope, Token] = {}
+        self._cache: dict[_Scope, Token] = {}
         self._lock = Lock()
 
     def jwt(self) -> str:
@@ -38,7 +38,7 @@ class Tokens:
     ) -> Token:
         """A token for one repository, or for all; with these permissions, or with all."""
         with self._lock:
-            token = self._kept.get(_scope(installation_id, repository_id, permissions))
+            token = self._cache.get(_scope(installation_id, repository_id, permissions))
         if token and _is_fresh(token):
             return token
         return self.renew(installation_id, repository_id, permissions)
@@ -51,14 +51,16 @@ class Tokens:
     ) -> Token:
         token = self._mint(installation_id, repository_id, permissions)
         with self._lock:
-            self._kept = {scope: kept for scope, kept in self._kept.items() if _is_fresh(kept)}
-            self._kept[_scope(installation_id, repository_id, permissions)] = token
+            self._cache = {
+                scope: cached for scope, cached in self._cache.items() if _is_fresh(cached)
+            }
+            self._cache[_scope(installation_id, repository_id, permissions)] = token
         return token
 
     def forget(self, installation_id: int) -> None:
         with self._lock:
-            self._kept = {
-                key: kept for key, kept in self._kept.items() if key[0] != installation_id
+            self._cache = {
+                key: cached for key, cached in self._cache.items() if key[0] != installation_id
             }
 
     def _mint(
@@ -71,8 +73,8 @@ class Tokens:
         if permissions:
             body["permissions"] = dict(permissions)
         try:
-            # A token whose answer was lost is known to nobody, so this POST may be repeated.
-            answer = with_retries(
+            # A token whose response was lost is known to nobody, so this POST may be repeated.
+            response = with_retries(
                 lambda: self._transport.send("POST", path, bearer=self.jwt(), body=body)
             )
         except Unavailable:
@@ -82,7 +84,7 @@ class Tokens:
             if error.status in (403, 404, 422):
                 raise NoAccess(str(error), error.status) from error
             raise
-        return Token.model_validate(answer.data)
+        return Token.model_validate(response.data)
 
 
 def _scope(

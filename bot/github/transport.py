@@ -1,4 +1,4 @@
-"""Requests to GitHub: one attempt, patient retries, and pages."""
+"""Requests to GitHub: single attempts, retries, rate limits and pagination."""
 
 import json
 import time
@@ -21,12 +21,12 @@ Query = Mapping[str, str | int]
 _API_VERSION = "2022-11-28"
 _ATTEMPTS = 7
 _BACKOFF = tenacity.wait_random_exponential(multiplier=0.1, max=5)
-_LONGEST_PAUSE = 10  # Seconds. A longer one is the queue's to wait out, not a worker thread's.
-_UNSTATED_PAUSE = 60  # What GitHub asks for when a secondary limit names no time.
+_LONGEST_PAUSE = 10  # Seconds. For a longer one, the job goes back to the queue.
+_DEFAULT_PAUSE = 60  # What GitHub asks for when a secondary limit names no time.
 
 
 class TransientError(Unavailable):
-    """One attempt failed, and may or may not have taken effect. `patiently` tries again."""
+    """One attempt failed, and may or may not have taken effect. `with_retries` tries again."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Response:
 
 
 def with_retries(attempt: Callable[[], _T]) -> _T:
-    """Repeat `attempt` through hiccups. It must be safe to repeat after a lost answer."""
+    """Repeat `attempt` after a TransientError. It must be safe to repeat after a lost response."""
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(TransientError),
         stop=tenacity.stop_after_attempt(_ATTEMPTS),
@@ -46,7 +46,7 @@ def with_retries(attempt: Callable[[], _T]) -> _T:
     try:
         return retrying(attempt)
     except TransientError as last:
-        # No longer a Hiccup, so that an enclosing `patiently` doesn't multiply the attempts.
+        # Not a TransientError, so that an enclosing `with_retries` doesn't multiply the attempts.
         raise Unavailable(str(last), last.status, last.retry_after) from last
 
 
@@ -61,9 +61,9 @@ def paged(
     """The items of every page, fetched as they are needed. `key` names the list in a page."""
     page: Query | None = {**(query or {}), "per_page": 100}
     while page is not None:
-        answer = get(page)
-        yield from answer.data[key] if key else answer.data
-        page = answer.next_page
+        response = get(page)
+        yield from response.data[key] if key else response.data
+        page = response.next_page
 
 
 class Transport:
@@ -72,7 +72,7 @@ class Transport:
     def __init__(self, api_url: str) -> None:
         self._api_url = api_url.rstrip("/")
         self._threads = local()
-        self._quiet_until: dict[int | None, float] = {}
+        self._rate_limited_until: dict[int | None, float] = {}
 
     @property
     def graphql_url(self) -> str:
@@ -88,14 +88,14 @@ class Transport:
         body: object = None,
         installation_id: int | None = None,
     ) -> Response:
-        """Make one attempt, unless the installation, or else the App, is serving a rate limit."""
-        if (left := self._quiet_until.get(installation_id, 0) - time.monotonic()) > 0:
+        """Make one attempt, unless the installation (or, without one, the App) is rate-limited."""
+        if (left := self._rate_limited_until.get(installation_id, 0) - time.monotonic()) > 0:
             raise _rate_limit(f"GitHub's rate limit holds for {left:.0f} more seconds", None, left)
         try:
             return self._send(verb, path, bearer, query, body)
         except Unavailable as error:
             if error.retry_after:
-                self._quiet_until[installation_id] = time.monotonic() + error.retry_after
+                self._rate_limited_until[installation_id] = time.monotonic() + error.retry_after
             raise
 
     def _send(
@@ -106,15 +106,15 @@ class Transport:
             headers["Authorization"] = f"Bearer {bearer}"
         request = f"{verb} {path}"
         try:
-            status, answered, text = self._requester.requestJson(
+            status, response_headers, text = self._requester.requestJson(
                 verb, path, dict(query or {}), headers, body
             )
         except requests.RequestException as error:
             raise TransientError(f"{request} got no answer ({type(error).__name__})") from error
         if status >= 300:
-            raise _failure(request, status, answered, text)
+            raise _failure(request, status, response_headers, text)
         try:
-            return Response(json.loads(text or "null"), _next_page(answered))
+            return Response(json.loads(text or "null"), _next_page(response_headers))
         except ValueError:
             raise TransientError(f"{request} got an answer that is not JSON", status) from None
 
@@ -143,7 +143,7 @@ def _next_page(headers: Mapping[str, str]) -> Query | None:
 
 def _failure(request: str, status: int, headers: Mapping[str, str], text: str) -> GitHubError:
     message = f"GitHub answered {status} to {request}: {text[:300].strip()}"
-    if status in (403, 429) and (pause := _asked_pause(status, headers, text)) is not None:
+    if status in (403, 429) and (pause := _rate_limit_pause(status, headers, text)) is not None:
         return _rate_limit(message, status, pause)
     if status >= 500:
         return TransientError(message, status)
@@ -154,10 +154,10 @@ def _rate_limit(message: str, status: int | None, pause: float) -> Unavailable:
     return (TransientError if pause <= _LONGEST_PAUSE else Unavailable)(message, status, pause)
 
 
-def _asked_pause(status: int, headers: Mapping[str, str], text: str) -> float | None:
+def _rate_limit_pause(status: int, headers: Mapping[str, str], text: str) -> float | None:
     """How long a rate limit asks us to wait; None where the refusal is not a rate limit."""
     if headers.get("retry-after", "").isdecimal():
         return int(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0":
         return max(1, int(headers.get("x-ratelimit-reset", 0)) - time.time())
-    return _UNSTATED_PAUSE if status == 429 or "rate limit" in text.lower() else None
+    return _DEFAULT_PAUSE if status == 429 or "rate limit" in text.lower() else None

@@ -40,8 +40,8 @@ def parse_event(name: str, payload: Mapping[str, Any]) -> events.Event | None:
         event = kind.model_validate(payload)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise PayloadError(f"{name} payload: {place}: {first['msg']}") from None
+        location = ".".join(map(str, first["loc"]))
+        raise PayloadError(f"{name} payload: {location}: {first['msg']}") from None
     if isinstance(event, events.CommentEvent) and "pull_request" not in payload["issue"]:
         return None
     return event

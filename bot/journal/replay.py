@@ -48,7 +48,7 @@ def apply(state: RunState, entry: ev.JournalEntry) -> None:
     try:
         _apply(state, entry)
     except (KeyError, AssertionError):
-        # The event may speak of a chunk, a stage or a fold that an unknown one introduced.
+        # The event may refer to a chunk, stage or fold that an unknown event introduced.
         if not state.unknown_events:
             raise
         state.unknown_events += 1
@@ -56,7 +56,7 @@ def apply(state: RunState, entry: ev.JournalEntry) -> None:
 
 def _apply(state: RunState, entry: ev.JournalEntry) -> None:
     event = entry.event
-    # The gap before a request or a new owner's first event may be time spent dead.
+    # Before a request or a new owner's first event, the run may have had no live owner.
     if state.status == "running" and not isinstance(event, ev.RequestEvent | ev.RunStarted):
         state.seconds += (entry.at - state.updated).total_seconds()
     state.seq, state.updated = entry.seq, entry.at

@@ -106,8 +106,8 @@ class Journal:
 
     def latest(self, *, subject: str | None = None, repository: str | None = None) -> str | None:
         """The newest run of a subject or of a repository."""
-        mine = runs.c.subject == subject if subject else runs.c.repository == repository
-        newest = sa.select(runs.c.id).where(mine).order_by(runs.c.created.desc()).limit(1)
+        matches = runs.c.subject == subject if subject else runs.c.repository == repository
+        newest = sa.select(runs.c.id).where(matches).order_by(runs.c.created.desc()).limit(1)
         with self.engine.connect() as db:
             run_id: str | None = db.scalar(newest)
         return run_id

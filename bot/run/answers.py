@@ -52,8 +52,8 @@ def read_answer(outcome: AgentOutcome, shape: type[_Answer]) -> _Answer | Attemp
         return shape.model_validate_json(outcome.answer)
     except ValidationError as error:
         problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "the whole"
-        return AttemptFailure(f"The agent's answer can't be used ({place}: {problem['msg']}).")
+        location = ".".join(map(str, problem["loc"])) or "the whole"
+        return AttemptFailure(f"The agent's answer can't be used ({location}: {problem['msg']}).")
 
 
 def as_chunks(steps: list[Step]) -> tuple[Chunk, ...] | AttemptFailure:

@@ -14,7 +14,7 @@ _Result = TypeVar("_Result")
 
 @dataclass(frozen=True)
 class AttemptFailure:
-    """In words for the next agent and, after the last attempt, for the halt."""
+    """Why an attempt failed, worded for the next agent or, after the last one, for the halt."""
 
     what: str  # Whole sentences.
     log: str = ""
@@ -48,7 +48,7 @@ def try_attempts(
 
 
 def allowed_attempts(run: Run) -> str:
-    """Such as "3 attempts"."""
+    """The limit as a message words it, such as "3 attempts"."""
     count = run.config.fix_attempts + 1
     return "1 attempt" if count == 1 else f"{count} attempts"
 

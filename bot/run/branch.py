@@ -30,7 +30,7 @@ def catch_up(run: Run) -> None:
     tip = run.host.origin.tip(state.request.branch)
     if not tip:
         if halted_for == "branch_deleted" and not run.host.shared:
-            _follow(run, "start", run.head, exists=False)  # Asked to go on, so make it again.
+            _follow(run, "start", run.head, exists=False)  # The resume recreates the branch.
         elif not state.pushed and run.head != run.main and is_ancestor(repo, run.head, run.main):
             follow_branch(run, "start")  # Nothing is built yet, and the base may have been mended.
     elif halted_for == "branch_rewritten" and not contains(run, tip, state.pushed):

@@ -37,9 +37,9 @@ class Allowance:
     @classmethod
     def of(cls, state: RunState, budget: Budget, ceiling: Ceiling) -> Self:
         return cls(
-            _lower("usd", budget.usd, ceiling.usd, state.usage.usd or 0),
-            _lower("minutes", budget.minutes, ceiling.minutes, state.seconds / 60),
-            _lower("attempts", budget.attempts, ceiling.attempts, state.agent_calls),
+            _stricter_limit("usd", budget.usd, ceiling.usd, state.usage.usd or 0),
+            _stricter_limit("minutes", budget.minutes, ceiling.minutes, state.seconds / 60),
+            _stricter_limit("attempts", budget.attempts, ceiling.attempts, state.agent_calls),
         )
 
     def require(self, *, for_agent: bool) -> None:
@@ -49,7 +49,9 @@ class Allowance:
                 raise limit.halt()
 
 
-def _lower(key: str, budget: float | None, ceiling: float | None, spent: float) -> Limit | None:
+def _stricter_limit(
+    key: str, budget: float | None, ceiling: float | None, spent: float
+) -> Limit | None:
     if ceiling is not None and (budget is None or ceiling <= budget):
         return Limit(key, ceiling, spent, is_ceiling=True)
     return None if budget is None else Limit(key, budget, spent, is_ceiling=False)

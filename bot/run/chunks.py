@@ -1,4 +1,7 @@
-"""Take a chunk's work through the format, gate, review and fixes, into one commit."""
+"""Take a chunk's work through format, gate, review and fixes, into one commit.
+
+A fold uses the same loop of fixes, `fix_until_accepted`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,13 +23,13 @@ Examiner = Callable[[str], tuple[str, AttemptFailure | None]]
 
 def verify_and_commit(run: Run, chunk: Chunk, tree: str, *, may_replan: bool = True) -> None:
     """`may_replan` lets a review replace the chunks that remain."""
-    examination = _Examination(run, chunk, may_replan)
-    tree, failure = fix_until_accepted(run, tree, chunk, examination.examine)
+    verifier = _ChunkVerifier(run, chunk, may_replan)
+    tree, failure = fix_until_accepted(run, tree, chunk, verifier.examine)
     if failure:
         raise failure.halt("chunk", f"“{chunk.title}” did not pass, and its fixes are used up.")
-    if examination.replan:
-        _tell_of_new_plan(run, chunk, examination.replan)
-    run.record(ChunkVerified(chunk=chunk.key, tree=tree, replan=examination.replan))
+    if verifier.replan:
+        _notice_dropped_chunks(run, chunk, verifier.replan)
+    run.record(ChunkVerified(chunk=chunk.key, tree=tree, replan=verifier.replan))
     commit_verified(run)
     run.worktree.move_head(run.head)
     mark_rebuilt_work(run, chunk.key)
@@ -47,7 +50,7 @@ def fix_until_accepted(
 
     def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
         nonlocal tree
-        if failure:
+        if failure:  # The first attempt only examines the tree that it was given.
             outcome = run_agent(run, "fix", prompts.fix_prompt(run, chunk, failure), chunk=chunk)
             if outcome.ending != "ok":
                 run.worktree.checkout_tree(tree)
@@ -63,16 +66,8 @@ def fix_until_accepted(
     return tree, failure
 
 
-def _tell_of_new_plan(run: Run, reviewed: Chunk, plan: tuple[Chunk, ...]) -> None:
-    kept = {chunk.title for chunk in plan}
-    pending = (each.chunk for each in run.state.chunks.values() if each.status == "pending")
-    if gone := [f"“{chunk.title}”" for chunk in pending if chunk.title not in kept]:
-        message = f"The review planned the rest anew, without {listed(gone)}."
-        run.notice("replanned", run.redact(message), reviewed)
-
-
 @dataclass
-class _Examination:
+class _ChunkVerifier:
     run: Run
     chunk: Chunk
     may_replan: bool
@@ -85,12 +80,14 @@ class _Examination:
             return tree, failure
         if tree == run.head_tree:
             return tree, AttemptFailure("Nothing of the chunk's work is left in the tree.")
-        seen = inspect(run, run.head, tree)
-        if seen.failure:
-            run.notice("sent_back", seen.failure.what, chunk)
-        failure = seen.failure or gate(run, tree, chunk, seen.changes) or self._review(tree)
+        inspection = inspect(run, run.head, tree)
+        if inspection.failure:
+            run.notice("sent_back", inspection.failure.what, chunk)
+        failure = (
+            inspection.failure or gate(run, tree, chunk, inspection.changes) or self._review(tree)
+        )
         if not failure:
-            call_out(run, run.head, tree, seen, chunk)
+            call_out(run, run.head, tree, inspection, chunk)
         return tree, failure
 
     def _review(self, tree: str) -> AttemptFailure | None:
@@ -116,3 +113,11 @@ class _Examination:
                 return replan
             self.replan = replan
         return answer
+
+
+def _notice_dropped_chunks(run: Run, reviewed: Chunk, plan: tuple[Chunk, ...]) -> None:
+    kept = {chunk.title for chunk in plan}
+    pending = (each.chunk for each in run.state.chunks.values() if each.status == "pending")
+    if gone := [f"“{chunk.title}”" for chunk in pending if chunk.title not in kept]:
+        message = f"The review planned the rest anew, without {listed(gone)}."
+        run.notice("replanned", run.redact(message), reviewed)

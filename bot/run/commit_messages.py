@@ -9,7 +9,7 @@ from bot.proof.model import CommitSummary
 
 CHUNK_TRAILER = "Gantry-Chunk"
 
-_DEFUSALS = (
+_REPLACEMENTS = (
     (re.compile(r"\[(skip ci|ci skip|no ci|skip actions|actions skip)\]", re.I), r"(\1)"),
     (
         re.compile(
@@ -27,7 +27,7 @@ _DEFUSALS = (
 def defuse(text: str) -> str:
     """One line that skips no CI, closes no issue, mentions nobody and is no trailer."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    for pattern, replacement in _DEFUSALS:
+    for pattern, replacement in _REPLACEMENTS:
         line = pattern.sub(replacement, line)
     return line
 
@@ -49,7 +49,7 @@ def for_merge(
 
 
 def for_restore(state: RunState, hunks: Sequence[FoldFinding]) -> str:
-    return _message(state, "Restore what the merge dropped", [_place(hunk) for hunk in hunks])
+    return _message(state, "Restore what the merge dropped", [_hunk_line(hunk) for hunk in hunks])
 
 
 def for_adjudication(state: RunState, hunks: Sequence[FoldFinding]) -> str:
@@ -58,7 +58,7 @@ def for_adjudication(state: RunState, hunks: Sequence[FoldFinding]) -> str:
     return _message(
         state,
         "Settle the merge's contested hunks",
-        [f"{_place(hunk)}: {hunk.outcome}" for hunk in hunks],
+        [f"{_hunk_line(hunk)}: {hunk.outcome}" for hunk in hunks],
         [f"Gantry-Settled: {h.key} {h.outcome}: {defuse(h.reason)}" for h in judged],
     )
 
@@ -68,7 +68,7 @@ def for_fix(state: RunState) -> str:
     return _message(state, f"Make the {what} pass the gate", [])
 
 
-def _place(hunk: FoldFinding) -> str:
+def _hunk_line(hunk: FoldFinding) -> str:
     source = f" ({', '.join(commit[:12] for commit in hunk.commits)})" if hunk.commits else ""
     return f"- {defuse(hunk.path)}:{hunk.line}{source}"
 

@@ -115,7 +115,7 @@ class Run:
         self.record(Noticed(kind=kind, message=message, chunk=key, paths=shown))
 
     def commit(self, tree: str, message: str, *, merging: str | None = None) -> str:
-        """Write a commit on the head. It counts once an event names it; only then move HEAD."""
+        """Write a commit on top of the head. Record it in an event before moving HEAD to it."""
         parents = [self.head, merging] if merging else [self.head]
         repo, author = self.worktree.repo, self.host.author
         commit = write_commit(repo, tree, parents, self.redact(message), author)

@@ -1,4 +1,7 @@
-"""Move a run on from wherever it stands. Workers and `gantry resume` call the same `advance`."""
+"""Move a run on from wherever it stands: recover, plan, build each chunk, and fold the base in.
+
+Workers and `gantry resume` call the same `advance`.
+"""
 
 from contextlib import suppress
 
@@ -23,7 +26,6 @@ from bot.run.saving import save_work
 from bot.run.stops import Cancelled, Halt, HandedOver, Restart
 
 _PARTIAL_CLONE = "A partial clone may lack files; `git fetch --refetch --no-filter` gets them. "
-
 _MOST_FOLDS = 3
 
 
@@ -51,14 +53,14 @@ def _run_until_stopped(run: Run) -> None:
     except Unreachable:
         raise
     except HandedOver:
-        _keep_work(run, "handed_over")
+        _save_unpushed_work(run, "handed_over")
         raise
     except Cancelled:
         _stop(run, None)
     except Halt as halt:
         _stop(run, halt)
     except (GitError, OSError) as error:
-        if run.host.leaving.is_set():  # The signal that ends this process has ended its git too.
+        if run.host.leaving.is_set():  # The signal that ends this process also killed git.
             raise HandedOver from error
         hint = _PARTIAL_CLONE if is_partial(run.host.origin.store) else ""
         _stop(run, Halt("error", f"Gantry could not go on. {hint}{error}"))
@@ -94,10 +96,11 @@ def _work(run: Run) -> None:
 
 
 def finish(run: Run) -> None:
+    """Fold the base branch in and push; again, if the base has moved and conflicts by then."""
     while True:
         main = run.fetch_main()
         folds = [r for r in run.state.reconciliations if r.source == "main"]
-        # A retargeted or rewritten base makes earlier folds beside the point.
+        # An earlier fold doesn't count if the base was retargeted or rewritten since.
         is_folded = bool(folds) and contains(run, main, folds[-1].theirs)
         if is_folded and has_passed(run, run.head_tree):
             if not would_conflict(run.worktree.repo, run.head, main):
@@ -111,11 +114,11 @@ def finish(run: Run) -> None:
 
 
 def _stop(run: Run, halt: Halt | None) -> None:
-    """End the run for now: as cancelled where there is no halt, or if someone asked for that."""
+    """Save the work and record the halt. Without one, or if a cancel is pending, a cancel."""
     run.journal.catch_up()
     is_cancelled, unsaved = halt is None or run.state.cancel is not None, ""
     try:
-        _keep_work(run, "cancelled" if is_cancelled else "halted")
+        _save_unpushed_work(run, "cancelled" if is_cancelled else "halted")
         if run.is_recovered and run.state.fold:  # A resume begins the fold anew.
             run.worktree.reset(run.state.fold.ours)
     except (GitError, OSError):
@@ -127,7 +130,7 @@ def _stop(run: Run, halt: Halt | None) -> None:
         run.record(RunCancelled())
 
 
-def _keep_work(run: Run, reason: str) -> None:
+def _save_unpushed_work(run: Run, reason: str) -> None:
     """Save all that is not pushed. The files stay for a person to look at."""
     state = run.state
     if not run.is_recovered:

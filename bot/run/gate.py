@@ -48,7 +48,7 @@ def gate(
         return None
 
     with run.untracked_files.untrusted_aside() as left_out:
-        failure = _set_up(run, tree, chunk) or _test(run, stage, command, tree, chunk, paths)
+        failure = _set_up(run, tree, chunk) or _run_gate(run, stage, command, tree, chunk, paths)
     if not failure:
         run.record(GatePassed(tree=tree, gate=_digest(run, stage)))
     if left_out and (nested := run.worktree.nested_repositories()):
@@ -98,7 +98,7 @@ def _set_up(run: Run, tree: str, chunk: Chunk | None) -> AttemptFailure | None:
     return AttemptFailure.of_command("setup command", outcome) if run.needs_setup else None
 
 
-def _test(
+def _run_gate(
     run: Run, stage: StageName, command: str, tree: str, chunk: Chunk | None, paths: list[str]
 ) -> AttemptFailure | None:
     given = paths if stage == "quick_gate" else []
@@ -129,11 +129,12 @@ def _undo_edits(run: Run, name: str, tree: str, chunk: Chunk | None) -> None:
 def _as_arguments(changed: list[FileChange]) -> list[str]:
     """The changed files that still exist; none at all if they are too many to pass on."""
     paths = [change.path for change in changed if change.status != "D"]
+    # Each argument also takes a NUL and a pointer: 9 bytes.
     return paths if sum(len(os.fsencode(p)) + 9 for p in paths) < _LONGEST_PATH_LIST else []
 
 
 def _digest(run: Run, stage: StageName) -> str:
-    # Given paths, the very same command tests less.
+    # The quick gate has its own digest even if its command is the same: it tests only some paths.
     command = run.config.gate if stage == "gate" else (stage, run.config.quick_gate)
     commands = (command, run.config.setup, run.config.services, run.config.gate_network)
     return hashlib.sha256(ascii(commands).encode()).hexdigest()[:16]

@@ -17,7 +17,7 @@ from bot.journal.store import Journal
 from bot.journal.values import Options
 
 
-def _nothing(*_: object) -> None:
+def _no_op(*_: object) -> None:
     pass
 
 
@@ -31,14 +31,14 @@ class Host:
     sandbox: str
 
     # True in the service, where another machine may continue the run: logs and saved work go to
-    # the database, programs get a cleared environment, and a frozen owner is passed by.
+    # the database, programs get a cleared environment, and a frozen owner is replaced.
     shared: bool = False
     author: Identity = GANTRY
     secrets: Callable[[], Iterable[str]] = tuple
     hidden: tuple[Path, ...] = ()  # Files that no sandbox may show, wherever they lie.
 
-    on_event: Callable[[RunState, JournalEntry], None] = _nothing  # Must be quick, and never raise.
-    before_push: Callable[[RunState], None] = _nothing  # May raise Halt.
+    on_event: Callable[[RunState, JournalEntry], None] = _no_op  # Must be quick, and never raise.
+    before_push: Callable[[RunState], None] = _no_op  # May raise Halt.
     leaving: threading.Event = field(default_factory=threading.Event)  # Set to hand runs over.
 
 
@@ -56,7 +56,7 @@ def read_config(store: Repo, base: str, commit: str, options: Options) -> Config
 
 
 def choose_agent(host: Host, options: Options, config: Config) -> Agent:
-    """People choose commands. A repository only picks among the operator's."""
+    """A person may name any command. A repository's config may only name a preset."""
     if options.agent:
         return host.operator.agent(options.agent, allow_command=True)
     if config.agent:

@@ -44,7 +44,7 @@ def inspect(
 ) -> Inspection:
     """Judge the step from `before` to `tree`, which is what the files hold.
 
-    `excuse` picks, from the protected paths that changed, those that may.
+    `excuse` is given the protected paths that changed, and returns those that were allowed to.
     """
     worktree = lane or run.worktree
     repo, secrets = worktree.repo, run.runner.secrets
@@ -97,8 +97,9 @@ def _is_huge(file: Path) -> bool:
 
 def _is_still_a_test(old_path: str, new_path: str) -> bool:
     old, new = PurePosixPath(old_path), PurePosixPath(new_path)
-    telling = new.name if _TEST_FILE.search(old.name) else new_path
-    return old.suffix == new.suffix and bool(_TEST_FILE.search(telling))
+    # A file that was a test by its name must still be: tests/test_a.py -> tests/a.py is a loss.
+    must_match = new.name if _TEST_FILE.search(old.name) else new_path
+    return old.suffix == new.suffix and bool(_TEST_FILE.search(must_match))
 
 
 def _count_skips(lines: list[bytes]) -> int:

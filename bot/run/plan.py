@@ -28,7 +28,7 @@ _STRUCK_OUT = re.compile(r"~~[^~]+~~")
 _BOLD_START = re.compile(r"^\*\*([\w`][^*]*)(?<!\s)\*\*")
 _COMMENT_START = re.compile(r"<!--(?!-?>)")
 _NUMBERED_COMMENT = re.compile(r"<!--\ufffe(\d+)\ufffe")
-_ELSEWHERE = {
+_MISPLACED_TASK_ADVICE = {
     "fence": "in a code fence. Take the list out of the fence",
     "code_block": "indented by four spaces or a tab, which makes it code. Remove the indent",
     "blockquote": "in a quote. Remove the > before it",
@@ -76,7 +76,7 @@ def make_chunks(items: Iterable[tuple[str, str]]) -> tuple[Chunk, ...]:
 
 
 def visible_text(markdown: str) -> str:
-    """Without HTML comments: whoever vouches for a text has seen only the rest."""
+    """Without HTML comments: whoever approved the rendered text has not seen them."""
     return _without_comments(_normalise(markdown), strict=False).strip()
 
 
@@ -132,7 +132,7 @@ def _without_comments(text: str, *, strict: bool) -> str:
 def _comment_starts(text: str) -> list[int]:
     """Where `<!--` opens a comment, which it doesn't in code.
 
-    The parser gives no offsets within a line, so each candidate carries its own through it.
+    The parser gives no offsets within a line, so each `<!--` is first tagged with its own offset.
     """
     if "<!--" not in text:
         return []
@@ -155,11 +155,11 @@ def _plan_section(blocks: Sequence[Node]) -> list[Node]:
         elif level and _says_plan(block):
             sections.append((block, []))
             open_level = level
-    listed = [(heading, body) for heading, body in sections if any(map(_holds_task, body))]
-    if len(listed) > 1:
-        first, second = (_span(heading).start + 1 for heading, _ in listed[:2])
+    with_tasks = [(heading, body) for heading, body in sections if any(map(_holds_task, body))]
+    if len(with_tasks) > 1:
+        first, second = (_span(heading).start + 1 for heading, _ in with_tasks[:2])
         raise PlanError(f'Lines {first} and {second} both start a "Plan". Keep one of them.')
-    return [block for _, body in listed or sections for block in body]
+    return [block for _, body in with_tasks or sections for block in body]
 
 
 def _heading_level(block: Node) -> int:
@@ -228,7 +228,7 @@ def _refuse_shallow_indent(item: Node, lines: Sequence[str]) -> None:
 def _refuse_stray_task(block: Node, lines: Sequence[str], place: str | None = None) -> None:
     for index in _span(block):
         if _TASK_LIKE.match(lines[index]):
-            if place := place or _ELSEWHERE.get(block.type):
+            if place := place or _MISPLACED_TASK_ADVICE.get(block.type):
                 raise PlanError(f"The task on line {index + 1} is {place}.")
             raise _not_a_task(index + 1)
 

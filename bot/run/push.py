@@ -65,7 +65,7 @@ def _take_in_other_pushes(run: Run) -> None:
             f"The branch {branch} was force-pushed. "
             "A resume goes on from its new tip, and builds the chunks that it lacks.",
         )
-    if is_ancestor(repo, tip, run.head):  # Gantry's own push, whose answer was lost.
+    if is_ancestor(repo, tip, run.head):  # Gantry's own push, whose response was lost.
         run.record(Pushed(commit=tip))
     elif is_ancestor(repo, run.head, tip):
         follow_branch(run, "pushed_to", tip)

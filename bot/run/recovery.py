@@ -43,7 +43,7 @@ def empty_lanes(run: Run, reason: str) -> None:
         if (head := lane.head()) and not lane.is_empty:
             lane.keep_line_endings(head)
             save_work(run, reason, lane=lane)
-        # One step, so that a half-deleted lane is never taken for work.
+        # Renamed first, which is atomic, so that a half-deleted lane is never taken for work.
         remove(run.folder / "spent")
         folder.rename(run.folder / "spent")
     remove(run.folder / "spent")
@@ -73,20 +73,20 @@ def _objects_are_missing(run: Run) -> bool:
 
 def _save_and_reset(run: Run) -> None:
     state, worktree = run.state, run.worktree
-    # An event comes before the move of HEAD that it announces, so HEAD may be one step behind.
-    # Anywhere else it stands on a commit that an agent made, which is unverified work.
+    # A commit is recorded before HEAD moves to it, so after a crash HEAD may be one step behind.
+    # A HEAD that the journal never had is an agent's own commit, which is unverified work.
     base = worktree.head()
     if base not in state.heads:
         base = run.head
     elif base != run.head and worktree.staged_tree() == tree_of(worktree.repo, run.head):
         worktree.move_head(base := run.head)
 
-    # If the last recovery died between its reset and the record of it, that is still to be said.
+    # The last recovery may have died after its reset, but before recording it.
     unrecorded = bool(state.recovery and state.recovery.saved and not state.recovery.reset_to)
     was_dirty = save_work(run, "interrupted", base=base) or unrecorded
     if was_dirty or base != run.head:
         worktree.reset(run.head)
     else:
-        worktree.move_head(run.head)  # A merge that changed no file leaves only its markers.
+        worktree.move_head(run.head)  # A merge that changed no file still left MERGE_HEAD.
     if was_dirty:
         run.record(WorktreeReset(commit=run.head))

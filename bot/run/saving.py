@@ -10,7 +10,7 @@ from bot.salvage import transfer
 from bot.salvage.manifests import Manifest, mark_rebuilt
 from bot.salvage.save import save
 
-_one_at_a_time = threading.Lock()
+_save_lock = threading.Lock()
 
 
 def save_work(
@@ -24,7 +24,7 @@ def save_work(
     state, store = run.state, run.host.origin.store
     working_on = state.next_chunk.chunk if state.next_chunk and not state.fold else None
     folding = f"Merge {state.base} into {state.request.branch}" if state.fold else ""
-    with _one_at_a_time:
+    with _save_lock:
         (lane or run.worktree).unstash()
         manifest = save(
             (lane or run.worktree).repo,
@@ -38,7 +38,7 @@ def save_work(
             aside=run.host.home / "aside" / state.id,
         )
         if manifest and manifest.id not in state.salvage:
-            _share(run, manifest)
+            _store_in_database(run, manifest)
             run.record(
                 SalvageSaved(
                     manifest=manifest.id,
@@ -61,7 +61,7 @@ def saved_diff(run: Run, chunk: str) -> str:
 
 
 def mark_rebuilt_work(run: Run, chunk: str | None = None) -> None:
-    """Tell the manifests of this chunk, or of all, that it has been built after all."""
+    """In the manifests of this chunk, or of every chunk, record the commit that it became."""
     store = run.host.origin.store
     for saved in run.state.salvage.values():
         commit = run.state.built.get(saved.chunk or "")
@@ -75,7 +75,7 @@ def mark_rebuilt_work(run: Run, chunk: str | None = None) -> None:
             run.journal.put_blob(name, transfer.pack(store, saved.manifest))
 
 
-def _share(run: Run, manifest: Manifest) -> None:
+def _store_in_database(run: Run, manifest: Manifest) -> None:
     if not run.host.shared:
         return
     store, fold = run.host.origin.store, run.state.fold

@@ -15,7 +15,7 @@ from bot.run.context import Run
 from bot.run.saving import save_work
 from bot.run.stops import Halt, Restart
 
-_Ended = TypeVar("_Ended", Outcome, AgentOutcome)
+_Outcome = TypeVar("_Outcome", Outcome, AgentOutcome)
 _LEAST_USD = 0.0001  # Agents are told four decimals.
 
 
@@ -95,18 +95,18 @@ def run_agent(
 def _run_stage(
     run: Run,
     stage: StageName,
-    start: Callable[[Path, Callable[[], bool], float | None], _Ended],
+    start: Callable[[Path, Callable[[], bool], float | None], _Outcome],
     chunk: Chunk | None,
     *,
     unit: str | None = None,
     tree: str | None = None,
-) -> _Ended:
+) -> _Outcome:
     run.journal.raise_if_stopped()
     is_agent, key = stage in get_args(AgentStage), chunk.key if chunk else None
     with run.journal.lock:  # Or the units of a `map` would each spend the same remainder.
         allowance = _allowance(run)
         allowance.require(for_agent=is_agent)
-        usd = _share(run, allowance.usd, unit) if is_agent and allowance.usd else None
+        usd = _usd_for_agent(run, allowance.usd, unit) if is_agent and allowance.usd else None
         number = run.journal.start_stage(stage, chunk=key, unit=unit, tree=tree)
         run.promised_usd[number] = usd or 0
     minutes = allowance.minutes
@@ -127,12 +127,12 @@ def _run_stage(
     )
     if outcome.ending == "stopped":
         run.journal.raise_if_stopped()
-        # Without a spent budget, this was a cancel that a resume has overtaken: go on from here.
+        # If time is left, the stage was stopped by a cancel that a resume has since withdrawn.
         raise minutes.halt() if minutes and time.monotonic() > deadline else Restart
     return outcome
 
 
-def _share(run: Run, usd: Limit, unit: str | None) -> float:
+def _usd_for_agent(run: Run, usd: Limit, unit: str | None) -> float:
     """One agent's part of the money that no running agent has been promised."""
     state = run.state
     free = usd.left - sum(run.promised_usd.get(stage.number, 0) for stage in state.open_stages)

@@ -17,26 +17,26 @@ from bot.git.worktree import Worktree, remove
 class UntrackedFiles:
     def __init__(self, worktree: Worktree, folder: Path) -> None:
         self._worktree = worktree
-        self._aside, self._notes = folder / "aside", folder / "outsiders.json"
-        notes = json.loads(self._notes.read_text()) if self._notes.exists() else {}
-        self._trusted: dict[str, str] = notes.get("trusted", {})  # Fingerprints by path.
-        self._from_setup: set[str] = set(notes.get("from_setup", ()))
-        self._excluded: set[str] = set(notes.get("excluded", ()))  # By Gantry alone.
-        self._parked: list[str] = notes.get("parked", [])
+        self._aside, self._state_file = folder / "aside", folder / "outsiders.json"
+        state = json.loads(self._state_file.read_text()) if self._state_file.exists() else {}
+        self._trusted: dict[str, str] = state.get("trusted", {})  # Fingerprints by path.
+        self._from_setup: set[str] = set(state.get("from_setup", ()))
+        self._excluded: set[str] = set(state.get("excluded", ()))  # By Gantry alone.
+        self._moved_aside: list[str] = state.get("parked", [])
 
     @contextmanager
     def untrusted_aside(self) -> Iterator[list[str]]:
         """Move untrusted entries away for a while, and name them. The tree must be staged."""
         present = self._worktree.untracked(ignored_too=True)
         self._trusted = {
-            path: mark
+            path: fingerprint
             for path in present
-            if (mark := self._trusted.get(path)) and mark == self._fingerprint(path)
+            if (fingerprint := self._trusted.get(path)) and fingerprint == self._fingerprint(path)
         }
         untrusted = [path for path in present if path not in self._trusted]
         if untrusted:
-            self._parked = untrusted
-            self._write_notes()
+            self._moved_aside = untrusted
+            self._write_state()
             self._aside.mkdir(exist_ok=True)
             for number, path in enumerate(untrusted):
                 (self._worktree.path / path).rename(self._aside / str(number))
@@ -57,12 +57,12 @@ class UntrackedFiles:
         before = set(self._trusted)
         self._trust(self._worktree.untracked(ignored_too=True))
         self._from_setup = (self._from_setup & before) | (self._trusted.keys() - before)
-        self._write_notes()
+        self._write_state()
 
     def release_edited(self) -> list[str]:
-        """A file of setup's that an agent edited, such as a first lock file, becomes its work.
+        """Let commits hold a file that setup made and an agent then edited, such as a lock file.
 
-        Returns the folders that it edited. Those may be whole installations, and stay out.
+        Edited folders may be whole installations, so they stay ignored. Returns those.
         """
         edited = {
             path
@@ -73,7 +73,7 @@ class UntrackedFiles:
         if files := {path for path in edited if not path.endswith("/")}:
             self._worktree.unignore(files)
             self._excluded -= files
-            self._write_notes()
+            self._write_state()
         return sorted(edited - files)
 
     def sweep_litter(self) -> None:
@@ -84,21 +84,23 @@ class UntrackedFiles:
             present = self._worktree.untracked(ignored_too=True)
         if present or self._trusted:
             self._trust(present)
-            self._write_notes()
+            self._write_state()
 
     def put_back(self) -> None:
-        """Undo the move, also after a crash. What a trusted command made anew stays instead."""
-        if not self._parked:
+        """Undo the move, also after a crash. Where a command has recreated a path, that stays."""
+        if not self._moved_aside:
             return
-        for number, path in enumerate(self._parked):
-            parked, home = self._aside / str(number), self._worktree.path / path
+        for number, path in enumerate(self._moved_aside):
+            moved, original = self._aside / str(number), self._worktree.path / path
             # A link that a command left in place of a parent folder must not be followed.
-            parent_stands = home.parent.is_dir() and _is_direct(self._worktree.path, home.parent)
-            if os.path.lexists(parked) and parent_stands and not os.path.lexists(home):
-                parked.rename(home)
+            has_parent = original.parent.is_dir() and _has_no_links(
+                self._worktree.path, original.parent
+            )
+            if os.path.lexists(moved) and has_parent and not os.path.lexists(original):
+                moved.rename(original)
         remove(self._aside)
-        self._parked = []
-        self._write_notes()
+        self._moved_aside = []
+        self._write_state()
 
     def _trust(self, paths: list[str]) -> None:
         self._trusted = {path: self._fingerprint(path) for path in paths}
@@ -111,16 +113,16 @@ class UntrackedFiles:
             digest.update(f"{name!a} {stat.st_size} {stat.st_ctime_ns}\n".encode())
         return digest.hexdigest()
 
-    def _write_notes(self) -> None:
-        notes = {
+    def _write_state(self) -> None:
+        state = {
             "trusted": self._trusted,
             "from_setup": [*self._from_setup],
             "excluded": [*self._excluded],
-            "parked": self._parked,
+            "parked": self._moved_aside,
         }
-        draft = self._notes.with_suffix(".new")
-        draft.write_text(json.dumps(notes))
-        draft.replace(self._notes)
+        draft = self._state_file.with_suffix(".new")
+        draft.write_text(json.dumps(state))
+        draft.replace(self._state_file)
 
 
 def _walk(top: Path) -> Iterator[str]:
@@ -131,5 +133,5 @@ def _walk(top: Path) -> Iterator[str]:
             yield from (f"{folder}/{name}" for name in (*folders, *sorted(files)))
 
 
-def _is_direct(root: Path, folder: Path) -> bool:
+def _has_no_links(root: Path, folder: Path) -> bool:
     return folder.resolve() == root.resolve() / folder.relative_to(root)

@@ -93,8 +93,8 @@ def decode(content: bytes) -> Manifest:
         return Manifest.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "top level"
-        raise SalvageError(f"{place}: {first['msg']}") from None
+        location = ".".join(map(str, first["loc"])) or "top level"
+        raise SalvageError(f"{location}: {first['msg']}") from None
 
 
 def read_all(store: Repo) -> tuple[list[Manifest], list[Unreadable]]:
@@ -145,7 +145,7 @@ def mark_rebuilt(store: Repo, manifest_id: str, commit: str) -> None:
 def dismiss(
     store: Repo, manifest_id: str, *, by: str, reason: str = "", paths: Collection[str] = ()
 ) -> list[str]:
-    """Record that `by` lets these paths go, by default all. Gives those that weren't yet."""
+    """Record that `by` dismissed these paths, by default all. Returns the newly dismissed ones."""
     if not by.strip():
         raise SalvageError("A dismissal needs the name of the person who decided on it.")
     dismissal = Dismissal(by=by.strip(), at=datetime.now(UTC), reason=reason)

@@ -48,9 +48,10 @@ def save(
     if not work:
         return None
     root = Path(checkout.work_tree or "")
-    name = _identify(work, root, run or f"{root}\0{branch}", base)
+    name = _manifest_id(work, root, run or f"{root}\0{branch}", base)
     with writing(store):
-        while not run and _was_let_go(store, name):  # Whoever saves it again wants it after all.
+        # A person who saves dismissed work again wants it after all, so it gets a new id.
+        while not run and _has_dismissals(store, name):
             name = _digest(name)
         manifest = _saved_before(store, name, run, base, work)
         if manifest is None:
@@ -82,8 +83,8 @@ def save(
     return manifest
 
 
-def _identify(work: Uncommitted, root: Path, owner: str, base: str | None) -> str:
-    # What no commit holds has no digest, so it is told apart by being another file.
+def _manifest_id(work: Uncommitted, root: Path, owner: str, base: str | None) -> str:
+    # What a commit can't hold has no object id, so its inode number stands in.
     unfit = {path: (root / path).lstat().st_ino for path in work.unfit}
     return _digest([owner, base, work.files, work.staged, work.commits, unfit])
 
@@ -92,7 +93,7 @@ def _digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def _was_let_go(store: Repo, name: str) -> bool:
+def _has_dismissals(store: Repo, name: str) -> bool:
     manifest = load(store, name)
     return manifest is not None and any(entry.dismissed for entry in manifest.entries)
 
@@ -100,12 +101,15 @@ def _was_let_go(store: Repo, name: str) -> bool:
 def _saved_before(
     store: Repo, name: str, run: str | None, base: str | None, work: Uncommitted
 ) -> Manifest | None:
-    """The manifest of this very work, or of more, where a crash cut the run's reset short."""
-    kept = snapshot_refs(store)
-    if (same := load(store, name)) and kept.get(name) == same.snapshot:
+    """The manifest that already holds this work, if any.
+
+    It may hold more: a crash during a run's reset leaves only part of the saved work on disk.
+    """
+    refs = snapshot_refs(store)
+    if (same := load(store, name)) and refs.get(name) == same.snapshot:
         return same
     earlier = [one for one in read_all(store)[0] if run and (one.run, one.base) == (run, base)]
-    if earlier and (last := earlier[-1]).id in kept and _covers(store, last, work):
+    if earlier and (last := earlier[-1]).id in refs and _covers(store, last, work):
         return last
     return None
 
@@ -113,16 +117,16 @@ def _saved_before(
 def _covers(store: Repo, manifest: Manifest, work: Uncommitted) -> bool:
     saved = changed_entries(store, manifest.base, manifest.snapshot).items()
     staged = changed_entries(store, manifest.base, manifest.staged or manifest.snapshot).items()
-    waiting = {
+    not_yet_moved = {
         entry.path
         for entry in manifest.entries
         if entry.moved_to and not os.path.lexists(entry.moved_to)
     }
     return (
         work.files.items() <= saved
-        and _written(work.staged).items() <= {*saved, *staged}
+        and _without_deletions(work.staged).items() <= {*saved, *staged}
         and set(work.commits) <= set(manifest.commits)
-        and work.unfit.keys() <= waiting
+        and work.unfit.keys() <= not_yet_moved
     )
 
 
@@ -132,10 +136,17 @@ def _commit(checkout: Repo, work: Uncommitted, base: str | None) -> _Snapshot:
         scratch = dated_like(undated, base)
         base = base or write_commit(scratch, empty_tree(scratch), [], "Before the first commit")
         tree = overlay_tree(
-            scratch, base, _written(work.committed), _written(work.staged), work.files
+            scratch,
+            base,
+            _without_deletions(work.committed),
+            _without_deletions(work.staged),
+            work.files,
         )
         staged = None
-        if not _written(work.staged).items() <= changed_entries(scratch, base, tree).items():
+        if (
+            not _without_deletions(work.staged).items()
+            <= changed_entries(scratch, base, tree).items()
+        ):
             staged = write_commit(
                 scratch, overlay_tree(scratch, base, work.staged), [base], "Index"
             )
@@ -143,8 +154,8 @@ def _commit(checkout: Repo, work: Uncommitted, base: str | None) -> _Snapshot:
         return _Snapshot(write_commit(scratch, tree, parents, "Unverified work"), base, staged)
 
 
-def _written(changes: TreeChanges) -> TreeChanges:
-    """Without deletions, which hold nothing to keep where the file itself is still there."""
+def _without_deletions(changes: TreeChanges) -> TreeChanges:
+    """A path deleted only in the index or in HEAD leaves no content to save."""
     return {path: version for path, version in changes.items() if version}
 
 
@@ -153,7 +164,7 @@ def _entries(
 ) -> Iterator[ManifestEntry]:
     before = list_files(store, snapshot.base)
     saved = changed_entries(store, snapshot.base, snapshot.commit)
-    staged = _written(work.staged)
+    staged = _without_deletions(work.staged)
     for path in sorted({*saved, *staged, *work.unfit}):
         change: ChangeKind = "modified" if path in before else "added"
         if path in saved and not saved[path] and path not in work.unfit:

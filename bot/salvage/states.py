@@ -1,4 +1,8 @@
-"""Work out what became of saved work. Looking writes nothing, and no state is ever stored."""
+"""Work out what became of saved work: each path is landed, dismissed, dirty or unproven.
+
+A path has landed only if the branch's tip is shown to hold its change. States are computed on
+each call, and never stored.
+"""
 
 from collections.abc import Callable, Collection
 from functools import cache
@@ -128,13 +132,13 @@ def _follow_renames(
     scratch: Repo, base: str, snapshot: str, tip: str, saved: TreeChanges
 ) -> TreeChanges:
     """What the tip made of each saved path, if anything, whatever the file is now called."""
-    moved_on = changed_entries(scratch, base, tip)
-    current = {path: moved_on[path] for path in saved if path in moved_on}
+    tip_changes = changed_entries(scratch, base, tip)
+    current = {path: tip_changes[path] for path in saved if path in tip_changes}
     for start, kept in ((snapshot, True), (base, False)):
         if missing := {p for p in saved if bool(saved[p]) == kept and not current.get(p)}:
             for old, new in renames_between(scratch, start, tip).items():
-                if old in missing and new in moved_on and new not in saved:
-                    current[old] = moved_on[new]
+                if old in missing and new in tip_changes and new not in saved:
+                    current[old] = tip_changes[new]
     return current
 
 

@@ -49,9 +49,9 @@ def plan(run: Run) -> None:
 
 
 def build_chunk(run: Run, chunk: Chunk) -> None:
-    mapping = _Mapping(run, chunk)
-    mapping.gather_finished_units()
-    mapping.work_through_the_rest()
+    map_run = _MapRun(run, chunk)
+    map_run.apply_finished_units()
+    map_run.run_remaining_units()
     remove(run.folder / "lanes")
     if (tree := run.worktree.stage_all()) == run.head_tree:
         run.record(ChunkAlreadyDone(chunk=chunk.key, reason="No file needed a change."))
@@ -59,7 +59,7 @@ def build_chunk(run: Run, chunk: Chunk) -> None:
         verify_and_commit(run, chunk, tree, may_replan=False)
 
 
-class _Mapping:
+class _MapRun:
     def __init__(self, run: Run, chunk: Chunk) -> None:
         self._run, self._chunk = run, chunk
         self._tree = run.head_tree  # With every finished unit's artifact.
@@ -67,8 +67,8 @@ class _Mapping:
         self._waiting = deque(u for u in run.state.units if u not in run.state.finished_units)
         self._failed: dict[str, AttemptFailure] = {}
 
-    def gather_finished_units(self) -> None:
-        """Make sure that the tree holds every artifact, as after a lost disk it does not."""
+    def apply_finished_units(self) -> None:
+        """Make sure that the tree holds every artifact. After a lost disk, it holds none."""
         run, repo = self._run, self._run.worktree.repo
         for unit, artifact in run.state.finished_units.items():
             if not artifact:
@@ -82,7 +82,7 @@ class _Mapping:
             self._tree, sorted(lacking & changed_paths(repo, run.head, self._tree))
         )
 
-    def work_through_the_rest(self) -> None:
+    def run_remaining_units(self) -> None:
         lanes = min(self._run.config.map_parallel, len(self._waiting))
         with ThreadPoolExecutor(max(lanes, 1)) as pool:
             list(pool.map(self._work_in_lane, range(lanes)))
@@ -151,6 +151,7 @@ class _Mapping:
         return start
 
     def _accept(self, unit: str, patch: bytes) -> bool:
+        """Store the patch and apply it to the run's tree. False if it conflicts there."""
         run, repo = self._run, self._run.worktree.repo
         if not patch:
             run.record(UnitFinished(unit=unit, artifact=None))

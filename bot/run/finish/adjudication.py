@@ -24,7 +24,7 @@ def adjudicate(
     def attempt(failure: AttemptFailure | None) -> tuple[AgentOutcome, str] | AttemptFailure:
         prompt = prompts.adjudicate_prompt(run, fold, contested, failure)
         if (outcome := run_agent(run, "adjudicate", prompt)).ending != "ok":
-            return outcome, before  # Not tried again: an open question halts nothing.
+            return outcome, before  # No retry: an unresolved hunk doesn't halt the run.
         if failure := prover.object_to(before, tree := run.worktree.stage_all(), paths):
             save_work(run, "failed")
             run.worktree.checkout_tree(before)
@@ -44,14 +44,16 @@ def adjudicate(
     rulings = {} if isinstance(answer, AttemptFailure) else {r.key: r for r in answer.hunks}
     absent = {finding.key for finding in prover.prove(tree).findings}
     return tree, tuple(
-        _weigh(prover, finding, rulings.get(finding.key), edited=tree != before)
+        _outcome_of_ruling(prover, finding, rulings.get(finding.key), edited=tree != before)
         if finding.key in absent
         else prover.hunk(finding, "reapplied")
         for finding in contested
     )
 
 
-def _weigh(prover: Prover, finding: Finding, ruling: Ruling | None, *, edited: bool) -> FoldFinding:
+def _outcome_of_ruling(
+    prover: Prover, finding: Finding, ruling: Ruling | None, *, edited: bool
+) -> FoldFinding:
     """For a hunk that the proof still can't find."""
     reason = ruling.reason.strip()[:_LONGEST_REASON] if ruling else ""
     if not ruling or not reason:

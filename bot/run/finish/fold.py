@@ -66,7 +66,7 @@ def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary,
 
 def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> str:
     worktree = run.worktree
-    conflicted = worktree.tree_of_files()  # Not staged: each agent is to find them unmerged.
+    conflicted = worktree.tree_of_files()  # Not staged, so that agents see unmerged paths.
 
     def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
         prompt = prompts.resolve_prompt(run, merging, conflicts, failure)

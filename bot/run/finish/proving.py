@@ -31,7 +31,7 @@ class Prover:
     def object_to(
         self, before: str, tree: str, disputed: Collection[str] = ()
     ) -> AttemptFailure | None:
-        """What forbids committing an agent's step from `before` to the files' `tree`."""
+        """Why an agent's step from `before` to `tree` can't be committed, if it can't."""
         # No config excuses a marker, or a new line in a protected file.
         findings = self._prove(tree, Rules()).findings
         if marked := sorted({f.path for f in findings if f.verdict == "markers"}):
@@ -44,12 +44,12 @@ class Prover:
             rewritten = ours & theirs & {f.path for f in findings if f.verdict == "foreign"}
             return set(protected).intersection(disputed) - rewritten
 
-        seen = inspect(self._run, before, tree, excuse)
-        if seen.failure:
-            self._run.notice("sent_back", seen.failure.what, None)
+        inspection = inspect(self._run, before, tree, excuse)
+        if inspection.failure:
+            self._run.notice("sent_back", inspection.failure.what, None)
         else:
-            call_out(self._run, before, tree, seen, None)
-        return seen.failure
+            call_out(self._run, before, tree, inspection, None)
+        return inspection.failure
 
     def hunk(self, finding: Finding, outcome: HunkOutcome | str, reason: str = "") -> FoldFinding:
         redact, moved = self._run.redact, finding.moved_to

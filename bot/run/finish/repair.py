@@ -22,7 +22,7 @@ from bot.run.gate import gate, has_passed
 from bot.run.saving import save_work
 
 _HUNKS_PER_AGENT = 20
-_MOST_ADJUDICATED = 200  # More than this is no merge to settle hunk by hunk; a person must look.
+_MOST_ADJUDICATED = 200  # With more contested hunks than this, a person must look.
 _WITHDRAWN = "The repair was taken back, because the gate stayed red with it."
 
 
@@ -35,11 +35,11 @@ class FoldRepair:
     def carry_out(self) -> tuple[FoldFinding, ...]:
         while self._restore() or self._adjudicate() or self._make_green():
             pass
-        return tuple(self._account())
+        return tuple(self._final_findings())
 
     @property
     def _proof(self) -> Proof:
-        """Where there was nothing to merge, nothing can be lost: a fix is then only a fix."""
+        """Without a merge nothing was lost, so `ours` is proved: a fix's edits are no findings."""
         return self.prover.prove(self.run.head_tree if self.fold.merge else self.fold.ours)
 
     def _open_findings(self) -> list[Finding]:
@@ -126,8 +126,8 @@ class FoldRepair:
         self.run.record(FoldRepaired(step=step, commit=commit, hunks=tuple(hunks)))
         self.run.worktree.reset(commit)
 
-    def _account(self) -> Iterator[FoldFinding]:
-        """Every hunk as the final proof sees it. A claim counts only where the proof is blind."""
+    def _final_findings(self) -> Iterator[FoldFinding]:
+        """Every hunk's outcome. An agent's ruling counts only where the proof can't find it."""
         findings = {f.key: f for f in self._proof.findings}
         for key, hunk in (self.fold.restored | self.fold.adjudicated).items():
             if key not in findings:

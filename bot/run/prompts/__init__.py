@@ -1,4 +1,7 @@
-"""The prompt of each stage. Every part that comes from outside is cut to a fixed size."""
+"""Each stage's prompt, rendered from the Jinja templates in this folder.
+
+The templates' filters cut every text that comes from outside to a fixed size.
+"""
 
 import re
 from functools import cache
@@ -54,7 +57,9 @@ def review_prompt(
 ) -> str:
     diff = readable_diff(run.worktree.repo, run.head, tree)
     # A new plan replaces the old one whole, so only a reviewer who sees all of it may write one.
-    size = sum(len(later.title) + len(later.brief) for later in _others(run, chunk, "pending"))
+    size = sum(
+        len(later.title) + len(later.brief) for later in _other_chunks(run, chunk, "pending")
+    )
     may_replan = may_replan and size <= _LONGEST_REPLAN
     return _render(run, "review", failure, chunk, diff=diff, may_replan=may_replan)
 
@@ -105,14 +110,14 @@ def _render(
         guidance=read_guidance(run),
         hint=visible_text(run.state.hint),
         chunk=chunk,
-        done=_others(run, chunk, "done"),
-        remaining=_others(run, chunk, "pending"),
+        done=_other_chunks(run, chunk, "done"),
+        remaining=_other_chunks(run, chunk, "pending"),
         failure=failure,
         **values,
     )
 
 
-def _others(run: Run, chunk: Chunk | None, status: str) -> list[Chunk]:
+def _other_chunks(run: Run, chunk: Chunk | None, status: str) -> list[Chunk]:
     return [c.chunk for c in run.state.chunks.values() if c.status == status and c.chunk != chunk]
 
 
@@ -126,20 +131,25 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters |= {"start": _start, "end": _end, "line": _line, "fenced": _fenced}
+    environment.filters |= {
+        "start": _keep_start,
+        "end": _keep_end,
+        "line": _one_line,
+        "fenced": _fenced,
+    }
     return environment
 
 
-def _start(text: str, limit: int) -> str:
+def _keep_start(text: str, limit: int) -> str:
     return text.strip("\n") if len(text) <= limit else f"{text[:limit]}\n[The rest is cut.]"
 
 
-def _end(text: str, limit: int) -> str:
+def _keep_end(text: str, limit: int) -> str:
     text = text.strip("\n")
     return text if len(text) <= limit else f"[The start is cut.]\n{text[-limit:]}"
 
 
-def _line(text: str, limit: int = 300) -> str:
+def _one_line(text: str, limit: int = 300) -> str:
     line = " ".join(text.splitlines())
     return line if len(line) <= limit else f"{line[:limit]}…"
 
