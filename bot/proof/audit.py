@@ -1,4 +1,9 @@
-"""Prove merge commits, a few or a whole history's, in batches on every core."""
+"""Prove merge commits, from a few to a whole history's.
+
+`audit_merges` works out which parent is main's, skips what can't be judged, and can write a repair
+commit for each merge. The merges of one batch share their git processes, and `in_batches` spreads
+the batches over every core.
+"""
 
 import os
 import re
@@ -34,11 +39,10 @@ Described = Literal["all", "with findings", "none"]
 _LONG_SWEEP = 200  # Merges. From here on, a commit graph and worker processes pay for themselves.
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PARTIAL = "The clone is partial and lacks objects that this merge needs; clone without `--filter`."
-
-_Answer = TypeVar("_Answer")
-
 _LARGEST_BATCH = 128  # Git keeps every object that it parses, so its memory grows with a batch.
 _BATCHES_AHEAD = 8  # For each core. One slow batch must not leave the other cores idle.
+
+_Answer = TypeVar("_Answer")
 
 
 def audit_merges(
@@ -53,7 +57,8 @@ def audit_merges(
 ) -> Iterator[MergeAudit | Skipped]:
     """Yield one answer for each commit, in order.
 
-    The second parent is main's, unless `main` stood at the first or descends from it alone.
+    The second parent is main's, unless only the first is in `main`'s first-parent history or,
+    failing that, is its ancestor.
     `describes` says which merges get their counts and folded commits, which cost more than the
     verdicts do. Only a caller without threads of its own should set `may_fork`.
     """
@@ -71,10 +76,10 @@ def audit_merges(
 @dataclass(frozen=True)
 class _Auditor:
     repo: Repo
-    shared: Repo  # Borrows from `repo`, and lends to each batch.
+    shared: Repo  # Reads `repo`'s objects, and holds the commit graph that every batch uses.
     rules: Rules
     main: str | None
-    trunk: frozenset[str]  # Where `main` itself has stood.
+    trunk: frozenset[str]  # The first-parent history of `main`.
     repair: bool
     describes: Described
 
@@ -85,7 +90,7 @@ class _Auditor:
     def _isolating_failures(
         self, scratch: Repo, commits: Sequence[str]
     ) -> list[MergeAudit | Skipped]:
-        """One missing object ends a whole batch's git process, so then each merge goes alone."""
+        """One missing object ends the batch's git process, so then retry each merge alone."""
         try:
             return self._audit_batch(scratch, commits)
         except GitError as error:
@@ -154,11 +159,12 @@ def _why_not_judged(scratch: Repo, commit: StoredCommit) -> str | None:
 def in_batches(
     work: Callable[[Sequence[str]], list[_Answer]], items: Sequence[str], *, in_processes: bool
 ) -> Iterator[_Answer]:
+    """Run `work` on batches of `items` in parallel, and yield its answers in order."""
     cores = _usable_cores()
     size = min(_LARGEST_BATCH, len(items) // (4 * cores) + 1)
     pending: deque[Future[list[_Answer]]] = deque()
     pool: Executor = (
-        ProcessPoolExecutor(cores, initializer=_follow_parent)
+        ProcessPoolExecutor(cores, initializer=_exit_with_parent)
         if in_processes
         else ThreadPoolExecutor(cores)
     )
@@ -177,7 +183,7 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _follow_parent() -> None:
+def _exit_with_parent() -> None:
     """Leave Ctrl-C to the parent, and don't outlive it even if it is killed."""
 
     def wait_and_exit() -> None:

@@ -1,4 +1,8 @@
-"""Follow each file from the base through both sides to the result, whatever it is called."""
+"""Read what the proof works on: the trees, each side's changes, and each file's four versions.
+
+`files_to_judge` picks the files that need a closer look, and follows each from the base through
+both sides to the result, across renames. `count_changes` gives the total that a report shows.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -33,7 +37,7 @@ class MergeTrees:
         return self.objects.content(entry.object) if entry and entry.is_file else b""
 
     def text(self, entry: TreeEntry | None) -> tuple[bytes, ...] | None:
-        """A file's lines; none for no file, and None for one that is judged whole."""
+        """A file's lines: empty for no file, None for a binary or huge one, link or submodule."""
         if entry is None:
             return ()
         if entry not in self._texts:
@@ -46,18 +50,58 @@ class MergeTrees:
         return self._texts[entry]
 
 
+@dataclass(frozen=True)
+class SideChanges:
+    """What one side changed since the base. Diffs are read only when they are needed."""
+
+    objects: ObjectReader
+    differ: Differ
+    base: str  # Two trees.
+    tree: str
+
+    def among(self, paths: Collection[str]) -> list[FileChange]:
+        """The changes to `paths`. Renames are searched for only if one was added or deleted."""
+        changes = [
+            FileChange(path, path, old, new)
+            for path in sorted(paths)
+            for old, new in [(self.objects.file(tree, path) for tree in (self.base, self.tree))]
+            if old != new
+        ]
+        if not all(change.old and change.new for change in changes):
+            changes = [c for c in self._files if c.old_path in paths or c.path in paths]
+        return self.differ.with_patches(changes)
+
+    def candidate_files(self, sources: Iterable[str]) -> list[FileChange]:
+        """The changes that code from `sources` may have gone to.
+
+        Among very many, only new files and those of the same type are worth reading.
+        """
+        if len(self._files) <= _FEW_FILES:
+            return self.everything()
+        suffixes = set(map(_suffix, sources))
+        likely = [c for c in self._files if not c.old or _suffix(c.path) in suffixes]
+        return self.differ.with_patches(likely)
+
+    def everything(self) -> list[FileChange]:
+        return self.differ.with_patches(self._files)
+
+    @lazy
+    def _files(self) -> list[FileChange]:
+        return self.differ.changed_files(self.base, self.tree)
+
+
 @dataclass(frozen=True, eq=False)
 class FileVersions:
-    """One file's way through a merge."""
+    """One file in the base, on each side and in the result, under whatever names it has."""
 
     trees: MergeTrees
     origin: str  # Its path in the base, or where it was added.
     base: TreeEntry | None
-    changes: Mapping[Side, FileChange]
+    changes: Mapping[Side, FileChange]  # Only for the sides that changed it.
     path: str  # Its path in the result, or where it should be.
     result: TreeEntry | None
     is_conflicted: bool = False
-    shares_path: bool = False  # Another file has a claim to the same path.
+    shares_path: bool = False  # Another file would end up at the same path.
 
     @property
     def names(self) -> set[str]:
@@ -88,44 +132,6 @@ class FileVersions:
         return find_counterparts(find_regions(self.hunks))
 
 
-@dataclass(frozen=True)
-class SideChanges:
-    objects: ObjectReader
-    differ: Differ
-    base: str  # Two trees.
-    tree: str
-
-    def among(self, paths: Collection[str]) -> list[FileChange]:
-        """The changes to `paths`. Only a file that came or went calls for a search for renames."""
-        changes = [
-            FileChange(path, path, old, new)
-            for path in sorted(paths)
-            for old, new in [(self.objects.file(tree, path) for tree in (self.base, self.tree))]
-            if old != new
-        ]
-        if not all(change.old and change.new for change in changes):
-            changes = [c for c in self._files if c.old_path in paths or c.path in paths]
-        return self.differ.with_patches(changes)
-
-    def candidate_files(self, sources: Iterable[str]) -> list[FileChange]:
-        """The changes that code from `sources` may have gone to.
-
-        Among very many, only new files and those of the same type are worth reading.
-        """
-        if len(self._files) <= _FEW_FILES:
-            return self.everything()
-        suffixes = set(map(_suffix, sources))
-        likely = [c for c in self._files if not c.old or _suffix(c.path) in suffixes]
-        return self.differ.with_patches(likely)
-
-    def everything(self) -> list[FileChange]:
-        return self.differ.with_patches(self._files)
-
-    @lazy
-    def _files(self) -> list[FileChange]:
-        return self.differ.changed_files(self.base, self.tree)
-
-
 def files_to_judge(
     trees: MergeTrees,
     sides: Mapping[Side, SideChanges],
@@ -133,28 +139,29 @@ def files_to_judge(
     resolution: Sequence[FileChange],
 ) -> list[FileVersions]:
     """The files that conflicted, or where `resolution` departs from git's own merge."""
-    doubted = auto.conflicted.union(*({change.old_path, change.path} for change in resolution))
-    changes = {side: sides[side].among(doubted) for side in sides}
-    if origins := {c.old_path for found in changes.values() for c in found} - doubted:
-        changes = {side: sides[side].among(doubted | origins) for side in sides}
+    paths = auto.conflicted.union(*({change.old_path, change.path} for change in resolution))
+    changes = {side: sides[side].among(paths) for side in sides}
+    if origins := {c.old_path for found in changes.values() for c in found} - paths:
+        changes = {side: sides[side].among(paths | origins) for side in sides}
     by_origin: dict[str, dict[Side, FileChange]] = defaultdict(dict)
     for side, found in changes.items():
         for change in found:
             by_origin[change.old_path][side] = change
     renames = _resolver_renames(trees, resolution, by_origin)
     files = [
-        _follow(trees, origin, part, auto, renames)
+        _file_versions(trees, origin, part, auto, renames)
         for origin, both in by_origin.items()
-        for part in _parted(trees, both)
+        for part in _split_if_renamed_apart(trees, both)
     ]
-    # What is left, only the resolver touched. A name that git's merge made up leads nowhere.
+    # Only the resolver touched the remaining paths. Ignore renames from a name that is not in
+    # the base, such as one that git's merge made up.
     renames = {old: new for old, new in renames.items() if trees.file(trees.base, old)}
-    claimed = {name for file in files for name in file.names}
-    for path in sorted(doubted - claimed, key=lambda path: (path not in renames, path)):
-        if path not in claimed:
-            files.append(_follow(trees, path, {}, auto, renames))
-            claimed.add(files[-1].path)
-    return sorted(_settle_shared_paths(files), key=lambda file: (file.path, file.origin))
+    covered = {name for file in files for name in file.names}
+    for path in sorted(paths - covered, key=lambda path: (path not in renames, path)):
+        if path not in covered:
+            files.append(_file_versions(trees, path, {}, auto, renames))
+            covered.add(files[-1].path)
+    return sorted(_assign_shared_paths(files), key=lambda file: (file.path, file.origin))
 
 
 def _resolver_renames(
@@ -162,7 +169,11 @@ def _resolver_renames(
     resolution: Iterable[FileChange],
     by_origin: Mapping[str, Mapping[Side, FileChange]],
 ) -> dict[str, str]:
-    """Git pairs files by likeness. One that is back under its own name came from no other."""
+    """The resolver's renames, as new paths by old ones.
+
+    Git pairs files by similarity. A file that equals one of its own earlier versions was restored,
+    not renamed from another.
+    """
     renames = {}
     for change in resolution:
         if change.old_path != change.path:
@@ -173,21 +184,24 @@ def _resolver_renames(
     return renames
 
 
-def _parted(trees: MergeTrees, changes: dict[Side, FileChange]) -> list[dict[Side, FileChange]]:
-    """A file that the sides renamed apart is two files, if the result has both names."""
+def _split_if_renamed_apart(
+    trees: MergeTrees, changes: dict[Side, FileChange]
+) -> list[dict[Side, FileChange]]:
+    """A file that each side renamed differently is two files, if the result has both names."""
     names = {change.path for change in changes.values() if change.path != change.old_path}
     if len(names) == 2 and all(trees.file(trees.result, name) for name in names):
         return [{side: change} for side, change in changes.items()]
     return [changes]
 
 
-def _follow(
+def _file_versions(
     trees: MergeTrees,
     origin: str,
     changes: Mapping[Side, FileChange],
     auto: AutoMerge,
     renames: Mapping[str, str],
 ) -> FileVersions:
+    """Find the file in the result, under the first of its possible names that exists."""
     names = [*sorted({change.path for change in changes.values()} - {origin}), origin]
     names += [auto.relocated[name] for name in names if name in auto.relocated]
     names += [renames[name] for name in names if name in renames]
@@ -198,24 +212,24 @@ def _follow(
     )
 
 
-def _settle_shared_paths(files: Sequence[FileVersions]) -> Iterator[FileVersions]:
-    """Where several files have a claim to one path, it goes to those that the result resembles."""
+def _assign_shared_paths(files: Sequence[FileVersions]) -> Iterator[FileVersions]:
+    """Where several files end up at one path, give the result to those that it resembles."""
     by_path = defaultdict(list)
     for file in files:
         by_path[file.path].append(file)
-    for claimants in by_path.values():
-        if len(claimants) == 1:
-            yield from claimants
+    for sharing in by_path.values():
+        if len(sharing) == 1:
+            yield from sharing
             continue
-        holders = [file for file in claimants if _resembles_result(file)] or claimants
-        for file in claimants:
-            yield replace(file, shares_path=True, result=file.result if file in holders else None)
+        matching = [file for file in sharing if _resembles_result(file)] or sharing
+        for file in sharing:
+            yield replace(file, shares_path=True, result=file.result if file in matching else None)
 
 
 def _resembles_result(file: FileVersions) -> bool:
-    standing = set(stripped(file.result_lines or ()))
+    in_result = set(stripped(file.result_lines or ()))
     return any(
-        same_content(entry, file.result) or len(lines & standing) * 2 >= len(lines) > 0
+        same_content(entry, file.result) or len(lines & in_result) * 2 >= len(lines) > 0
         for entry in (file.base, *(change.new for change in file.changes.values()))
         for lines in [set(stripped(file.trees.text(entry) or ()))]
     )

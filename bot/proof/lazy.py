@@ -7,7 +7,10 @@ _Value = TypeVar("_Value")
 
 
 class lazy(Generic[_Value]):
-    """Before Python 3.12 `cached_property` locks the class, so one proof would stall all others."""
+    """Like `functools.cached_property`, without its lock.
+
+    Before Python 3.12 all instances share that lock, so one proof would stall all others.
+    """
 
     def __init__(self, compute: Callable[[Any], _Value]) -> None:
         self._compute = compute

@@ -1,6 +1,25 @@
 """Prove that a result holds what two parents changed, and put back what it dropped.
 
-The result is any commit or tree. Nothing here touches a working tree, an index or a ref.
+The result is any commit or tree, and the *resolver* is whoever made it. Nothing here touches a
+working tree, an index or a ref. `MergeAnalysis` takes one merge through the package:
+
+1. Git merges the parents itself. If that is clean and equals the result, nothing was lost.
+2. `inputs` collects the base, both sides and the result of each file that conflicted or differs.
+3. `text.compare` finds the hunks that each such file lacks, and the resolver's own edits.
+4. `moves` looks for those hunks where the other side moved their code.
+5. `classify` makes a draft finding of each loss: `dropped` if it has a repair, else `contested`.
+6. `blame` names the commits behind each finding, and `repair` writes a tree with the repairs.
+
+`audit` does this for many merge commits, and `pull_request` for all that a pull request did.
+
+Examples in this package show a file on each row, with ` / ` between lines and `·` for a space of
+indentation. Ours is `branch` and theirs is `main`. The tests run each one and check its findings:
+
+    base    a / b / c
+    ours    X / b / c
+    theirs  a / b / Y
+    result  X / b / Y   -> no findings
+    result  X / b / c   -> theirs dropped
 """
 
 from collections import Counter
@@ -33,6 +52,7 @@ NO_RULES = Rules()
 
 
 def prove(repo: Repo, branch: str, main: str, result: str, rules: Rules = NO_RULES) -> Proof:
+    """Account for every change of `branch` and `main`, since their merge base, in `result`."""
     with _analyse(repo, branch, main, result, rules) as analysis:
         return analysis.proof()
 
@@ -50,21 +70,16 @@ def restore(
         return analysis.restore(repo, only)
 
 
-def require(repo: Repo, revision: str, kind: str = "commit") -> str:
-    found = resolve(repo, revision, kind)
-    if found is None:
-        raise GitError(f"{revision} names no {kind} in this repository")
-    return found
-
-
 @dataclass
 class MergeAnalysis:
-    scratch: Repo
+    """One merge, judged on first use. Its findings, counts and repairs share that work."""
+
+    scratch: Repo  # A temporary repository that reads the real one's objects.
     objects: ObjectReader
     differ: Differ
     parents: Mapping[Side, str]
     bases: Sequence[str]
-    auto: AutoMerge
+    auto: AutoMerge  # Git's own merge of the parents.
     result: str  # A tree.
     rules: Rules
 
@@ -92,14 +107,14 @@ class MergeAnalysis:
         counts = {}
         for side, changes in self._sides.items():
             total = count_changes(filter(self._is_counted, changes.everything()))
-            total += sum((c.side, c.identity) == (side, NEW_FILE_MODE) for c in self.drafts)
+            total += sum((one.side, one.identity) == (side, NEW_FILE_MODE) for one in self.drafts)
             dropped, contested = lost[side, "dropped"], lost[side, "contested"]
             counts[side] = Counts(total - dropped - contested, dropped, contested)
         return Proof(counts, self.findings())
 
     def restore(self, repo: Repo, only: Collection[str] | None = None) -> Restoration:
         """Put dropped changes back. The new tree is the only thing that `repo` gains."""
-        chosen = [c for c in self.drafts if c.repair and (only is None or c.key in only)]
+        chosen = [one for one in self.drafts if one.repair and (only is None or one.key in only)]
         if not chosen:
             return Restoration(self.result, ())
         repairs = workable(self._trees, {draft.repair for draft in chosen if draft.repair})
@@ -124,7 +139,7 @@ class MergeAnalysis:
         return not any(_matches(p, change.path) and _matches(p, change.old_path) for p in patterns)
 
     def _apply_rules(self, drafts: Iterable[DraftFinding]) -> Iterator[DraftFinding]:
-        """Fold a generated file's findings into one for each side, with no repair."""
+        """Keep repairs out of generated and ignored files; group a generated file's findings."""
         generated, off_limits = [], self.rules.generated + self.rules.ignore
         for draft in drafts:
             if draft.verdict == "markers":
@@ -178,7 +193,9 @@ class MergeAnalysis:
     def _blames(self) -> dict[Side, Blame]:
         blames = {}
         for side in SIDES:
-            cited = [c for c in self.drafts if c.side == side or (c.side and c.other_patch)]
+            cited = [
+                one for one in self.drafts if one.side == side or (one.side and one.other_patch)
+            ]
             if paths := {name for draft in cited for name in draft.file.names}:
                 tip, hidden = self.parents[side], self.parents[other_side(side)]
                 blames[side] = Blame(
@@ -206,9 +223,18 @@ def _analyse(
         yield MergeAnalysis(scratch, objects, differ, parents, bases, auto, tree, rules)
 
 
+def require(repo: Repo, revision: str, kind: str = "commit") -> str:
+    """The id that `revision` names. Raises `GitError` if there is none."""
+    found = resolve(repo, revision, kind)
+    if found is None:
+        raise GitError(f"{revision} names no {kind} in this repository")
+    return found
+
+
 def _demote_unworkable(
     trees: MergeTrees, drafts: Collection[DraftFinding]
 ) -> Iterator[DraftFinding]:
+    """Make a draft `contested` if its repair clashes with another or with the result's files."""
     repairs = workable(trees, {draft.repair for draft in drafts if draft.repair})
     for draft in drafts:
         if draft.repair and draft.repair not in repairs:

@@ -13,7 +13,7 @@ FAILURES: frozenset[Verdict] = frozenset({"dropped", "contested", "markers"})
 
 @dataclass(frozen=True)
 class Rules:
-    """A repository's own say, as gitignore-style patterns."""
+    """The paths that a repository's config treats specially, as gitignore-style patterns."""
 
     generated: tuple[str, ...] = ()  # Reported apart and never patched.
     ignore: tuple[str, ...] = ()  # Left out.

@@ -1,4 +1,4 @@
-"""The ways to put a change back, which of them can be made together, and making them."""
+"""The kinds of repair, which of them can be made together, and writing the tree and commit."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -55,6 +55,7 @@ def workable(trees: MergeTrees, repairs: Collection[Repair]) -> set[Repair]:
 
 
 def _clashing(repairs: Collection[Repair]) -> Iterator[Repair]:
+    """Patches that overlap, or that insert at the same line."""
     patches = sorted({r for r in repairs if isinstance(r, Patch)}, key=lambda r: (r.path, r.edit))
     for one, other in pairwise(patches):
         collide = other.edit.start < one.edit.end or other.edit[:2] == one.edit[:2]
@@ -63,6 +64,7 @@ def _clashing(repairs: Collection[Repair]) -> Iterator[Repair]:
 
 
 def _blocked(trees: MergeTrees, repairs: Collection[Repair]) -> Iterator[Repair]:
+    """Repairs that need a path which a file, a folder or another repair already takes."""
     freed = {repair.path for repair in repairs if isinstance(repair, Remove | Rename)}
     wanted: dict[str, list[Repair]] = defaultdict(list)
     for repair in repairs:
@@ -70,12 +72,12 @@ def _blocked(trees: MergeTrees, repairs: Collection[Repair]) -> Iterator[Repair]
             wanted[repair.to].append(repair)
         elif isinstance(repair, Put) and not trees.file(trees.result, repair.path):
             wanted[repair.path].append(repair)
-    for path, drafts in wanted.items():
+    for path, wanting in wanted.items():
         folders = list(accumulate(path.split("/")[:-1], lambda above, name: f"{above}/{name}"))
         in_the_way = [folder for folder in folders if trees.file(trees.result, folder)]
         in_the_way += _files_at(trees, path, trees.objects.entry(trees.result, path))
-        if len(drafts) > 1 or not freed.issuperset(in_the_way) or wanted.keys() & folders:
-            yield from drafts
+        if len(wanting) > 1 or not freed.issuperset(in_the_way) or wanted.keys() & folders:
+            yield from wanting
 
 
 def _files_at(trees: MergeTrees, path: str, entry: TreeEntry | None) -> Iterator[str]:
@@ -99,9 +101,9 @@ def write_repairs(repo: Repo, trees: MergeTrees, repairs: Collection[Repair]) ->
     for repair in repairs:
         if isinstance(repair, SetMode) and (entry := current(repair.path)):
             changes[repair.path] = entry._replace(mode=repair.mode)
-    arrivals = {r.to: current(r.path) for r in repairs if isinstance(r, Rename)}
-    departures = dict.fromkeys(r.path for r in repairs if isinstance(r, Remove | Rename))
-    return write_tree(repo, trees.objects, trees.result, changes | departures | arrivals)
+    added = {r.to: current(r.path) for r in repairs if isinstance(r, Rename)}
+    removed = dict.fromkeys(r.path for r in repairs if isinstance(r, Remove | Rename))
+    return write_tree(repo, trees.objects, trees.result, changes | removed | added)
 
 
 def _patched(

@@ -44,7 +44,7 @@ class TestHunksOfASide:
 
 class TestOverlap:
     @pytest.mark.parametrize(
-        ("span", "are_rivals", "overlap"),
+        ("span", "are_counterparts", "overlap"),
         [
             ((0, 1), False, False),
             ((1, 2), True, False),
@@ -56,10 +56,12 @@ class TestOverlap:
             ((5, 5), False, False),
         ],
     )
-    def test_hunks_are_rivals_unless_an_unchanged_line_parts_them(self, span, are_rivals, overlap):
+    def test_hunks_are_counterparts_unless_a_line_separates_them(
+        self, span, are_counterparts, overlap
+    ):
         main, branch = hunk("main", 2, 4, "X"), hunk("branch", *span, "Y")
-        rivals = {main: [branch], branch: [main]} if are_rivals else {}
-        assert find_counterparts(find_regions([main, branch])) == rivals
+        expected = {main: [branch], branch: [main]} if are_counterparts else {}
+        assert find_counterparts(find_regions([main, branch])) == expected
         assert main.overlaps(branch) == branch.overlaps(main) == overlap
 
     def test_the_same_change_on_both_sides_is_no_dispute(self):
@@ -95,7 +97,7 @@ class TestSurvival:
     @pytest.mark.parametrize(
         ("found", "lost"), [("XY", ""), ("YX", ""), ("X", "branch"), ("", "branch main")]
     )
-    def test_rival_insertions_survive_in_either_order(self, found, lost):
+    def test_disputed_insertions_survive_in_either_order(self, found, lost):
         hunks = [hunk("main", 2, 2, "X"), hunk("branch", 2, 2, "Y")]
         survival = find_survivors(
             window(hunks, f"ab{found}cdefgh"), find_counterparts(find_regions(hunks))

@@ -1,4 +1,4 @@
-"""A finding in the making: what is amiss, how it reads as a patch, and what would mend it."""
+"""Draft findings, and the patches that show them."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -18,6 +18,8 @@ _LONGEST_COUNTERPART = 200  # Lines.
 
 @dataclass(frozen=True)
 class DraftFinding:
+    """A finding with its repair, before the commits behind it are looked up."""
+
     file: FileVersions
     side: Side | None
     verdict: Verdict
@@ -53,7 +55,7 @@ def hunk_patch(base: Lines, hunks: Iterable[Hunk]) -> str:
 
 
 def counterparts_patch(base: Lines, hunk: Hunk, counterparts: Iterable[Hunk]) -> str:
-    """The other side's hunks. Of a huge one, which may meet thousands, only the part at `hunk`."""
+    """The other side's hunks. A huge one is clipped, since thousands of findings may quote it."""
 
     def clipped(counterpart: Hunk) -> Hunk:
         if max(len(counterpart.old), len(counterpart.new)) <= _LONGEST_COUNTERPART:
@@ -101,9 +103,8 @@ def rename_patch(old: str, new: str) -> str:
 def change_patch(file: FileVersions, change: FileChange) -> str:
     """All that one side did to a file."""
     renamed = rename_patch(change.old_path, change.path) if change.path != change.old_path else ""
-    if (
-        change.old and not change.new
-    ):  # Its lines would be repeated under each of the rival's hunks.
+    if change.old and not change.new:
+        # Without its lines, which would be repeated under each of the other side's hunks.
         return f"deleted file mode {change.old.mode}\n"
     if not change.patch:
         return renamed + file_patch(file, change.old, change.new)
@@ -112,6 +113,7 @@ def change_patch(file: FileVersions, change: FileChange) -> str:
 
 
 def _shown(file: FileVersions, entry: TreeEntry | None) -> Lines:
+    """An entry's lines for a patch, or one line that describes it."""
     if entry is None:
         return ()
     if entry.mode == SUBMODULE:

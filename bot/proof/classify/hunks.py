@@ -1,4 +1,14 @@
-"""Give each absent hunk of a merge its verdict."""
+"""Give each absent hunk its verdict, taking all the files of the merge into account.
+
+A hunk is `dropped` if it has a safe repair, and `contested` if not. `text_drafts` compares each
+file, follows moved code, judges each hunk, and last withdraws the repairs that would duplicate
+code: half of a move, or lines that the result already has from the other side.
+
+    base    a / b / c
+    ours    a / b / X
+    theirs  Y / b / Z
+    result  a / b / X   -> theirs dropped, theirs contested (Y and Z)
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,6 +43,7 @@ class _Loss:
 def text_drafts(
     trees: MergeTrees, files: Sequence[FileVersions], sides: Mapping[Side, SideChanges]
 ) -> Iterator[DraftFinding]:
+    """Draft findings for lost hunks, conflict markers and the resolver's own edits."""
     comparisons = {file: _compare(file, {hunk: hunk for hunk in file.hunks}) for file in files}
     moves = follow_moves(trees, comparisons, sides)
     carried_edits = carried_edits_by_file(moves)
@@ -42,19 +53,23 @@ def text_drafts(
     resolver_lines = ResolverLines(comparisons)
     losses = {
         hunk: loss
-        for file, found in comparisons.items()
+        for file, comparison in comparisons.items()
         for hunk in file.hunks
-        if (loss := _judge(file, hunk, found.absent.get(hunk), moves.get(hunk, ()), resolver_lines))
+        if (
+            loss := _judge(
+                file, hunk, comparison.absent.get(hunk), moves.get(hunk, ()), resolver_lines
+            )
+        )
     }
     losses |= _halves_of_moves(losses, comparisons) | _would_duplicate(losses, files)
-    for file, found in comparisons.items():
+    for file, comparison in comparisons.items():
         seen: Counter[object] = Counter()
         for hunk in file.hunks:
             seen[content := (hunk.side, hunk.old, hunk.new)] += 1
             if hunk in losses:
                 yield _hunk_draft(file, hunk, seen[content], losses[hunk])
         yield from marker_drafts(file)
-        yield from foreign_drafts(file, found)
+        yield from foreign_drafts(file, comparison)
 
 
 def _compare(file: FileVersions, expected: Mapping[Hunk, Hunk]) -> Comparison:
@@ -80,27 +95,30 @@ def _judge(
         return _judge_moved(file, absent, moves)
     if absent:
         return _judge_absent(file, hunk, absent, resolver_lines)
-    stray = resolver_lines.find(file, hunk, hunk.old) if hunk.only_deletes else None
-    if stray and stray.has_context:
+    elsewhere = resolver_lines.find(file, hunk, hunk.old) if hunk.only_deletes else None
+    if elsewhere and elsewhere.has_context:
         reason = "Removed lines are back, in code that the merge itself moved."
-        return _Loss(reason, stray.path, stray.line)
+        return _Loss(reason, elsewhere.path, elsewhere.line)
     return None
 
 
 def _judge_absent(
     file: FileVersions, hunk: Hunk, absent: AbsentHunk, resolver_lines: ResolverLines
 ) -> _Loss | None:
-    counterpart = file.changes.get(other_side(hunk.side))
+    """A hunk that is not in its place. None if the resolver had reason to put it elsewhere."""
+    other_change = file.changes.get(other_side(hunk.side))
     is_disputed = hunk in file.counterparts
-    is_disputed |= bool(counterpart and is_replaced(counterpart) and (file.base or file.result))
-    stray = None if absent.absence.keeps_old else resolver_lines.find(file, hunk, hunk.new)
-    if stray and (is_disputed or stray.has_context):
+    is_disputed |= bool(other_change and is_replaced(other_change) and (file.base or file.result))
+    elsewhere = None if absent.absence.keeps_old else resolver_lines.find(file, hunk, hunk.new)
+    if elsewhere and (is_disputed or elsewhere.has_context):
         return None
     repair: Repair | None = None
     if is_disputed:
         reason = "The other side changed the same place, and this change is not all there."
-    elif stray:
-        reason = f"The lines are not in their place, but stand at {stray.path}:{stray.line + 1}."
+    elif elsewhere:
+        reason = (
+            f"The lines are not in their place, but stand at {elsewhere.path}:{elsewhere.line + 1}."
+        )
     elif file.result is None:
         reason = "The file is not in the result."
         if not file.base and not file.is_conflicted and (entry := file.entry(hunk.side)):
@@ -121,6 +139,7 @@ def _judge_absent(
 def _judge_moved(
     file: FileVersions, absent: AbsentHunk | None, moves: Sequence[MovedHunk]
 ) -> _Loss | None:
+    """A hunk whose code the other side moved. Only one certain destination allows a repair."""
     keeps_old, line = (absent.absence.keeps_old, absent.line) if absent else (False, 0)
     if not all(moved.absent for moved in moves):
         reason = "The old code stands beside its moved copy."
@@ -130,28 +149,36 @@ def _judge_moved(
         reason = f"The other side moved this code, and several places match it, in {paths}."
         return _Loss(reason, file.path, line)
     [moved] = moves
-    there = moved.absent
-    assert there
-    moved_to = Location(moved.path, there.line + 1)
-    lead = f"The other side moved this code to {moved_to.path}:{moved_to.line}"
-    # The finding stands where the change was made, unless only the new place is left.
+    at_destination = moved.absent
+    assert at_destination
+    moved_to = Location(moved.path, at_destination.line + 1)
+    prefix = f"The other side moved this code to {moved_to.path}:{moved_to.line}"
+    # Point at the old place, unless its file is gone or the move was within that file.
     has_old_place = file.result and file.path != moved.path
-    path, line = (file.path, line) if has_old_place else (moved.path, there.line)
-    loss = _Loss(f"{lead}, where the change won't apply.", path, line, moved_to=moved_to)
-    if there.edit and moved.destination.is_certain and not keeps_old:
-        reason = f"{lead}, and the change stayed behind."
-        return replace(loss, reason=reason, repair=Patch(moved.path, there.edit))
+    path, line = (file.path, line) if has_old_place else (moved.path, at_destination.line)
+    loss = _Loss(f"{prefix}, where the change won't apply.", path, line, moved_to=moved_to)
+    if at_destination.edit and moved.destination.is_certain and not keeps_old:
+        reason = f"{prefix}, and the change stayed behind."
+        return replace(loss, reason=reason, repair=Patch(moved.path, at_destination.edit))
     return loss
 
 
 def _halves_of_moves(
     losses: Mapping[Hunk, _Loss], comparisons: Mapping[FileVersions, Comparison]
 ) -> dict[Hunk, _Loss]:
-    """To put back the arrival of moved code whose departure is contested would double the code."""
-    staying = {
+    """Withdraw the repair of a move's insertion, if its deletion is contested.
+
+    Ours moves two lines to the end, and theirs edits one. Inserting them would leave two copies:
+
+        base    connect(host, port) / retries = 1 / a / b / c
+        ours    a / b / c / connect(host, port) / retries = 1
+        theirs  connect(host, port) / retries = 3 / a / b / c
+        result  connect(host, port) / retries = 3 / a / b / c   -> ours contested, ours contested
+    """
+    not_removed = {
         (hunk.side, text)
-        for found in comparisons.values()
-        for hunk, absent in found.absent.items()
+        for comparison in comparisons.values()
+        for hunk, absent in comparison.absent.items()
         if absent.absence.keeps_old and hunk in losses and not losses[hunk].repair
         for text in stripped(hunk.old)
     }
@@ -159,35 +186,74 @@ def _halves_of_moves(
     return {
         hunk: replace(loss, reason=reason, repair=None)
         for hunk, loss in losses.items()
-        if staying
+        if not_removed
         and loss.repair
         and not nonblank(hunk.old)
         and len(texts := stripped(hunk.new)) > 1
         if sum(map(len, texts)) >= _SMALLEST_MOVE
-        and all((hunk.side, text) in staying for text in texts)
+        and all((hunk.side, text) in not_removed for text in texts)
     }
 
 
 def _would_duplicate(
     losses: Mapping[Hunk, _Loss], files: Sequence[FileVersions]
 ) -> dict[Hunk, _Loss]:
+    """Withdraw the repairs that `DuplicateLines` warns of."""
     reason = "Much of it stands elsewhere in the file, in the other side's version of a conflict."
     return {
         hunk: replace(loss, reason=reason, repair=None)
         for file in files
-        for doubles in [DuplicateLines(file)]
+        for duplicates in [DuplicateLines(file)]
         for hunk in file.hunks
-        if (loss := losses.get(hunk)) and loss.repair and doubles.has(hunk)
+        if (loss := losses.get(hunk)) and loss.repair and duplicates.has(hunk)
     }
 
 
+class DuplicateLines:
+    """Finds hunks whose lines the result already has, from the other side's version of a conflict.
+
+    Both sides can make the same edit and still get different hunks. Here both write `v2`, and ours
+    also moves it up. Our insertion is undisputed, but to repair it would give two copies:
+
+        base    a / b / c / v1
+        ours    v2 / a / b / c
+        theirs  a / b / c / v2
+        result  a / b / c / v2   -> ours contested, ours contested
+    """
+
+    def __init__(self, file: FileVersions) -> None:
+        self._file = file
+
+    def has(self, hunk: Hunk) -> bool:
+        """Whether the other side supplied one of the hunk's lines, and the result has half."""
+        texts = set(stripped(hunk.new))
+        if not self._file.counterparts or texts.isdisjoint(self._from_other_side[hunk.side]):
+            return False
+        return 2 * sum(text in self._in_result for text in texts) >= len(texts)
+
+    @lazy
+    def _from_other_side(self) -> dict[Side, set[bytes]]:
+        """For each side, new lines of the other's disputed hunks that the result has enough of."""
+        file, known = self._file, set(stripped(self._file.base_lines))
+        supplied = {}
+        for side in SIDES:
+            written = {
+                text for one in file.counterparts if one.side != side for text in stripped(one.new)
+            }
+            lacking = Counter(stripped(file.trees.text(file.entry(side)) or ())) - self._in_result
+            supplied[side] = written - known - set(lacking)
+        return supplied
+
+    @lazy
+    def _in_result(self) -> Counter[bytes]:
+        return Counter(stripped(self._file.result_lines or ()))
+
+
 def _hunk_draft(file: FileVersions, hunk: Hunk, occurrence: int, loss: _Loss) -> DraftFinding:
-    counterpart, counterparts = (
-        file.changes.get(other_side(hunk.side)),
-        file.counterparts.get(hunk, ()),
-    )
-    if counterpart and is_replaced(counterpart):
-        other_patch = change_patch(file, counterpart)
+    other_change = file.changes.get(other_side(hunk.side))
+    counterparts = file.counterparts.get(hunk, ())
+    if other_change and is_replaced(other_change):
+        other_patch = change_patch(file, other_change)
     else:
         other_patch = counterparts_patch(file.base_lines, hunk, counterparts)
     return DraftFinding(
@@ -205,37 +271,3 @@ def _hunk_draft(file: FileVersions, hunk: Hunk, occurrence: int, loss: _Loss) ->
         other_patch=other_patch,
         moved_to=loss.moved_to,
     )
-
-
-class DuplicateLines:
-    """Both sides can make one edit, and the diff cut it apart differently for each.
-
-    A piece of one side's may then lie clear of the dispute, while the result has its lines in the
-    other side's version of that dispute.
-    """
-
-    def __init__(self, file: FileVersions) -> None:
-        self._file = file
-
-    def has(self, hunk: Hunk) -> bool:
-        texts = set(stripped(hunk.new))
-        if not self._file.counterparts or texts.isdisjoint(self._supplied[hunk.side]):
-            return False
-        return 2 * sum(text in self._standing for text in texts) >= len(texts)
-
-    @lazy
-    def _supplied(self) -> dict[Side, set[bytes]]:
-        """A side's lines, new to the file, of which its rivals gave the result enough copies."""
-        file, known = self._file, set(stripped(self._file.base_lines))
-        supplied = {}
-        for side in SIDES:
-            written = {
-                text for one in file.counterparts if one.side != side for text in stripped(one.new)
-            }
-            lacking = Counter(stripped(file.trees.text(file.entry(side)) or ())) - self._standing
-            supplied[side] = written - known - set(lacking)
-        return supplied
-
-    @lazy
-    def _standing(self) -> Counter[bytes]:
-        return Counter(stripped(self._file.result_lines or ()))

@@ -13,52 +13,55 @@ from bot.proof.text.lines import Lines, is_binary, stripped
 from bot.proof.text.markers import has_markers, new_markers
 
 _MOST_COPIES = 200
-_TELLING_BYTES = 16  # A shorter line is too likely to be written twice by chance.
+_SHORTEST_DISTINCTIVE = 16  # Bytes. A shorter line is too likely to be written twice by chance.
 
 
 @dataclass(frozen=True)
 class FoundLines:
+    """Where a hunk's lines are among those that the resolver wrote."""
+
     path: str
     line: int
-    has_context: bool = False  # Its neighbours came along: the resolver moved the code as a whole.
+    has_context: bool = False  # Its neighbours are there too: the resolver moved the whole block.
 
 
 class ResolverLines:
-    """The resolver's lines, anywhere in the merge. A hunk's lines may have been put there."""
+    """An index of the resolver's lines in all files, to find a hunk that was put elsewhere."""
 
     def __init__(self, comparisons: Mapping[FileVersions, Comparison]) -> None:
-        self._starts: dict[bytes, list[tuple[str, int, list[bytes], int]]] = defaultdict(list)
-        self._novel: dict[tuple[FileVersions, bytes], int] = {}
+        self._occurrences: dict[bytes, list[tuple[str, int, list[bytes], int]]] = defaultdict(list)
+        self._new_to_file: dict[tuple[FileVersions, bytes], int] = {}
         for file, found in comparisons.items():
             known = set(stripped(file.base_lines)) if found.foreign else set()
             for edit in found.foreign:
                 texts = stripped(edit.written)
                 for index, text in enumerate(texts):
-                    self._starts[text].append((file.path, edit.line, texts, index))
+                    self._occurrences[text].append((file.path, edit.line, texts, index))
                 for text in set(stripped(edit.added)) - known:
-                    if len(text) >= _TELLING_BYTES:
-                        self._novel.setdefault((file, text), edit.line)
+                    if len(text) >= _SHORTEST_DISTINCTIVE:
+                        self._new_to_file.setdefault((file, text), edit.line)
 
     def find(self, file: FileVersions, hunk: Hunk, lines: Lines) -> FoundLines | None:
-        """Where all of `lines`, the hunk's old or new ones, stand together."""
-        if not self._starts or not (wanted := stripped(lines)):
+        """Where the resolver wrote all of `lines`, the hunk's old or new ones, in a row."""
+        if not self._occurrences or not (wanted := stripped(lines)):
             return None
         before = stripped(file.base_lines[max(hunk.start - 3, 0) : hunk.start])[-1:]
         after = stripped(file.base_lines[hunk.end : hunk.end + 3])[:1]
-        resolver_lines = [
+        matches = [
             FoundLines(path, line, bool(before + after) and around == before + wanted + after)
-            for path, line, texts, index in self._starts.get(wanted[0], [])[:_MOST_COPIES]
+            for path, line, texts, index in self._occurrences.get(wanted[0], [])[:_MOST_COPIES]
             if texts[index : index + len(wanted)] == wanted
             for around in [texts[max(index - len(before), 0) : index + len(wanted) + len(after)]]
         ]
-        near = [
-            s for s in resolver_lines if s.has_context or s.path == file.path or len(wanted) > 1
+        # A single line in another file, without its neighbours, is a coincidence.
+        plausible = [
+            one for one in matches if one.has_context or one.path == file.path or len(wanted) > 1
         ]
-        return max(near, key=lambda stray: stray.has_context, default=None)
+        return max(plausible, key=lambda match: match.has_context, default=None)
 
     def find_part(self, file: FileVersions, hunk: Hunk) -> FoundLines | None:
         """Where the resolver used a line that the hunk brought to the file."""
-        lines = (self._novel.get((file, text)) for text in stripped(hunk.new))
+        lines = (self._new_to_file.get((file, text)) for text in stripped(hunk.new))
         return next((FoundLines(file.path, line) for line in lines if line is not None), None)
 
 
@@ -81,7 +84,7 @@ def marker_drafts(file: FileVersions) -> Iterator[DraftFinding]:
 
 def foreign_drafts(file: FileVersions, found: Comparison) -> Iterator[DraftFinding]:
     if not file.result or not (file.base or file.hunks):
-        return  # A whole file that came or went is one finding, made with the file's others.
+        return  # `whole_files` reports an added or deleted file, as one finding.
     seen: Counter[object] = Counter()
     for edit in found.foreign:
         edit = replace(edit, added=tuple(line for line in edit.added if not has_markers(line)))

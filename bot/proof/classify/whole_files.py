@@ -9,26 +9,26 @@ from bot.proof.inputs import FileVersions, changes_mode, is_replaced, same_conte
 from bot.proof.model import Side, other_side
 from bot.proof.repair import Put, Remove, Rename, Repair, SetMode
 
-NEW_FILE_MODE = ("new file mode",)  # A change of its own only where it alone is lost.
+NEW_FILE_MODE = ("new file mode",)  # Counted as a change of its own only when it is lost.
 _PLAIN, _EXECUTABLE = "100644", "100755"
 
 
 def whole_file_drafts(file: FileVersions) -> Iterator[DraftFinding]:
     for side, change in file.changes.items():
-        counterpart = file.changes.get(other_side(side))
+        other_change = file.changes.get(other_side(side))
         if change.path != change.old_path:
-            yield from _rename(file, side, change, counterpart)
+            yield from _rename(file, side, change, other_change)
         if changes_mode(change):
-            yield from _mode(file, side, change, counterpart)
+            yield from _mode(file, side, change, other_change)
         elif not change.old:
-            yield from _mode_of_new_file(file, side, change, counterpart)
+            yield from _mode_of_new_file(file, side, change, other_change)
         if is_replaced(change):
-            yield from _content(file, side, change, counterpart)
+            yield from _content(file, side, change, other_change)
     yield from _foreign(file)
 
 
 def _rename(
-    file: FileVersions, side: Side, change: FileChange, counterpart: FileChange | None
+    file: FileVersions, side: Side, change: FileChange, other_change: FileChange | None
 ) -> Iterator[DraftFinding]:
     trees = file.trees
     leftover = trees.file(trees.result, file.origin)
@@ -38,37 +38,37 @@ def _rename(
     elif file.path == file.origin:
         reason = "The file still has its old name."
         repair = Rename(file.origin, change.path)
-    elif counterpart and file.path == counterpart.path != change.path:
+    elif other_change and file.path == other_change.path != change.path:
         reason = "The file has the name that the other side gave it."
     elif leftover:
         reason = "The file stands under both its old name and its new one."
         repair = Remove(file.origin) if leftover == file.base else None
     else:
         return
-    is_disputed = counterpart and (
-        not counterpart.new or counterpart.path not in (file.origin, change.path)
+    is_disputed = other_change and (
+        not other_change.new or other_change.path not in (file.origin, change.path)
     )
     patch = rename_patch(file.origin, change.path)
     yield _loss(file, side, ("rename", change.path), patch, reason, None if is_disputed else repair)
 
 
 def _mode(
-    file: FileVersions, side: Side, change: FileChange, counterpart: FileChange | None
+    file: FileVersions, side: Side, change: FileChange, other_change: FileChange | None
 ) -> Iterator[DraftFinding]:
     assert change.old and change.new
     if file.result and file.result.mode == change.new.mode:
         return
-    applies = file.result and file.result.is_file and not (counterpart and not counterpart.new)
+    applies = file.result and file.result.is_file and not (other_change and not other_change.new)
     repair = SetMode(file.path, change.new.mode) if applies else None
     patch = f"old mode {change.old.mode}\nnew mode {change.new.mode}\n"
     yield _loss(file, side, ("mode",), patch, "The file lacks its new mode.", repair)
 
 
 def _mode_of_new_file(
-    file: FileVersions, side: Side, change: FileChange, counterpart: FileChange | None
+    file: FileVersions, side: Side, change: FileChange, other_change: FileChange | None
 ) -> Iterator[DraftFinding]:
     if _modes(change.new, file.result) == (_EXECUTABLE, _PLAIN):
-        is_disputed = counterpart and _modes(counterpart.new) != (_EXECUTABLE,)
+        is_disputed = other_change and _modes(other_change.new) != (_EXECUTABLE,)
         repair = None if is_disputed else SetMode(file.path, _EXECUTABLE)
         patch = f"new file mode {_EXECUTABLE}\n"
         yield _loss(file, side, NEW_FILE_MODE, patch, "The new file is not executable.", repair)
@@ -79,18 +79,18 @@ def _modes(*entries: TreeEntry | None) -> tuple[str | None, ...]:
 
 
 def _content(
-    file: FileVersions, side: Side, change: FileChange, counterpart: FileChange | None
+    file: FileVersions, side: Side, change: FileChange, other_change: FileChange | None
 ) -> Iterator[DraftFinding]:
     if same_content(file.result, change.new) or _fills_empty_file(file, change):
         return
     if change.new is None:
-        reason, agreed = "The deleted file is back.", not counterpart or not counterpart.new
+        reason, agreed = "The deleted file is back.", not other_change or not other_change.new
         applies = agreed and file.result == file.base and file.path == file.origin
         repair: Repair = Remove(file.path)
     else:
         reason = "The file is judged whole, and the result lacks this version."
-        agreed = not counterpart or any(
-            same_content(counterpart.new, v) for v in (file.base, change.new)
+        agreed = not other_change or any(
+            same_content(other_change.new, v) for v in (file.base, change.new)
         )
         applies = agreed and same_content(file.result, file.base)
         applies &= bool(file.result) or not file.is_conflicted
@@ -103,7 +103,7 @@ def _content(
 
 
 def _fills_empty_file(file: FileVersions, change: FileChange) -> bool:
-    """An empty file that one side added is there, whatever was then written into it."""
+    """An empty file that one side added counts as present, whatever was written into it."""
     added = not change.old and file.result and file.result.is_file
     return bool(added) and file.trees.text(change.new) == ()
 
@@ -116,10 +116,11 @@ def _loss(
     reason: str,
     repair: Repair | None,
 ) -> DraftFinding:
+    """`dropped` if there is a repair and no other file has the same path, else `contested`."""
     if repair and not file.shares_path:
         return DraftFinding(file, side, "dropped", identity, file.path, 0, patch, reason, repair)
-    counterpart = file.changes.get(other_side(side))
-    other = change_patch(file, counterpart) if counterpart else ""
+    other_change = file.changes.get(other_side(side))
+    other = change_patch(file, other_change) if other_change else ""
     return DraftFinding(
         file, side, "contested", identity, file.path, 0, patch, reason, other_patch=other
     )
@@ -132,7 +133,7 @@ def _foreign(file: FileVersions) -> Iterator[DraftFinding]:
         return DraftFinding(file, None, "foreign", (kind,), file.path, 0, patch, reason)
 
     if file.shares_path and not file.result:
-        return  # Another file took its place, which its losses say.
+        return  # Another file took its path, and that is reported as a side's loss.
     changes = file.changes.values()
     known = [file.base, *(change.new for change in changes)]
     names = {file.origin, *(change.path for change in changes)}
@@ -146,7 +147,7 @@ def _foreign(file: FileVersions) -> Iterator[DraftFinding]:
             yield draft("content", patch, "Neither side has the file like this.")
     elif file.result and file.result.mode not in _modes(*known):
         if not file.base and file.result.mode == _PLAIN and _EXECUTABLE in _modes(*known):
-            return  # That is a side's loss.
+            return  # `_mode_of_new_file` reports this as a side's loss.
         old = next(entry.mode for entry in known if entry)
         patch = f"old mode {old}\nnew mode {file.result.mode}\n"
         yield draft("mode", patch, "Neither side gave the file this mode.")

@@ -1,4 +1,12 @@
-"""Audit a pull request: find what it lost on the way, then ask what the head still lacks."""
+"""Audit a pull request, and write the commit that repairs it.
+
+1. `losses` proves each merge, revert of a merge and rebase, as it was when it was made.
+2. `recheck` clears the findings that no longer hold at the head.
+3. Trailers and comments clear the losses that someone accepted.
+4. A finding that only undoes an earlier loss is cleared, and each key is reported once.
+
+`write_repair` puts back what is still `dropped`, in one commit.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -41,22 +49,26 @@ def audit_pull_request(
     """
     history = PullRequestHistory(repo, base, head, pushes)
     trailers = [one for entry in history.entries.values() for one in clearances_in(entry)]
-    said = {clearance.key: clearance for clearance in (*filter(trusts, trailers), *accepted)}
+    clearances = {clearance.key: clearance for clearance in (*filter(trusts, trailers), *accepted)}
     judged, skipped = [], []
     for found in find_losses(history, rules):
         if isinstance(found, Skipped):
             skipped.append(found)
         else:
-            judged.append(_honouring(said, recheck_at_head(history, found, rules, is_landed)))
-    standing = {finding.key for one in judged for finding in one.failures}
+            judged.append(
+                _clear_accepted(clearances, recheck_at_head(history, found, rules, is_landed))
+            )
+    failing_keys = {finding.key for one in judged for finding in one.failures}
     return PullRequestAudit(
         base=base,
         head=head,
         commits=len(history.current),
-        judged=_each_key_once(_forgiving_mends(judged, said)),
-        skipped=tuple(one for one in skipped if key_of_skipped(one) not in said),
-        waived=tuple((one, said[key]) for one in skipped if (key := key_of_skipped(one)) in said),
-        distrusted=tuple(one for one in trailers if one.key in standing and not trusts(one)),
+        judged=_deduplicate(_clear_undone_losses(judged, clearances)),
+        skipped=tuple(one for one in skipped if key_of_skipped(one) not in clearances),
+        waived=tuple(
+            (one, clearances[key]) for one in skipped if (key := key_of_skipped(one)) in clearances
+        ),
+        distrusted=tuple(one for one in trailers if one.key in failing_keys and not trusts(one)),
     )
 
 
@@ -76,30 +88,40 @@ def write_repair(
     return write_repair_commit(repo, tree, parent, sources, author) if sources else None
 
 
-def _honouring(said: Mapping[str, Clearance], judged: JudgedMerge) -> JudgedMerge:
-    meant = {
-        finding.key: said[finding.key]
+def _clear_accepted(clearances: Mapping[str, Clearance], judged: JudgedMerge) -> JudgedMerge:
+    """Clear the lost changes that someone accepted. Conflict markers can't be accepted."""
+    accepted = {
+        finding.key: clearances[finding.key]
         for finding in judged.standing
-        if finding.verdict in LOSSES and finding.key in said
+        if finding.verdict in LOSSES and finding.key in clearances
     }
-    return replace(judged, cleared={**judged.cleared, **meant})
+    return replace(judged, cleared={**judged.cleared, **accepted})
 
 
-def _forgiving_mends(
-    judged: Sequence[JudgedMerge], said: Mapping[str, Clearance]
+def _clear_undone_losses(
+    judged: Sequence[JudgedMerge], clearances: Mapping[str, Clearance]
 ) -> list[JudgedMerge]:
-    """To the next merge, an earlier loss looks like the branch's own change. Undoing it is a mend.
+    """Clear the findings that only say that a later merge undid an earlier loss.
 
-    Otherwise a repair would put the loss back. A loss that someone meant is the branch's own.
+    A first merge drops main's `fix`. To the second, that looks like the branch's own change from
+    `fix` to `bug`, so restoring `fix` looks like a loss:
+
+        base    fix / a / b
+        ours    bug / a / b
+        theirs  fix / a / Y
+        result  fix / a / Y   -> ours dropped
+
+    Repairing that would bring `bug` back, so it is cleared as mended. If someone accepted the first
+    loss, `bug` really is the branch's change, and the finding stays.
     """
     losses = {
         (finding.path, edit.inverse)
         for one in judged
         for finding, _ in one.clearances
-        if finding.side == "main" and finding.key not in said
+        if finding.side == "main" and finding.key not in clearances
         for edit in _edits(finding)
     }
-    forgiven = []
+    updated = []
     for one in judged:
         mends = {
             finding.key: Clearance(finding.key, "mended", "This undoes an earlier loss.")
@@ -107,8 +129,8 @@ def _forgiving_mends(
             if finding.side == "branch"
             and all((finding.path, edit) in losses for edit in _edits(finding))
         }
-        forgiven.append(replace(one, cleared={**one.cleared, **mends}))
-    return forgiven
+        updated.append(replace(one, cleared={**one.cleared, **mends}))
+    return updated
 
 
 def _edits(finding: Finding) -> list[HunkText]:
@@ -116,17 +138,17 @@ def _edits(finding: Finding) -> list[HunkText]:
     return edits_in(finding.patch) or [HunkText((), ())]
 
 
-def _each_key_once(judged: Sequence[JudgedMerge]) -> tuple[JudgedMerge, ...]:
-    """A change that was lost twice is reported where it weighs most, or else where it was first."""
-    homes: dict[str, tuple[tuple[bool, bool], Finding]] = {}
+def _deduplicate(judged: Sequence[JudgedMerge]) -> tuple[JudgedMerge, ...]:
+    """Keep one finding for each key: prefer an open one, then a `dropped` one, then the first."""
+    best: dict[str, tuple[tuple[bool, bool], Finding]] = {}
     for one in judged:
         for finding in one.audit.proof.findings:
-            weight = (finding.key not in one.cleared, finding.verdict == "dropped")
-            if finding.key not in homes or weight > homes[finding.key][0]:
-                homes[finding.key] = weight, finding
+            rank = (finding.key not in one.cleared, finding.verdict == "dropped")
+            if finding.key not in best or rank > best[finding.key][0]:
+                best[finding.key] = rank, finding
     kept = []
     for one in judged:
         proof = one.audit.proof
-        findings = tuple(finding for finding in proof.findings if homes[finding.key][1] is finding)
+        findings = tuple(finding for finding in proof.findings if best[finding.key][1] is finding)
         kept.append(replace(one, audit=replace(one.audit, proof=replace(proof, findings=findings))))
     return tuple(kept)

@@ -20,7 +20,7 @@ _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})\b", re.MULTILINE)
 
 
 def find_losses(history: PullRequestHistory, rules: Rules) -> Iterator[JudgedMerge | Skipped]:
-    """Each with the findings that it had when it was made."""
+    """Each merge, revert and rebase, with the findings that it had when it was made."""
     for commit in shallow_ends(history.repo, [history.head, f"^{history.base}"]):
         yield Skipped(commit, SHALLOW_END)
     commits = [entry.commit for entry in history.entries.values() if len(entry.parents) > 1]
@@ -43,26 +43,26 @@ def find_losses(history: PullRequestHistory, rules: Rules) -> Iterator[JudgedMer
 def _reverts(
     history: PullRequestHistory, merges: Sequence[MergeAudit], rules: Rules
 ) -> Iterator[JudgedMerge]:
-    brought = paths_touched(history.repo, {merge.commit: merge.branch for merge in merges})
+    merged_paths = paths_touched(history.repo, {merge.commit: merge.branch for merge in merges})
     for merge in merges:
         for entry in history.ordinary_commits_after(merge.commit):
-            if _is_revert(history, entry, merge, brought[merge.commit]):
+            if _is_revert(history, entry, merge, merged_paths[merge.commit]):
                 revert = _revert(history, entry, merge, rules)
                 if revert.audit.proof.findings:
                     yield revert
 
 
 def _is_revert(
-    history: PullRequestHistory, entry: LogEntry, merge: MergeAudit, brought: set[str]
+    history: PullRequestHistory, entry: LogEntry, merge: MergeAudit, merged_paths: set[str]
 ) -> bool:
     """Whether the commit says that it reverts the merge, or exactly undoes most of its hunks."""
     repo = history.repo
     named = _REVERTS.findall(entry.message)
     if any(merge.commit.startswith(commit) for commit in named):
         return True
-    if 2 * len(brought & history.touched[entry.commit]) <= len(brought):
+    if 2 * len(merged_paths & history.touched[entry.commit]) <= len(merged_paths):
         return False
-    # Reverting a commit of main by name is plainly meant, even if it is all that the merge brought.
+    # Reverting a commit of main by name is deliberate, even if the merge brought nothing else.
     if any(resolve(repo, commit) and is_ancestor(repo, commit, history.base) for commit in named):
         return False
     merged = Counter(edits_between(repo, merge.branch, merge.commit))
@@ -73,6 +73,7 @@ def _is_revert(
 def _revert(
     history: PullRequestHistory, entry: LogEntry, merge: MergeAudit, rules: Rules
 ) -> JudgedMerge:
+    """Judge the revert as the merge's result, keeping only main's changes that it newly lost."""
     before = prove(history.repo, merge.branch, merge.main, entry.parents[0], rules)
     after = prove(history.repo, merge.branch, merge.main, entry.commit, rules)
     lost_already = {finding.key for finding in before.failures}
@@ -81,7 +82,7 @@ def _revert(
         for finding in after.failures
         if finding.side == "main"
         and finding.key not in lost_already
-        # A merge of another topic branch matters only for what that had from the base.
+        # From a merge of another topic branch, only changes that came from the base count.
         and (merge.main not in history.entries or set(finding.commits) - history.entries.keys())
     ]
     audit = replace(merge, commit=entry.commit, subject=entry.subject, proof=_only(after, lost))
@@ -108,6 +109,7 @@ def _rebase(history: PullRequestHistory, push: Push, rules: Rules) -> JudgedMerg
 
 
 def _only(proof: Proof, findings: Sequence[Finding]) -> Proof:
+    """The proof cut down to these findings, with counts for main alone."""
     verdicts = Counter(finding.verdict for finding in findings)
     present = proof.counts.get("main", Counts()).present
     counts = Counts(present, verdicts["dropped"], verdicts["contested"])

@@ -9,7 +9,7 @@ from bot.proof.model import FAILURES, Finding, MergeAudit, Skipped, Verdict
 Kind = Literal["merge", "revert", "rebase"]
 Status = Literal["accepted", "settled", "mended", "undone", "landed"]
 
-# Only a lost change can be meant. A conflict marker is always a failure.
+# Only a lost change can be accepted. A conflict marker is always a failure.
 LOSSES: frozenset[Verdict] = frozenset({"dropped", "contested"})
 
 SHALLOW_END = "The clone is shallow and ends here; `git fetch --unshallow` gets the rest."
@@ -20,7 +20,7 @@ class Clearance:
     """Why a finding no longer stands."""
 
     key: str
-    status: Status  # A person accepts; a run's adjudicator settles; history does the rest.
+    status: Status  # A person accepts, a run's adjudicator settles; the rest come from history.
     reason: str = ""
     by: str | None = None
     commit: str | None = None  # The commit whose trailer says so.
@@ -59,7 +59,7 @@ class Push:
 
 @dataclass(frozen=True)
 class PullRequestAudit:
-    """Standing findings give their lines in the head, and each key stands at most once."""
+    """Findings that are not cleared give their lines in the head. Each key appears once."""
 
     base: str
     head: str

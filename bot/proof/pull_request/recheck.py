@@ -1,4 +1,4 @@
-"""Judge a finding again at the head, knowing all that happened after it was made."""
+"""Judge a merge's findings again at the head, since later commits may have cleared them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,7 +12,8 @@ from bot.proof.model import Finding, Rules
 from bot.proof.pull_request.history import PullRequestHistory
 from bot.proof.pull_request.model import LOSSES, Clearance, JudgedMerge
 
-# Each costs a proof. A mend that lies past them and was then rewritten stays `contested`.
+# Each costs a proof. A change that was restored later than this and then rewritten stays
+# `contested`.
 _COMMITS_SEARCHED_FOR_A_MEND = 20
 
 _Outcome = tuple[Finding, Clearance | None]
@@ -24,7 +25,7 @@ def recheck_at_head(
     rules: Rules,
     is_landed: Callable[[str], bool],
 ) -> JudgedMerge:
-    """The suspect with its findings placed in the head, and those that history cleared marked."""
+    """`judged` with its findings at their lines in the head, and cleared where history allows."""
     outcomes = list(_Recheck(history, judged, rules, is_landed).outcomes())
     findings = {finding.key: finding for finding, _ in outcomes}
     proof = replace(judged.audit.proof, findings=tuple(findings.values()))
@@ -67,6 +68,7 @@ class _Recheck:
                 )
 
     def _loss(self, then: Finding, now: Finding) -> _Outcome:
+        """A loss that the head still has: `then` as the merge had it, `now` as the head has."""
         if then.verdict == "contested":
             now = replace(now, verdict="contested", reason=then.reason)
         landed = [
@@ -75,7 +77,7 @@ class _Recheck:
         if landed and all(landed):
             reason = "It came from a pull request that has been merged."
             return now, Clearance(now.key, "landed", reason)
-        if self._base_is_without(then):
+        if self._base_no_longer_has(then):
             return now, Clearance(now.key, "undone", "The base it builds on no longer has it.")
         if mend := self._mends.get(now.key):
             if now.verdict == "contested":
@@ -88,28 +90,32 @@ class _Recheck:
             return replace(now, verdict="contested", reason=reason), None
         return now, None
 
-    def _base_is_without(self, finding: Finding) -> bool:
+    def _base_no_longer_has(self, finding: Finding) -> bool:
         """Whether the change came from the base, and landing the head can't take it from there."""
         if finding.side != "main" or self._audit.main in self._history.entries:
             return False
-        if self._fork:
-            at_tip = self._findings_at(self._history.base, branch=self._fork).get(finding.key)
+        if self._merge_base:
+            at_tip = self._findings_at(self._history.base, branch=self._merge_base).get(finding.key)
             if at_tip and at_tip.verdict == "dropped":
                 return True
-        # The head has folded a main that rewrote the change, or no longer folds the one with it.
-        # A main that merely moved it may look the same, so the head's own diff has the last word.
-        return finding.key in self._findings_at(self._history.joined) and not self._undoes(finding)
+        # The newest commit of main that the head contains may lack the change too: main rewrote
+        # it, or the head no longer contains it. If main only moved the change it would look the
+        # same, so also check the head's own diff.
+        return finding.key in self._findings_at(self._history.joined) and not self._head_undoes(
+            finding
+        )
 
-    def _undoes(self, finding: Finding) -> bool:
+    def _head_undoes(self, finding: Finding) -> bool:
+        """Whether landing the head would remove the change's new lines, or restore its old."""
         edits = edits_in(finding.patch)
         removed, added = self._history.net_lines
-        if brought := Counter(line for edit in edits for line in edit.added):
-            return all(removed[line] >= count for line, count in brought.items())
-        taken = Counter(line for edit in edits for line in edit.removed)
-        return bool(taken) and all(added[line] >= count for line, count in taken.items())
+        if new_lines := Counter(line for edit in edits for line in edit.added):
+            return all(removed[line] >= count for line, count in new_lines.items())
+        old_lines = Counter(line for edit in edits for line in edit.removed)
+        return bool(old_lines) and all(added[line] >= count for line, count in old_lines.items())
 
     @lazy
-    def _fork(self) -> str | None:
+    def _merge_base(self) -> str | None:
         return common_ancestor(self._history.repo, self._audit.branch, self._audit.main)
 
     @lazy
@@ -122,7 +128,7 @@ class _Recheck:
 
     @lazy
     def _mends(self) -> dict[str, str]:
-        """For each loss that the head has, a commit on the way there that had it mended."""
+        """For each loss that the head has, the first commit since the merge that had it mended."""
         history = self._history
         at_head = self._findings_at(history.head)
         lost = [one for one in self._audit.proof.failures if one.key in at_head]

@@ -20,19 +20,21 @@ class AbsentHunk:
 
 @dataclass(frozen=True)
 class ForeignEdit:
-    """Lines that neither side removed or wrote, at `line` of the result."""
+    """An edit that the resolver made and neither side did, at `line` of the result."""
 
     line: int
     removed: tuple[bytes, ...]
     added: tuple[bytes, ...]
-    written: tuple[bytes, ...]  # `added`, and the sides' lines among them.
+    written: tuple[bytes, ...]  # All the result's lines here: `added`, and any that a side wrote.
 
 
 @dataclass
 class Comparison:
+    """How one file of the result differs from what the two sides changed."""
+
     absent: dict[Hunk, AbsentHunk] = field(default_factory=dict)
     foreign: list[ForeignEdit] = field(default_factory=list)
-    excused: set[Hunk] = field(default_factory=set)  # Present only if their code is gone for good.
+    excused: set[Hunk] = field(default_factory=set)  # See `Survival.excused`.
     windows: dict[Hunk, Window] = field(default_factory=dict)
 
     def lines_for(self, hunk: Hunk) -> tuple[bytes, ...] | None:
@@ -45,53 +47,63 @@ class Comparison:
 
 
 def compare(base: Lines, hunks: Sequence[Hunk], result: Lines) -> Comparison:
+    """Find the hunks that `result` lacks, and the edits in it that neither side made."""
     regions = find_regions(hunks)
     counterparts = find_counterparts(regions)
-    found = Comparison()
+    comparison = Comparison()
     for window in find_windows(base, regions, result):
-        found.windows |= dict.fromkeys(window.hunks, window)
+        comparison.windows |= dict.fromkeys(window.hunks, window)
         survival = find_survivors(window, counterparts)
-        found.excused |= survival.excused
+        comparison.excused |= survival.excused
         edits = plan_edits(window, survival.absent) if survival.absent else {}
         for hunk, absence in survival.absent.items():
             edit = edits.get(hunk)
             nearby = window.at + min(hunk.start - window.start, max(len(window.found) - 1, 0))
-            fitting = edit if edit and edit.fits(result) and edit.changes(result) else None
-            found.absent[hunk] = AbsentHunk(absence, edit.start if edit else nearby, fitting)
-        found.foreign += _foreign_edits(window, survival.blended)
-    return found
+            usable = edit if edit and edit.fits(result) and edit.changes(result) else None
+            comparison.absent[hunk] = AbsentHunk(absence, edit.start if edit else nearby, usable)
+        comparison.foreign += _foreign_edits(window, survival.blended)
+    return comparison
 
 
 def _foreign_edits(window: Window, blended: Collection[bytes]) -> Iterator[ForeignEdit]:
+    """Lines that no side wrote, and unchanged lines that are gone.
+
+    base    a / b / c
+    ours    X / b / c
+    theirs  a / b / c
+    result  X / b / c / N   -> foreign
+    result  X / b           -> foreign
+    """
     written = list(window.base[window.start : window.end])
     for region in window.regions:
         # A change that both sides made is written once.
         for hunk in region.hunks if region.is_disputed else region.hunks[:1]:
             written += hunk.new
-    standing = Counter(window.found)
+    in_result = Counter(window.found)
     if window.regions:
-        surplus = standing - Counter(written)
-        missing = Counter(window.base[index] for index in window.kept) - standing
+        surplus = in_result - Counter(written)
+        missing = Counter(window.base[index] for index in window.kept) - in_result
         if not surplus and not missing:
             return
     else:
-        surplus, missing = standing, Counter(written)
+        surplus, missing = in_result, Counter(written)
     is_disputed = any(region.is_disputed for region in window.regions)
     expected = window.expected
     runs = shared_runs([line for _, line in expected], window.found)
     old = new = 0
     for old_end, new_end, size in (*runs, (len(expected), len(window.found), 0)):
-        gone = [line for index, line in expected[old:old_end] if index is not None]
-        came = window.found[new:new_end]
-        removed = _take(gone, missing)
-        added = _take([line for line in came if line not in blended], surplus)
-        # Spacing out the two sides' lines is part of resolving their conflict.
+        old_lines = [line for index, line in expected[old:old_end] if index is not None]
+        new_lines = window.found[new:new_end]
+        removed = _take(old_lines, missing)
+        added = _take([line for line in new_lines if line not in blended], surplus)
+        # Adding or removing blank lines is a normal part of resolving a conflict.
         if nonblank(removed + added) if is_disputed else removed + added:
-            yield ForeignEdit(window.at + new, removed, added, came)
+            yield ForeignEdit(window.at + new, removed, added, new_lines)
         old, new = old_end + size, new_end + size
 
 
 def _take(lines: Lines, supply: Counter[bytes]) -> tuple[bytes, ...]:
+    """Those of `lines` that `supply` still has a copy of. Each uses one up."""
     taken = []
     for line in lines:
         if supply[line] > 0:

@@ -1,4 +1,22 @@
-"""A side's hunks, and where they meet the other side's."""
+"""A side's hunks, and where they meet the other side's.
+
+A *region* is a group of hunks, of either side, with no unchanged line between them. It is
+*disputed* if the sides changed it in different ways, which is where git reports a conflict.
+A hunk's *counterparts* are the other side's hunks that it overlaps or touches in such a region.
+
+    base    a / b / c / d / e
+    ours    a / X / c / d / Z
+    theirs  a / b / Y / d / e
+
+>>> x = Hunk("branch", 1, 1, old=(b"b",), new=(b"X",))
+>>> y = Hunk("main", 2, 2, old=(b"c",), new=(b"Y",))
+>>> z = Hunk("branch", 4, 4, old=(b"e",), new=(b"Z",))
+>>> regions = find_regions([x, y, z])
+>>> [(region.start, region.end, region.is_disputed) for region in regions]
+[(1, 3, True), (4, 5, False)]
+>>> find_counterparts(regions) == {x: [y], y: [x]}
+True
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,16 +49,17 @@ class Hunk:
         return (*lines[: self.start], *self.new, *lines[self.end :])
 
     def touches(self, other: "Hunk") -> bool:
+        """Whether no unchanged line separates the two."""
         return self.start <= other.end and other.start <= self.end
 
     def overlaps(self, other: "Hunk") -> bool:
-        """Whether both changed some line of the base."""
+        """Whether both changed the same line of the base."""
         return max(self.start, other.start) < min(self.end, other.end)
 
 
 @dataclass(frozen=True)
 class Region:
-    """Hunks with no unchanged line between them. Git merges such a group as one."""
+    """Lines [start, end) of the base, and the hunks in them. Git merges these as one."""
 
     start: int
     end: int
@@ -62,7 +81,7 @@ class Region:
         return (*lines, *base[position : self.end])
 
     def merged(self, base: Lines) -> tuple[bytes, ...]:
-        """These lines in a faithful merge; for a dispute, one version after the other."""
+        """These lines with every hunk applied; if disputed, one version after the other."""
         if not self.is_disputed:
             return self.hunks[0].new
         first, second = sorted(self.version(base, side) for side in SIDES)
@@ -82,17 +101,17 @@ def side_hunks(
 def find_regions(hunks: Iterable[Hunk]) -> list[Region]:
     """Both sides' hunks, grouped where they overlap or touch, in the base's order."""
     groups: list[list[Hunk]] = []
-    reach = -1
+    group_end = -1
     for hunk in sorted(hunks, key=lambda hunk: (hunk.start, hunk.end, hunk.new)):
-        if hunk.start > reach:
+        if hunk.start > group_end:
             groups.append([])
         groups[-1].append(hunk)
-        reach = max(reach, hunk.end)
+        group_end = max(group_end, hunk.end)
     return [Region(group[0].start, max(h.end for h in group), tuple(group)) for group in groups]
 
 
 def find_counterparts(regions: Sequence[Region]) -> dict[Hunk, list[Hunk]]:
-    """For each disputed hunk, the other side's hunks that it overlaps or touches."""
+    """The counterparts of each hunk in a disputed region. No other hunk is a key."""
     counterparts: dict[Hunk, list[Hunk]] = {}
     for region in regions:
         if region.is_disputed:

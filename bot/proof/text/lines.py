@@ -9,12 +9,12 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 Lines = Sequence[bytes]
 
-_LARGEST_TABLE = 10**8  # Cells. A longest common subsequence keeps a bit for each.
-_SNIFFED = 8000  # Git calls a file binary if it has a NUL in this many bytes.
+_LARGEST_TABLE = 10**8  # Cells. Finding a longest common subsequence takes a bit for each.
+_BINARY_CHECK_BYTES = 8000  # Git calls a file binary if it has a NUL in this many bytes.
 
 
 def is_binary(content: bytes) -> bool:
-    return b"\0" in content[:_SNIFFED]
+    return b"\0" in content[:_BINARY_CHECK_BYTES]
 
 
 def split_lines(content: bytes) -> tuple[bytes, ...]:
@@ -33,7 +33,7 @@ def stripped(lines: Iterable[bytes]) -> list[bytes]:
 
 
 def shared_runs(one: Lines, other: Lines) -> list[tuple[int, int, int]]:
-    """Stretches that the two have in common, in order: start in each, and length."""
+    """The runs of lines that both have, in order, as (start in one, start in other, length)."""
     if len(one) * len(other) <= _LARGEST_TABLE:
         edits = LCSseq.editops(one, other)
     else:
@@ -42,19 +42,20 @@ def shared_runs(one: Lines, other: Lines) -> list[tuple[int, int, int]]:
 
 
 def align(one: Lines, other: Lines) -> dict[int, int]:
-    """Where each line of `one` that survives stands in `other`."""
+    """Map the index of each line of `one` that `other` also has to its index there."""
     return {a + i: b + i for a, b, size in shared_runs(one, other) for i in range(size)}
 
 
 def shared_start(one: Iterable[bytes], other: Iterable[bytes]) -> int:
-    """How many lines the two begin with alike."""
+    """The length of the common prefix."""
     return sum(takewhile(bool, map(eq, one, other)))
 
 
 def shared_length(one: Lines, other: Lines) -> int:
+    """The length of the longest common subsequence."""
     return LCSseq.similarity(one, other)
 
 
 def contains(whole: Lines, part: Lines) -> bool:
-    """Whether `part` stands in `whole` unbroken."""
+    """Whether `part` is a contiguous run of `whole`."""
     return b"\0".join((b"", *part, b"")) in b"\0".join((b"", *whole, b""))

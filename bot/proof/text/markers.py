@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-# The `conflict-marker-size` attribute can lengthen them. A bare run of `=` is told by its length.
+# The `conflict-marker-size` attribute can lengthen markers. One without a label must be exactly
+# seven long, or every ruled line would match.
 # Starting at the line feed lets the search skip ahead, which `^` doesn't.
 _MARKER = re.compile(rb"\n((?:<{7,}|>{7,}|\|{7,}) .*|<{7}|>{7}|\|{7}|={7})(?=\r?$)", re.MULTILINE)
 
@@ -20,9 +21,21 @@ def has_markers(content: bytes) -> bool:
 
 
 def new_markers(result: bytes, base: bytes, parents: Sequence[bytes]) -> list[list[Marker]]:
-    """The result's marker lines beyond those that a faithful merge has, a list per conflict."""
-    one, other = (_tally(parent) for parent in parents)
-    surplus = _tally(result) - (one | other | (one + other - _tally(base)))
+    r"""The marker lines that neither parent accounts for, as one list per conflict.
+
+    >>> result = b"<<<<<<< HEAD\nX\n=======\nY\n>>>>>>> main\n"
+    >>> [conflict] = new_markers(result, base=b"a\n", parents=[b"X\n", b"Y\n"])
+    >>> [marker.line for marker in conflict]
+    [0, 2, 4]
+
+    A parent may have markers on purpose, as in a test's fixture:
+
+    >>> new_markers(result, base=b"a\n", parents=[result, b"a\n"])
+    []
+    """
+    one, other = (_count_markers(parent) for parent in parents)
+    # Allow as many as either parent has, or as both parents' additions come to.
+    surplus = _count_markers(result) - (one | other | (one + other - _count_markers(base)))
     conflicts: list[list[Marker]] = []
     for marker in _markers(result) if surplus else ():
         if surplus[marker.text]:
@@ -32,7 +45,7 @@ def new_markers(result: bytes, base: bytes, parents: Sequence[bytes]) -> list[li
     return conflicts
 
 
-def _tally(content: bytes) -> Counter[bytes]:
+def _count_markers(content: bytes) -> Counter[bytes]:
     return Counter(marker.text for marker in _markers(content))
 
 
@@ -47,7 +60,7 @@ def _markers(content: bytes) -> Iterator[Marker]:
 
 
 def _underlines_a_title(content: bytes, match: re.Match[bytes]) -> bool:
-    """Whether this is `=======` under or over a word as long, as in reStructuredText."""
+    """Whether this `=======` is under or over a 7-character title, as in reStructuredText."""
     above = content[max(match.start() - 80, 0) : match.start()].splitlines()[-1:]
     below = content[match.end() : match.end() + 80].splitlines()[1:3]
     titles = above + (below[:1] if below[1:] == [b"======="] else [])

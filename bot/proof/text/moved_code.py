@@ -1,4 +1,19 @@
-"""Find where one side moved the code that the other side edited."""
+r"""Find where one side (the moving side) moved the code that the other side edited.
+
+A few of the lines that the moving side removed around the hunk are looked up among the lines that
+it added. Each hit is checked for an exact match of the surrounding code, ignoring indentation,
+or failing that for a rough one. Here the code went into a class, so the edit is indented too:
+
+>>> old = [b"def total(order):\n", b"  return sum(order)\n"]
+>>> new = [b"class Shop:\n", b"  def total(order):\n", b"    return sum(order)\n"]
+>>> source = ChangedFile("old.py", old, changed=frozenset({0, 1}))
+>>> target = ChangedFile("new.py", new, changed=frozenset({0, 1, 2}))
+>>> added_lines = {text: [(target, index)] for index, text in enumerate(target.texts)}
+>>> edit = Hunk("main", 1, 1, old=(old[1],), new=(b"  return fsum(order)\n",))
+>>> [place] = find_destinations(edit, source, added_lines)
+>>> place.target.path, place.start, place.hunk.new, place.is_certain
+('new.py', 2, (b'    return fsum(order)\n',), True)
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,13 +25,13 @@ from bot.proof.text.hunks import Hunk
 from bot.proof.text.lines import Lines, align, nonblank
 from bot.proof.text.words import alike, nearest
 
-_REACH = 8  # Lines of context compared on each side of a hunk.
+_CONTEXT = 8  # Lines of context compared on each side of a hunk.
 _FEWEST_LINES = 2  # Less than this much of the same text is coincidence and not a move.
 _FEWEST_BYTES = 20
-_SURE_LINES = 4
+_SURE_LINES = 4  # This many matching lines are never taken for boilerplate.
 _FEWEST_ROUGH_LINES = 3  # For code that changed as it moved.
-_SEARCHED = 100  # How many lines from its place a line edited in place is looked for.
-_MOST_COPIES = 200  # A line this common tells no place from another.
+_SEARCH_RADIUS = 100  # How many lines from its place a line edited in place is looked for.
+_MOST_COPIES = 200  # A line that is more common than this is no use for finding a place.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +71,14 @@ class Destination:
         return tuple(self.target.lines[self.start : self.end])
 
 
-AddedLines = Mapping[
-    bytes, Sequence[tuple[ChangedFile, int]]
-]  # Where the moving side added a text.
+# For each stripped line, the files and indexes at which the moving side added it.
+AddedLines = Mapping[bytes, Sequence[tuple[ChangedFile, int]]]
 _Matcher = Callable[[Hunk, ChangedFile, ChangedFile, int], Destination | None]
 
 
 def may_have_moved(hunk: Hunk, source: ChangedFile, in_place: Sequence[Hunk]) -> bool:
-    """Whether enough code went from around the hunk, and was not just edited where it stood."""
-    around = source.changed_nonblank(range(hunk.start - _REACH, hunk.end + _REACH))
+    """Whether enough lines around the hunk were removed, not just edited in place."""
+    around = source.changed_nonblank(range(hunk.start - _CONTEXT, hunk.end + _CONTEXT))
     gone = (
         line
         for index in around
@@ -75,13 +89,13 @@ def may_have_moved(hunk: Hunk, source: ChangedFile, in_place: Sequence[Hunk]) ->
 
 
 def _written_near(index: int, hunks: Sequence[Hunk]) -> list[bytes]:
-    """The new lines about where a base line stood. All of them would take quadratic time."""
+    """The new lines near a base line's place. Comparing with all would take quadratic time."""
     following = bisect_right(hunks, index, key=lambda hunk: hunk.start)
     return [
         line
-        for hunk in hunks[max(following - _REACH, 0) : following + _REACH]
+        for hunk in hunks[max(following - _CONTEXT, 0) : following + _CONTEXT]
         for offset in [min(max(index - hunk.start, 0), len(hunk.new))]
-        for line in hunk.new[max(offset - _SEARCHED, 0) : offset + _SEARCHED]
+        for line in hunk.new[max(offset - _SEARCH_RADIUS, 0) : offset + _SEARCH_RADIUS]
     ]
 
 
@@ -92,25 +106,19 @@ def lines_to_search_for(hunk: Hunk, source: ChangedFile) -> list[int]:
     return [*sorted(own, key=lambda i: -len(source.texts[i]))[:2], *before[-2:], *after[:2]]
 
 
-def _neighbours(hunk: Hunk, source: ChangedFile) -> tuple[list[int], list[int]]:
-    before = source.changed_nonblank(range(hunk.start - _REACH, hunk.start))
-    after = source.changed_nonblank(range(hunk.end, hunk.end + _REACH))
-    return before[-_FEWEST_ROUGH_LINES:], after[:_FEWEST_ROUGH_LINES]
-
-
 def find_destinations(
     hunk: Hunk, source: ChangedFile, added_lines: AddedLines
 ) -> list[Destination]:
     """The places where the hunk's code may have gone. Far weaker matches are left out."""
-    leads = dict.fromkeys(
-        (target, index - mark)
-        for mark in lines_to_search_for(hunk, source)
-        if len(seen := added_lines.get(source.texts[mark], ())) <= _MOST_COPIES
-        for target, index in seen
+    alignments = dict.fromkeys(
+        (target, index - source_index)
+        for source_index in lines_to_search_for(hunk, source)
+        if len(hits := added_lines.get(source.texts[source_index], ())) <= _MOST_COPIES
+        for target, index in hits
     )
 
     def matches(matcher: _Matcher) -> list[Destination]:
-        found = (matcher(hunk, source, target, shift) for target, shift in leads)
+        found = (matcher(hunk, source, target, shift) for target, shift in alignments)
         return list({(p.target, p.start): p for p in found if p}.values())
 
     places = matches(_exact_match) or matches(_rough_match)
@@ -118,9 +126,17 @@ def find_destinations(
     return [place for place in places if place.evidence * 2 > best]
 
 
+def _neighbours(hunk: Hunk, source: ChangedFile) -> tuple[list[int], list[int]]:
+    before = source.changed_nonblank(range(hunk.start - _CONTEXT, hunk.start))
+    after = source.changed_nonblank(range(hunk.end, hunk.end + _CONTEXT))
+    return before[-_FEWEST_ROUGH_LINES:], after[:_FEWEST_ROUGH_LINES]
+
+
 def _exact_match(
     hunk: Hunk, source: ChangedFile, target: ChangedFile, shift: int
 ) -> Destination | None:
+    """The code unchanged but for indentation, `shift` lines further on in `target`."""
+
     def agrees(index: int) -> bool:
         is_inside = 0 <= index < len(source.lines) and 0 <= index + shift < len(target.lines)
         return is_inside and source.texts[index] == target.texts[index + shift]
@@ -128,8 +144,8 @@ def _exact_match(
     own = range(hunk.start, hunk.end)
     if not all(map(agrees, own)) or not 0 <= hunk.start + shift <= len(target.lines):
         return None
-    before = list(takewhile(agrees, range(hunk.start - 1, hunk.start - 1 - _REACH, -1)))
-    after = list(takewhile(agrees, range(hunk.end, hunk.end + _REACH)))
+    before = list(takewhile(agrees, range(hunk.start - 1, hunk.start - 1 - _CONTEXT, -1)))
+    after = list(takewhile(agrees, range(hunk.end, hunk.end + _CONTEXT)))
     moved = [
         i for i in source.changed_nonblank((*before, *own, *after)) if i + shift in target.changed
     ]
@@ -148,14 +164,16 @@ def _exact_match(
 def _rough_match(
     hunk: Hunk, source: ChangedFile, target: ChangedFile, shift: int
 ) -> Destination | None:
-    """The code as it stands if it changed on the way: most of its lines, in their order."""
+    """The code edited as well as moved: most of its lines match, in order. Never certain."""
     before, after = _neighbours(hunk, source)
-    here = [*before, *source.changed_nonblank(range(hunk.start, hunk.end)), *after]
-    there = target.changed_nonblank(range(here[0] + shift - _REACH, here[-1] + shift + _REACH))
-    matched = align([source.texts[i] for i in here], [target.texts[i] for i in there])
-    pairs = [(here[i], there[j]) for i, j in matched.items()]
+    in_source = [*before, *source.changed_nonblank(range(hunk.start, hunk.end)), *after]
+    in_target = target.changed_nonblank(
+        range(in_source[0] + shift - _CONTEXT, in_source[-1] + shift + _CONTEXT)
+    )
+    matched = align([source.texts[i] for i in in_source], [target.texts[i] for i in in_target])
+    pairs = [(in_source[i], in_target[j]) for i, j in matched.items()]
     evidence = sum(len(source.texts[i]) for i, _ in pairs)
-    if len(pairs) < max(_FEWEST_ROUGH_LINES, len(here) / 2) or evidence < 2 * _FEWEST_BYTES:
+    if len(pairs) < max(_FEWEST_ROUGH_LINES, len(in_source) / 2) or evidence < 2 * _FEWEST_BYTES:
         return None
     # From the last match before the hunk to the first one after it or, without one, to its edge.
     first, start = max(
@@ -176,9 +194,9 @@ def _rough_match(
 
 
 def _is_more_than_boilerplate(hunk: Hunk, source: ChangedFile, moved: Sequence[int]) -> bool:
-    """A few lines also match in unrelated code, so they must be most of what was taken away."""
-    before = range(hunk.start - 1, hunk.start - 1 - _REACH, -1)
-    after = range(hunk.end, hunk.end + _REACH)
+    """A few lines can match unrelated code by chance, so they must be most of what was removed."""
+    before = range(hunk.start - 1, hunk.start - 1 - _CONTEXT, -1)
+    after = range(hunk.end, hunk.end + _CONTEXT)
     if hunk.only_deletes:  # Such as an unused import, which another file may well need.
         around = source.changed_nonblank((*before, *after))
     else:
@@ -187,7 +205,11 @@ def _is_more_than_boilerplate(hunk: Hunk, source: ChangedFile, moved: Sequence[i
 
 
 def _is_enclosed(hunk: Hunk, source: ChangedFile, moved: Sequence[int]) -> bool:
-    """An insertion at the edge of moved code may as well belong to what stayed behind."""
+    """Whether the hunk is inside the moved code.
+
+    An insertion at its edge may belong to the code that stayed, unless it is an indented line
+    that ends the moved paragraph.
+    """
     follows, precedes = min(moved) < hunk.start, max(moved) >= hunk.end
     if nonblank(hunk.old) or (follows and precedes):
         return True
@@ -198,7 +220,7 @@ def _is_enclosed(hunk: Hunk, source: ChangedFile, moved: Sequence[int]) -> bool:
 
 
 def _reindent(lines: Lines, pairs: Sequence[tuple[bytes, bytes]]) -> tuple[bytes, ...] | None:
-    """`lines` shifted and ended as the moved ones were, or None if those changed unevenly."""
+    """`lines` with the moved lines' change of indentation and ending; None if that varies."""
     shifts = {_shift(_indent(old), _indent(new)) for old, new in pairs}
     endings = {(_ending(old), _ending(new)) for old, new in pairs if _ending(old) and _ending(new)}
     if len(shifts) != 1 or len(endings) != 1:

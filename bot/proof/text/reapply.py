@@ -1,4 +1,15 @@
-"""Put one hunk back without disturbing anything that the resolver wrote."""
+"""Put one hunk back without disturbing anything that the resolver wrote.
+
+A hunk that can be put back is `dropped`, and one that can't is `contested`:
+
+    base    a / b / c
+    ours    a / X / Y / c
+    theirs  a / b / c
+    result  a / b / c       -> ours dropped (not applied)
+    result  a / X / c       -> ours dropped (half applied)
+    result  a / N / c       -> ours contested, foreign (the resolver rewrote the line)
+    result  a / c           -> ours contested (the resolver deleted it)
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -11,7 +22,7 @@ from bot.proof.text.words import alike, nearest
 
 
 class LineEdit(NamedTuple):
-    """Lines [start, end) of the result give way to `lines`."""
+    """Replace lines [start, end) of the result with `lines`."""
 
     start: int
     end: int
@@ -28,7 +39,11 @@ class LineEdit(NamedTuple):
 
 
 def apply_edits(result: Lines, edits: Iterable[LineEdit]) -> bytes:
-    """The result's content after edits that don't overlap."""
+    r"""The result's content after edits that don't overlap.
+
+    >>> apply_edits([b"a\n", b"b\n", b"c\n"], [LineEdit(1, 2, (b"X\n", b"Y\n"))])
+    b'a\nX\nY\nc\n'
+    """
     lines: list[bytes] = []
     position = 0
     for edit in sorted(set(edits)):
@@ -39,18 +54,19 @@ def apply_edits(result: Lines, edits: Iterable[LineEdit]) -> bytes:
 
 def plan_edits(window: Window, absent: Collection[Hunk]) -> dict[Hunk, LineEdit]:
     """An edit for each absent, undisputed hunk whose place in the result is beyond doubt."""
-    # A hunk that is wholly gone shows best against a draft without it, a remnant against one with.
-    drafts = [_ExpectedLines(window, undone) for undone in (absent, ())]
+    # Align twice. A hunk that is wholly missing is easiest to place against lines without it,
+    # and a half-applied one against lines with it.
+    alignments = [_ExpectedLines(window, undone) for undone in (absent, ())]
     edits = {}
     for hunk in absent:
-        places = (draft.place_of(hunk) for draft in drafts if hunk in draft.ranges)
+        places = (expected.place_of(hunk) for expected in alignments if hunk in expected.ranges)
         if place := next(filter(None, places), None):
             edits[hunk] = LineEdit(window.at + place[0], window.at + place[1], hunk.new)
     return edits
 
 
 class _ExpectedLines:
-    """A faithful merge of a window with some hunks undone, laid over the result's lines."""
+    """A window with every hunk applied except `undone`, aligned with the result's lines."""
 
     def __init__(self, window: Window, undone: Collection[Hunk]) -> None:
         self.ranges: dict[Hunk, range] = {}
@@ -68,21 +84,20 @@ class _ExpectedLines:
         placed = set(self._places.values())
         # The lines of a dispute may stand in any order.
         disputed = {n for r in window.regions if r.is_disputed for h in r.hunks for n in h.new}
-        self._strays = {
+        self._resolver_lines = {
             index: line
             for index, line in enumerate(window.found)
             if index not in placed and line not in disputed
         }
 
     def place_of(self, hunk: Hunk) -> tuple[int, int] | None:
+        """The range of the window's result lines that the hunk's new lines should replace."""
         place = self._between_neighbours(hunk) or self._old_lines(hunk)
         if place is None:
             return None
         # Something like the hunk's lines close by may be the resolver's own version of them.
-        resolver_lines = [line for i, line in self._strays.items() if not place[0] <= i < place[1]]
-        resembles = (
-            alike(n, near) for n in stripped(hunk.new) for near in nearest(n, resolver_lines, 1)
-        )
+        outside = [line for i, line in self._resolver_lines.items() if not place[0] <= i < place[1]]
+        resembles = (alike(n, near) for n in stripped(hunk.new) for near in nearest(n, outside, 1))
         return None if any(resembles) else place
 
     def _between_neighbours(self, hunk: Hunk) -> tuple[int, int] | None:
@@ -90,7 +105,11 @@ class _ExpectedLines:
         before, after = self._places.get(span.start - 1), self._places.get(span.stop)
         if before is None or after is None:
             return None
-        return (before + 1, after) if _is_remnant(hunk, self._found[before + 1 : after]) else None
+        return (
+            (before + 1, after)
+            if _is_partly_applied(hunk, self._found[before + 1 : after])
+            else None
+        )
 
     def _old_lines(self, hunk: Hunk) -> tuple[int, int] | None:
         start = self._places.get(self.ranges[hunk].start) if self.ranges[hunk] else None
@@ -100,16 +119,15 @@ class _ExpectedLines:
         return (start, end) if self._found[start:end] == hunk.old else None
 
 
-def _is_remnant(hunk: Hunk, lines: Lines) -> bool:
-    """Whether `lines` are the hunk left undone or half done, with nothing of the resolver's."""
+def _is_partly_applied(hunk: Hunk, lines: Lines) -> bool:
+    """Whether `lines` are the hunk unapplied or half applied, with nothing of the resolver's."""
     if lines == hunk.old:
         return True
     old = set(hunk.old)
     applied = [line for line in lines if line not in old]
     return (
-        bool(
-            nonblank(lines) or not nonblank(hunk.old)
-        )  # Else the resolver deleted the code itself.
+        # If no text is left where there was some, the resolver deleted the code.
+        bool(nonblank(lines) or not nonblank(hunk.old))
         and Counter(lines) <= Counter(hunk.old + hunk.new)
         and shared_length(applied, hunk.new) == len(applied)
     )

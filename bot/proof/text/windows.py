@@ -1,7 +1,22 @@
-"""Lay the result over the base: cut both at lines that nobody changed.
+"""Find which lines of the result belong to each region.
 
-Each hunk is then judged against the few result lines that stand in its place, and a line that
-also stands elsewhere in the file can't vouch for it.
+A *window* is a range of base lines together with the result's lines in the same place. Base and
+result are cut into windows at *anchors*: unchanged lines that can be matched with certainty.
+Each hunk is judged in its own window, so an equal line elsewhere in the file can't hide its loss:
+
+    base    a / b / c / log()
+    ours    a / log() / b / c / log()
+    theirs  a / b / c / log()
+    result  a / b / c / log()   -> ours dropped
+
+An edit of the resolver's gets a window too. Here one side's `X` was lost, and `N` is new:
+
+>>> from bot.proof.text.hunks import find_regions
+>>> regions = find_regions([Hunk("main", 1, 1, old=(b"b",), new=(b"X",))])
+>>> for window in find_windows(b"a b c d".split(), regions, b"a b c N d".split()):
+...     print(window.start, window.end, window.found)
+1 2 (b'b',)
+3 3 (b'N',)
 """
 
 from collections import Counter
@@ -14,9 +29,9 @@ from bot.proof.text.hunks import Hunk, Region
 from bot.proof.text.lines import Lines, shared_runs, shared_start
 
 _PASSES = 3  # A line that is common in a file is often unique in a part of it.
-_LONG_RUN = 8  # Lines that anchor together although none of them is unique.
-_MARGIN = 40  # Lines.
-_MOST_READINGS = 64  # Bounds the work on text that repeats itself.
+_LONG_RUN = 8  # Matching lines. Inside a longer run, an anchor need not be unique.
+_MARGIN = 40  # Lines of context kept when the file's unchanged start and end are skipped.
+_MOST_STARTS = 64  # Bounds the work on text that repeats itself.
 
 
 @dataclass(frozen=True)
@@ -55,7 +70,7 @@ class Window:
 
     @lazy
     def expected(self) -> list[tuple[int | None, bytes]]:
-        """A faithful merge: each line with its place in the base, or None if a side wrote it."""
+        """The lines with every hunk applied, each with its base index (None if a side wrote it)."""
         lines: list[tuple[int | None, bytes]] = []
         for stretch, region in self.stretches():
             lines += [(index, self.base[index]) for index in stretch]
@@ -64,7 +79,7 @@ class Window:
 
 
 def find_windows(base: Lines, regions: Sequence[Region], result: Lines) -> Iterator[Window]:
-    """The smallest parts that hold every region and every edit of the resolver's."""
+    """The smallest windows that hold every region and every edit of the resolver's."""
     # Most of a long file, such as a changelog's past, is far from any change and needs no anchors.
     before, after = (regions[0].start, len(base) - regions[-1].end) if regions else (0, 0)
     head = max(min(shared_start(base, result), before) - _MARGIN, 0)
@@ -75,7 +90,7 @@ def find_windows(base: Lines, regions: Sequence[Region], result: Lines) -> Itera
 
 
 def _narrow(window: Window, passes: int) -> Iterator[Window]:
-    if (parts := _read_exactly(window)) is not None:
+    if (parts := _split_exactly(window)) is not None:
         yield from parts
     elif passes and (anchors := _unique_anchors(window) or _run_anchors(window)):
         for part in _cut(window, anchors):
@@ -84,10 +99,10 @@ def _narrow(window: Window, passes: int) -> Iterator[Window]:
         yield window
 
 
-def _read_exactly(window: Window) -> list[Window] | None:
-    """One window per region, if the result only picks a side's or the base's version of each."""
+def _split_exactly(window: Window) -> list[Window] | None:
+    """One window per region, if the result only picks a known version of each region."""
     base, found = window.base, window.found
-    steps: list[dict[int, int]] = []  # Per region: where it can end in `found` -> where it began.
+    choices: list[dict[int, int]] = []  # Per region: each possible end in `found` -> its start.
     ends: Sequence[int] = [0]
     for stretch, region in window.stretches():
         kept = tuple(base[stretch.start : stretch.stop])
@@ -95,40 +110,44 @@ def _read_exactly(window: Window) -> list[Window] | None:
         if not starts:
             return None
         if region:
-            steps.append(_readings(base, region, found, starts[:_MOST_READINGS]))
-            ends = list(steps[-1])
+            choices.append(_matching_versions(base, region, found, starts[:_MOST_STARTS]))
+            ends = list(choices[-1])
     if len(found) not in starts:
         return None
-    parts, following, after = [], window.end, len(found)
-    for region, step in zip(reversed(window.regions), reversed(steps), strict=True):
-        end = after - (following - region.end)
-        following, after = region.start, step[end]
-        place = (window.at + after, found[after:end])
+    # All of `found` is explained. Walk back to see which choice led there.
+    parts, next_start, found_start = [], window.end, len(found)
+    for region, start_by_end in zip(reversed(window.regions), reversed(choices), strict=True):
+        end = found_start - (next_start - region.end)
+        next_start, found_start = region.start, start_by_end[end]
+        place = (window.at + found_start, found[found_start:end])
         parts.append(Window(base, region.start, region.end, [region], *place))
     return parts[::-1]
 
 
-def _readings(base: Lines, region: Region, found: Lines, starts: Sequence[int]) -> dict[int, int]:
+def _matching_versions(
+    base: Lines, region: Region, found: Lines, starts: Sequence[int]
+) -> dict[int, int]:
+    """Where a version of the region ends in `found`, if it begins at one of `starts`."""
     versions = sorted({region.version(base, side) for side in (*SIDES, None)})
-    readings: dict[int, int] = {}
+    start_by_end: dict[int, int] = {}
     for start in starts:
         for version in (region.merged(base), *versions):
             if found[start : start + len(version)] == version:
-                readings.setdefault(start + len(version), start)
-    return readings
+                start_by_end.setdefault(start + len(version), start)
+    return start_by_end
 
 
 def _unique_anchors(window: Window) -> list[tuple[int, int]]:
-    """Unchanged lines that can't be mistaken for any other, by their place in base and `found`."""
+    """Unchanged lines that occur only once, as (index in the base, index in `found`)."""
     written = Counter(window.base[window.start : window.end])
     for hunk in window.hunks:
         written.update(hunk.new)
-    standing = Counter(window.found)
+    in_result = Counter(window.found)
     base = window.base
     places = {
         line: index
         for index in window.kept
-        if written[line := base[index]] == 1 == standing.get(line) and not line.isspace()
+        if written[line := base[index]] == 1 == in_result.get(line) and not line.isspace()
     }
     before = list(places)
     after = [(line, index) for index, line in enumerate(window.found) if line in places]
@@ -152,6 +171,7 @@ def _run_anchors(window: Window) -> list[tuple[int, int]]:
 
 
 def _cut(window: Window, anchors: Sequence[tuple[int, int]]) -> Iterator[Window]:
+    """The windows between the anchors, less those in which nobody changed anything."""
     regions = list(reversed(window.regions))
     start, at = window.start, 0
     for end, found_end in (*anchors, (window.end, len(window.found))):
