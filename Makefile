@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test demo lint
+.PHONY: run test quick demo lint
 
 run: .venv/runtime
 	$(BIN)/gantry serve
 
 test: .venv/development
 	$(BIN)/pytest -n 3 --dist worksteal
+
+quick: .venv/development
+	$(BIN)/pytest -n 3 --dist worksteal -m "not slow"
 
 demo: .venv/development
 	$(BIN)/python -m tests.demo

@@ -37,3 +37,14 @@ def github(tmp_path_factory):
     """The stand-in for GitHub. A request that breaks GitHub's description fails the test."""
     with GitHub(tmp_path_factory.mktemp("github")) as stand_in:
         yield stand_in
+
+
+# A test with one of these starts a service, a database server or a browser.
+_SLOW_FIXTURES = {"deploy", "deployment", "postgres"}
+
+
+def pytest_collection_modifyitems(items):
+    """`make quick` leaves out what is marked `slow`. A file of other slow tests marks itself."""
+    for item in items:
+        if "postgresql" in item.name or _SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)

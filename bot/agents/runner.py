@@ -18,7 +18,7 @@ from bot.agents.preset import Agent
 from bot.agents.process import Exit, Listener, supervise
 from bot.agents.sandbox import Sandbox
 from bot.agents.secrets import Secrets
-from bot.agents.transcript import LONGEST_ANSWER, Transcript, judge, read_answer
+from bot.agents.transcript import LONGEST_ANSWER, Transcript, judge, read_answer_file
 
 _AFTER_AN_OUTAGE = (
     "\n\nAn outage cut short an earlier start on this task. "
@@ -165,7 +165,7 @@ class Runner:
         transcript.finish()
         last_message = self.secrets.redact(transcript.text)
         ending, message = judge(agent, ended, transcript, last_message)
-        answer = read_answer(Path(invocation.env["GANTRY_ANSWER"]), last_message)
+        answer = read_answer_file(Path(invocation.env["GANTRY_ANSWER"]), last_message)
         return AgentOutcome(
             ending,
             seconds=time.monotonic() - started,

@@ -103,7 +103,7 @@ def judge(agent: Agent, ended: Exit, transcript: Transcript, said: str) -> tuple
     return "ok", ""
 
 
-def read_answer(file: Path, last_message: str) -> str | None:
+def read_answer_file(file: Path, last_message: str) -> str | None:
     """The answer file or, where the agent gave its JSON as its last message instead, that."""
     try:
         # The agent owns the folder: a link might lead out of the sandbox, a pipe might never end.

@@ -9,8 +9,7 @@ def is_branch_name(repo: Repo, name: str) -> bool:
 
 
 def current_branch(repo: Repo) -> str | None:
-    ref = repo.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).stdout.decode(errors="replace")
-    return ref.strip().removeprefix("refs/heads/") or None
+    return repo.text("branch", "--show-current") or None
 
 
 def branch_names(repo: Repo) -> tuple[list[str], dict[str, str]]:

@@ -86,12 +86,12 @@ class Worktree:
         index, backup = self.git_dir / "index", self.git_dir / "gantry-index"
         backup.unlink(missing_ok=True)
         backup.hardlink_to(index)  # Git replaces an index and never edits one.
-        head = self.position()
+        head = self.head_file()
         yield
         backup.replace(index)
         _ensure_file(self.git_dir / "HEAD", head)
 
-    def position(self) -> bytes:
+    def head_file(self) -> bytes:
         """HEAD's content, which a commit or checkout changes. Cheaper than asking git."""
         return (self.git_dir / "HEAD").read_bytes()
 

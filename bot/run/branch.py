@@ -23,7 +23,7 @@ def follow_branch(run: Run, cause: Cause, tip: str | None = None) -> None:
     _follow(run, cause, tip or run.main, exists=tip is not None)
 
 
-def catch_up(run: Run) -> None:
+def follow_on_resume(run: Run) -> None:
     """On a resume, take in what people did while the run stood still. The tree must be clean."""
     state, repo, before = run.state, run.worktree.repo, run.head
     halted_for = state.halt.reason if state.halt else None

@@ -12,7 +12,7 @@ from bot.git.repo import GitError
 from bot.git.worktree import remove
 from bot.journal.events import RunCancelled, RunFinished, RunHalted, RunStarted
 from bot.journal.state import ACTIVE, RunState
-from bot.run.branch import catch_up, contains
+from bot.run.branch import contains, follow_on_resume
 from bot.run.context import Run
 from bot.run.drivers import DRIVERS
 from bot.run.finish.fold import continue_fold, fold
@@ -77,7 +77,7 @@ def _work(run: Run) -> None:
     recover(run)
     run.journal.raise_if_stopped()
     if is_resumed and not keeps_tree(run):
-        catch_up(run)
+        follow_on_resume(run)
     run.worktree.share_refs(state.base, main)
 
     if state.fold:

@@ -83,7 +83,7 @@ def _keep_formatting(run: Run, before: str) -> str:
     if protected := protected_among(run, sorted(changed_paths(worktree.repo, before, tree))):
         worktree.checkout_paths(before, protected)
         tree = worktree.stage_all(new_files=False)
-    run.untracked_files.sweep_litter()
+    run.untracked_files.clean_after_command()
     return tree
 
 
@@ -105,7 +105,7 @@ def _run_gate(
     for failures in range(run.config.gate_reruns + 1):
         outcome = run_command(run, stage, command, chunk=chunk, tree=tree, paths=given)
         _undo_edits(run, "gate", tree, chunk)
-        run.untracked_files.sweep_litter()
+        run.untracked_files.clean_after_command()
         if outcome.ending == "ok":
             if failures:
                 message = f"The gate is flaky: the same tree passed on try {failures + 1}."

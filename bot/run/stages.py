@@ -74,7 +74,7 @@ def run_agent(
             )
 
     with worktree.preserving_index():
-        position = worktree.position()
+        position = worktree.head_file()
         outcome = _run_stage(run, stage, start, chunk, unit=unit)
         if not lane and (folders := run.untracked_files.release_edited()):
             message = "The agent changed folders that the setup command made. No commit holds them."
@@ -86,7 +86,7 @@ def run_agent(
             raise Halt("bad_key" if is_key else "agent_unavailable", outcome.message, outcome.tail)
         if outcome.ending != "ok":
             save_work(run, "timeout" if outcome.ending == "timeout" else "failed", lane=lane)
-        elif worktree.position() != position:
+        elif worktree.head_file() != position:
             message = "The agent made commits of its own. Only the files that it left were used."
             run.notice("agent_committed", message, chunk)
     return outcome

@@ -76,7 +76,7 @@ class UntrackedFiles:
             self._write_state()
         return sorted(edited - files)
 
-    def sweep_litter(self) -> None:
+    def clean_after_command(self) -> None:
         """Of what a gate or formatter left, keep only what the repository ignores."""
         present = self._worktree.untracked(ignored_too=True)
         if set(present) - self._trusted.keys():

@@ -10,6 +10,8 @@ from tests.pulls.reading import report, verdict
 from tests.support.github import eventually
 from tests.support.programs import program
 
+pytestmark = pytest.mark.slow
+
 # Prints a line for each thing that it manages to do.
 PROBE = f"""
 can() {{ what=$1; shift; if (eval "$*") >/dev/null 2>&1; then echo "can $what"; fi; }}

@@ -11,6 +11,8 @@ from bot.cli.main import main
 from tests.support.model_endpoint import KEY
 from tests.support.programs import program
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def doctor():

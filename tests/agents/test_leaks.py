@@ -3,12 +3,15 @@
 import re
 import shlex
 
+import pytest
 import sqlalchemy as sa
 
 from bot.journal.tables import blobs
 from tests.agents.bench import write_operator_file
 from tests.pulls.reading import report, verdict
 from tests.support.repos import Checkout
+
+pytestmark = pytest.mark.slow
 
 MODEL_KEY = "dummy-model-key-4f9a1c"
 GRANTED = "dummy-registry-token-77b2e0"

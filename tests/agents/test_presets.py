@@ -7,6 +7,8 @@ import pytest
 from tests.agents.bench import IMPATIENT
 from tests.support.model_endpoint import CACHED_TOKENS, INPUT_TOKENS, KEY, OUTPUT_TOKENS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["claude", "codex"])
 def name(request, model, monkeypatch):

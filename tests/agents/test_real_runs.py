@@ -14,6 +14,8 @@ from tests.support.model_endpoint import INPUT_TOKENS, KEY, OUTPUT_TOKENS, promp
 from tests.support.programs import gantry, program
 from tests.support.project import BRANCH, Project
 
+pytestmark = pytest.mark.slow
+
 STAGES = ("execute", "fix", "resolve", "adjudicate")
 SHIPPING = "def shipping():\n    return {}\n"
 TOTAL = "\n\n\ndef total(price):\n    return {}\n"

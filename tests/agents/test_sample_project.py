@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 import yaml
 
 from bot.config import CONFIG_PATH
@@ -9,6 +10,8 @@ from tests.agents.bench import documented, write_operator_file
 from tests.support.postgres import postgres_program
 from tests.support.programs import program
 from tests.support.project import Project
+
+pytestmark = pytest.mark.slow
 
 TESTS = """\
 from pathlib import Path

@@ -8,6 +8,8 @@ from bot.agents.disk import DiskFullError
 from tests.agents.bench import DAEMON, Bench, daemon_is_alive, wait_until
 from tests.support.programs import PROJECT, program
 
+pytestmark = pytest.mark.slow
+
 
 def owner_of(bench, command):
     """The command line of a process that runs `command` on the bench."""

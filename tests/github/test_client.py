@@ -11,6 +11,8 @@ from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from tests.support.github import GitHub
 
+pytestmark = pytest.mark.slow
+
 
 def minted(github):
     return [each for each in github.requests if each.path.endswith("/access_tokens")]

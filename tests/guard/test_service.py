@@ -51,8 +51,13 @@ def test_a_drop_fails_on_its_line_and_repair_turns_the_check_green(gantry, repo)
     [comment] = pull.bot_comments
 
     check.press("repair", by="reader")
-    settled(gantry, pull)
+    check.rerun(by="reader")
+    pull.rerun_checks(by="reader")
+    pull.comment("/gantry accept Mine", by="reader")
+    assert settled(gantry, pull) is check
     assert pull.head == broken
+    [_, denial] = pull.bot_comments
+    assert "`reader` doesn't have it" in denial.body
 
     check.press("repair")
     assert settled(gantry, pull).conclusion == "success"

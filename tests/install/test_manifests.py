@@ -21,6 +21,8 @@ from tests.support.docs import Page
 from tests.support.github import eventually
 from tests.support.programs import PROJECT, TOOLS, program
 
+pytestmark = pytest.mark.slow
+
 MANIFESTS = PROJECT / "manifests"
 DOCKERFILE = (MANIFESTS / "Dockerfile").read_text()
 SETTINGS = set(map(Settings.variable, Settings.model_fields))

@@ -22,6 +22,8 @@ from packaging.utils import canonicalize_name
 from tests.support.programs import PROJECT
 from tests.support.repos import Checkout
 
+pytestmark = pytest.mark.slow
+
 OFFLINE = ["--quiet", "--no-index", "--no-build-isolation", "--no-cache-dir"]
 DECLARED = [
     *map(

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.crashes import Kill, Trial
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = 12
 
 

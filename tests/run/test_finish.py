@@ -236,3 +236,20 @@ def test_a_main_that_keeps_conflicting_is_chased_only_so_far(project):
     project.agent(resolve=f"{moves}; {KEEP_OURS}", adjudicate="rule superseded 'Ours stands.'")
     assert len(fold(project)) == 3
     assert list(project.notices) == ["main_moved"]
+
+
+def test_a_change_that_was_carried_to_moved_code_is_shown_at_its_new_place(tmp_path):
+    code = "".join(f"    step_{n}(of, the, function)\n" for n in range(8))
+    rest = "".join(f"line {n}\n" for n in range(40))
+    project = Project(tmp_path, {"app": code + rest})
+    project.git("switch", "-qc", BRANCH)
+    project.checkout.commit("Move", {"app": rest, "lib": f"def moved():\n{code}"})
+    project.git("switch", "-q", "main")
+    project.checkout.commit("Mend", {"app": code.replace("step_4", "mended") + rest})
+    project.agent(resolve=KEEP_OURS)
+
+    [hunk] = fold(project)[0]["hunks"]
+
+    assert (hunk["outcome"], hunk["moved_to"]) == ("restored", {"path": "lib", "line": 6})
+    assert "mended" in project.read("lib").splitlines()[5]
+    assert "lib:6" in project.gantry("status")

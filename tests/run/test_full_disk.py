@@ -9,6 +9,8 @@ import pytest
 from tests.support.programs import GANTRY, PROJECT, program
 from tests.support.project import BRANCH, WRITE_CHUNK
 
+pytestmark = pytest.mark.slow
+
 FILL = 'cat /dev/zero > "$GANTRY_HOME/runs/filler"'
 
 

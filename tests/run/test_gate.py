@@ -5,6 +5,8 @@ import pytest
 from bot.config import CONFIG_PATH
 from tests.support.project import BRANCH, WRITE_CHUNK
 
+pytestmark = pytest.mark.slow
+
 SECRET = "deploy-secret-0123456789"
 
 

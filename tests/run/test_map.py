@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.project import BRANCH, Project
 
+pytestmark = pytest.mark.slow
+
 UNITS = [f"src/{name}.py" for name in "abcd"]
 APPEND = 'echo mapped >> "$GANTRY_CHUNK"'
 MAP = ("map", "src/*.py", "Add type hints", "--branch", BRANCH)

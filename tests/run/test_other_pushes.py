@@ -1,6 +1,10 @@
 """People push to, rewrite, delete and check out the branch while a run goes on."""
 
+import pytest
+
 from tests.support.project import BRANCH, WRITE_CHUNK
+
+pytestmark = pytest.mark.slow
 
 
 def during_b(project, meddling):

@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.project import BRANCH, WRITE_CHUNK, is_running
 
+pytestmark = pytest.mark.slow
+
 
 def killed_in_b(project, mess=""):
     """Kill a run in the middle of its second chunk, and mend the agent."""

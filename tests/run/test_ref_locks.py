@@ -6,6 +6,8 @@ import pytest
 
 from bot.git.remote import Local, PushRefused, Remote
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def commits(checkout):

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.project import BRANCH, WRITE_CHUNK, is_running
 
+pytestmark = pytest.mark.slow
+
 PRICED = """
 agents:
   priced:

@@ -16,6 +16,7 @@ from bot.service.context import Service
 from bot.service.database import is_sqlite, prepare_database
 from bot.service.pulls.router import Delivery, route_delivery
 from bot.service.worker.housekeeping import clear_database, clear_disk
+from bot.service.worker.sweeps import wake_runs
 from bot.settings import Settings
 from tests.support.repos import Checkout
 
@@ -39,7 +40,7 @@ def age(folder, days):
 
 def add_run(service, name, last, days, subject="github:", repository_id=1):
     """A run whose last event is that many days old. Gives its folder."""
-    context = {"repository_id": repository_id}
+    context = {"installation": 1, "repository_id": repository_id}
     request = RunRequest(
         repository="r", subject=subject + name, base="m", branch="b", context=context
     )
@@ -189,3 +190,35 @@ def test_old_logs_and_job_history_go_and_journals_and_salvage_stay(database_url)
     assert all(journal.blob(name, "salvage/abc.bundle") and journal.state(name) for name in ages)
     assert [name for name in deliveries if jobs.has(f"delivery:{name}")] == ["recent", "waiting"]
     service.engine.dispose()
+
+
+def damage(service, run_id):
+    with service.engine.begin() as db:
+        db.execute(sa.text("UPDATE events SET body = '{}' WHERE run = :r"), {"r": run_id})
+
+
+def test_a_run_or_clone_that_cannot_be_read_is_kept_and_stops_no_other_clearing(service):
+    home = service.settings.home
+    for name in "abcde":
+        add_run(service, name, HALT, days=15)
+    borrowed, broken, *_ = [add_clone(service, number) for number in range(2, 7)]
+    (home / "runs/c/git/objects/info").mkdir(parents=True)
+    (home / "runs/c/git/objects/info/alternates").write_text(f"{borrowed}/objects\n")
+    (broken / "HEAD").write_text("damaged")
+    age(home / "clones", days=15)
+    damage(service, "c")
+
+    clear_disk(service)
+
+    assert (names(home / "runs"), names(home / "clones")) == (["c"], ["2.git", "3.git"])
+
+
+def test_a_run_that_cannot_be_read_stops_no_other_from_being_woken(service):
+    for days, name in enumerate("abc"):
+        add_run(service, name, ev.RunStarted(worktree="/w"), days)
+    damage(service, "b")
+
+    wake_runs(service)
+
+    queued = service.jobs.client.list_workflows(queue_name="runs")
+    assert sorted(job.deduplication_id for job in queued) == ["a", "c"]

@@ -19,6 +19,8 @@ from tests.support.programs import GANTRY
 from tests.support.webhooks import remark, signed
 from tests.support.workload import HeldAgent, built_chunks, planned_pull, runnable_repository
 
+pytestmark = pytest.mark.slow
+
 linux_only = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="reads /proc")
 
 

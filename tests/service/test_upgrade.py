@@ -6,6 +6,8 @@ from bot.journal.tables import runs
 from tests.support.stored import STORED, restore
 from tests.support.workload import HeldAgent, built_chunks
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("release", sorted(folder.name for folder in STORED.iterdir()))
 def test_a_stored_database_is_opened_and_its_work_in_flight_is_finished(

@@ -25,7 +25,7 @@ def adjudicate(
         prompt = prompts.adjudicate_prompt(run, fold, contested, failure)
         if (outcome := run_agent(run, "adjudicate", prompt)).ending != "ok":
             return outcome, before  # No retry: an unresolved hunk doesn't halt the run.
-        if failure := prover.object_to(before, tree := run.worktree.stage_all(), paths):
+        if failure := prover.why_not_commit(before, tree := run.worktree.stage_all(), paths):
             save_work(run, "failed")
             run.worktree.checkout_tree(before)
             return failure
@@ -33,7 +33,9 @@ def adjudicate(
 
     def unresolved(failure: AttemptFailure) -> tuple[str, tuple[FoldFinding, ...]]:
         run.worktree.checkout_tree(before)
-        return before, tuple(prover.hunk(one, "unresolved", failure.what) for one in contested)
+        return before, tuple(
+            prover.fold_finding(one, "unresolved", failure.what) for one in contested
+        )
 
     if isinstance(result := try_attempts(run, attempt), AttemptFailure):
         return unresolved(result)
@@ -46,7 +48,7 @@ def adjudicate(
     return tree, tuple(
         _outcome_of_ruling(prover, finding, rulings.get(finding.key), edited=tree != before)
         if finding.key in absent
-        else prover.hunk(finding, "reapplied")
+        else prover.fold_finding(finding, "reapplied")
         for finding in contested
     )
 
@@ -57,10 +59,10 @@ def _outcome_of_ruling(
     """For a hunk that the proof still can't find."""
     reason = ruling.reason.strip()[:_LONGEST_REASON] if ruling else ""
     if not ruling or not reason:
-        return prover.hunk(finding, "unresolved", "The agent gave no reasoned answer.")
+        return prover.fold_finding(finding, "unresolved", "The agent gave no reasoned answer.")
     if ruling.verdict == "superseded":
-        return prover.hunk(finding, "superseded", reason)
+        return prover.fold_finding(finding, "superseded", reason)
     if not edited:
         claim = "The agent says that it re-applied this, but it changed nothing."
-        return prover.hunk(finding, "unresolved", claim)
-    return prover.hunk(finding, "adapted", reason)
+        return prover.fold_finding(finding, "unresolved", claim)
+    return prover.fold_finding(finding, "adapted", reason)

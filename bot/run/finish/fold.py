@@ -33,7 +33,7 @@ def continue_fold(run: Run) -> None:
     )
     if not merging.merge and not is_ancestor(repo, merging.theirs, merging.ours):
         _merge(run, merging, prover, folded)
-    hunks = FoldRepair(run, merging, prover).carry_out()
+    hunks = FoldRepair(run, merging, prover).repair_all()
     run.record(
         MergeReconciled(
             source=merging.source,
@@ -74,7 +74,7 @@ def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> s
             worktree.reset(run.head)
             worktree.merge(merging.theirs)
             return AttemptFailure.of_agent(outcome)
-        return prover.object_to(conflicted, worktree.tree_of_files(), conflicts)
+        return prover.why_not_commit(conflicted, worktree.tree_of_files(), conflicts)
 
     if failure := try_attempts(run, attempt):
         raise failure.halt("finish", f"The conflicts were not resolved in {allowed_attempts(run)}.")

@@ -28,7 +28,7 @@ class Prover:
         repo, fold = self._run.worktree.repo, self._fold
         return restore(repo, fold.ours, fold.theirs, tree, self._rules, only=keys).tree
 
-    def object_to(
+    def why_not_commit(
         self, before: str, tree: str, disputed: Collection[str] = ()
     ) -> AttemptFailure | None:
         """Why an agent's step from `before` to `tree` can't be committed, if it can't."""
@@ -51,7 +51,9 @@ class Prover:
             call_out(self._run, before, tree, inspection, None)
         return inspection.failure
 
-    def hunk(self, finding: Finding, outcome: HunkOutcome | str, reason: str = "") -> FoldFinding:
+    def fold_finding(
+        self, finding: Finding, outcome: HunkOutcome | str, reason: str = ""
+    ) -> FoldFinding:
         redact, moved = self._run.redact, finding.moved_to
         return FoldFinding(
             key=finding.key,

@@ -32,7 +32,7 @@ class FoldRepair:
     fold: Fold
     prover: Prover
 
-    def carry_out(self) -> tuple[FoldFinding, ...]:
+    def repair_all(self) -> tuple[FoldFinding, ...]:
         while self._restore() or self._adjudicate() or self._make_green():
             pass
         return tuple(self._final_findings())
@@ -54,7 +54,7 @@ class FoldRepair:
         if not dropped:
             return False
         tree = self.prover.restore(self.run.head_tree, {finding.key for finding in dropped})
-        hunks = [self.prover.hunk(finding, "restored") for finding in dropped]
+        hunks = [self.prover.fold_finding(finding, "restored") for finding in dropped]
         self._commit("restore", tree, commit_messages.for_restore(self.run.state, hunks), hunks)
         return True
 
@@ -78,7 +78,7 @@ class FoldRepair:
             return False
 
         def examine(tree: str) -> tuple[str, AttemptFailure | None]:
-            objection = self.prover.object_to(before, tree) if tree != before else None
+            objection = self.prover.why_not_commit(before, tree) if tree != before else None
             return tree, objection or gate(run, tree, None)
 
         tree, failure = fix_until_accepted(run, before, None, examine)
@@ -136,8 +136,8 @@ class FoldRepair:
         for key, finding in findings.items():
             ruled = self.fold.adjudicated.get(key)
             if finding.verdict in ("foreign", "generated"):
-                yield self.prover.hunk(finding, finding.verdict)
+                yield self.prover.fold_finding(finding, finding.verdict)
             elif ruled and ruled.outcome != "reapplied":
-                yield self.prover.hunk(finding, ruled.outcome, ruled.reason)
+                yield self.prover.fold_finding(finding, ruled.outcome, ruled.reason)
             else:
-                yield self.prover.hunk(finding, "unresolved")
+                yield self.prover.fold_finding(finding, "unresolved")

@@ -158,18 +158,18 @@ def _check_next_pull(service: Service, job: GuardJob) -> None:
 
 @guard_job("repair", command="repair")
 def repair_pull(service: Service, job: GuardJob) -> None:
-    _act_and_reply(service, job, job.as_command("repair"), guard_commands.repair)
+    _act_and_reply(service, job, "repair", guard_commands.repair)
 
 
 @guard_job("accept", command="accept")
 def accept_findings(service: Service, job: GuardJob) -> None:
-    _act_and_reply(service, job, job.as_command("accept"), guard_commands.accept)
+    _act_and_reply(service, job, "accept", guard_commands.accept)
 
 
 def _act_and_reply(
     service: Service,
     job: GuardJob,
-    request: CommandRequest,
+    command: str,
     action: Callable[[Guard, GuardResult, CommandRequest], str],
 ) -> None:
     def act() -> Answer:
@@ -178,7 +178,7 @@ def _act_and_reply(
             return Answer(True, replies.CLOSED)
         if not isinstance(result := guard.audit(), GuardResult):
             return Answer(True, replies.NOT_CHECKED)
-        return Answer(reply=action(guard, result, request))
+        return Answer(reply=action(guard, result, job.as_command(command)))
 
     answer = answer_once(service, _reply_key(job), act)
     check_pull.enqueue(service.jobs, GuardJob.for_pull(job.ref))  # First: a reply may be refused.

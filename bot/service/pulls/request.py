@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from bot.github.comments import set_comment
-from bot.github.errors import GitHubError, NoAccess, Unavailable
+from bot.github.errors import NoAccess, Unavailable
 from bot.journal.values import Value
 from bot.report.text import clip, code
 from bot.service import logs
@@ -98,7 +98,8 @@ def report_failure(service: Service, failure: Failure) -> None:
             return
     except (Unavailable, NoAccess):
         raise
-    except GitHubError:  # This may be the very failure. Anyone may have asked, so as in `deny`.
+    except Exception:
+        # The check itself may be what failed. Then anyone may have asked, so as in `deny`.
         key = f"failed-{request.by}"
     delivery = logs.current().get("delivery")
     where = f", under the delivery {code(delivery)}" if delivery else ""

@@ -69,7 +69,7 @@ def wake_run(service: Service, wake_up: WakeUp) -> None:
 
 def halt_after_failure(service: Service, run_id: str, error: Exception) -> None:
     """Halt a run that no worker can move, so that it stops holding its pull request."""
-    if service.journal.state(run_id).status not in ACTIVE:
+    if (state := service.journal.state(run_id)).status not in ACTIVE:
         return
     message = (
         "The App lost its access to the repository."
@@ -77,7 +77,8 @@ def halt_after_failure(service: Service, run_id: str, error: Exception) -> None:
         else f"Gantry failed with {type(error).__name__}. The service's log has the cause."
     )
     halt = RunHalted(reason="error", message=message)
-    service.journal.append(run_id, halt, service.journal.claim(run_id))  # The sweep reports it.
+    service.journal.append(run_id, halt, service.journal.claim(run_id))
+    publish_report.enqueue(service.jobs, PullRequestRef.of(state))
 
 
 @job("run", queue="runs", key=str, on_give_up=halt_after_failure)

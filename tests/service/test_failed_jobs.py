@@ -1,0 +1,95 @@
+"""Whoever gave a command hears of it when its job fails for good."""
+
+import pytest
+
+from bot.service.queue import Job
+from tests.guard.histories import bad_merge
+from tests.guard.pulls import open_pull, settled
+from tests.support.github import eventually
+from tests.support.workload import planned_pull, runnable_repository
+
+REFUSED = {"status": 422, "message": "secret-looking detail", "times": 999}
+
+
+def failure_notices(gantry, pull):
+    eventually(lambda: gantry.logged("Job failed for good") and not gantry.unfinished_jobs())
+    return [each.body for each in pull.bot_comments if "could not finish" in each.body]
+
+
+@pytest.fixture
+def lossy_pull(github):
+    repo = github.create_repository()
+    repo.switch("main")
+    return lambda: open_pull(repo, bad_merge)
+
+
+def test_only_the_commands_that_got_no_answer_are_named(serve, github):
+    gantry = serve()
+    pull = planned_pull(runnable_repository(github), "one")
+    gantry.settle()
+    github.faults.fail("GET", r"/pulls/\d+$", **REFUSED)
+
+    pull.comment("/gantry help\n/gantry run")
+
+    [notice] = failure_notices(gantry, pull)
+    [logged] = gantry.logged("Job failed for good")
+    assert "could not finish `/gantry run` for `writer`" in notice
+    assert logged["delivery"] in notice and "secret-looking" not in notice
+
+
+def test_a_button_of_the_guard_is_answered_too(serve, github, lossy_pull):
+    gantry, pull = serve(), lossy_pull()
+    check = settled(gantry, pull)
+    github.faults.fail("GET", r"/pulls/\d+$", **REFUSED)
+
+    check.press("repair")
+
+    [notice] = failure_notices(gantry, pull)
+    assert "`/gantry repair`" in notice
+
+
+def test_while_permissions_cannot_be_read_each_person_gets_one_notice(serve, github):
+    gantry = serve()
+    pull = planned_pull(runnable_repository(github), "one")
+    gantry.settle()
+    github.faults.fail("GET", "/permission$", **REFUSED)
+
+    for _ in range(2):
+        pull.comment("/gantry run", by="stranger")
+
+    eventually(lambda: len(gantry.logged("Job failed for good")) == 2)
+    assert len(failure_notices(gantry, pull)) == 1
+
+
+def test_a_run_whose_job_fails_is_reported_as_halted_without_waiting_for_a_sweep(serve, github):
+    gantry = serve(GANTRY_SWEEP_SECONDS=3600)
+    pull = planned_pull(runnable_repository(github), "one")
+    github.faults.fail("GET", "^/users/|/api/v3/users/", **REFUSED)
+
+    pull.comment("/gantry run")
+
+    assert failure_notices(gantry, pull) == []
+    [report] = pull.bot_comments
+    assert "Halted: Gantry met an error" in report.body
+
+
+def test_a_check_that_nobody_asked_for_fails_without_a_comment(serve, github, lossy_pull):
+    gantry = serve()
+    github.faults.fail("GET", r"/pulls/\d+$", **REFUSED)
+    pull = lossy_pull()
+    assert failure_notices(gantry, pull) == []
+
+
+@pytest.mark.parametrize("by", ["writer", "reader"])
+def test_a_press_that_the_first_release_queued_unchecked_is_checked(serve, github, lossy_pull, by):
+    gantry, pull = serve(), lossy_pull()
+    settled(gantry, pull)
+    head, repo = pull.head, pull.repo
+    ids = {"installation": repo.installation.id, "repository": repo.id, "number": pull.number}
+    press = {**ids, "id": "press", "by": by, "commit": head, "authorised": False}
+
+    gantry.jobs.enqueue(Job("guard.repair", "proofs", "guard", press))
+
+    settled(gantry, pull)
+    assert (pull.head != head) == (by == "writer")
+    assert ("write permission" in pull.bot_comments[-1].body) == (by == "reader")
