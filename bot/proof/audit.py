@@ -30,7 +30,7 @@ from bot.git.merge import auto_merges, merge_bases
 from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
 from bot.git.temp_repo import objects_only_repo
-from bot.proof.merge import NO_RULES, SHALLOW, MergeAnalysis, require
+from bot.proof.merge import NO_RULES, SHALLOW, MergeAnalysis, resolve_or_raise
 from bot.proof.model import CommitSummary, MergeAudit, Proof, Rules, Side, Skipped
 from bot.proof.repair import write_repair_commit
 
@@ -62,12 +62,15 @@ def audit_merges(
     `describes` says which merges get their counts and folded commits, which cost more than the
     verdicts do. Only a caller without threads of its own should set `may_fork`.
     """
-    ids = [commit if _FULL_ID.fullmatch(commit) else require(repo, commit) for commit in commits]
+    ids = [
+        commit if _FULL_ID.fullmatch(commit) else resolve_or_raise(repo, commit)
+        for commit in commits
+    ]
     is_long = len(ids) >= _LONG_SWEEP
     with objects_only_repo(repo) as shared:
         if is_long:
             write_commit_graph(shared, ids)
-        tip = main and require(repo, main)
+        tip = main and resolve_or_raise(repo, main)
         trunk = first_parents(shared, tip) if tip else frozenset()
         auditor = _Auditor(repo, shared, rules, tip, trunk, repair, describes)
         yield from in_batches(auditor.audit, ids, in_processes=may_fork and is_long)

@@ -45,7 +45,7 @@ from bot.proof.classify.whole_files import NEW_FILE_MODE, whole_file_drafts
 from bot.proof.inputs import MergeTrees, SideChanges, count_changes, files_to_judge
 from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Counts, Finding, Proof, Restoration, Rules, Side, other_side
-from bot.proof.repair import workable, write_repairs
+from bot.proof.repair import compatible_repairs, write_repairs
 
 SHALLOW = "The clone is shallow and lacks the merge base; `git fetch --unshallow` gets it."
 NO_RULES = Rules()
@@ -117,7 +117,9 @@ class MergeAnalysis:
         chosen = [one for one in self.drafts if one.repair and (only is None or one.key in only)]
         if not chosen:
             return Restoration(self.result, ())
-        repairs = workable(self._trees, {draft.repair for draft in chosen if draft.repair})
+        repairs = compatible_repairs(
+            self._trees, {draft.repair for draft in chosen if draft.repair}
+        )
         restored = tuple(self._finding(draft) for draft in chosen if draft.repair in repairs)
         return Restoration(write_repairs(repo, self._trees, repairs), restored)
 
@@ -213,17 +215,17 @@ def _analyse(
         ObjectReader(scratch) as objects,
         Differ(scratch) as differ,
     ):
-        branch, main = require(repo, branch), require(repo, main)
+        branch, main = resolve_or_raise(repo, branch), resolve_or_raise(repo, main)
         if is_cut_short(scratch, branch, main):
             raise GitError(SHALLOW)
         [auto] = auto_merges(scratch, [(branch, main)])
         [bases] = merge_bases(scratch, [(branch, main)])
         parents: dict[Side, str] = {"branch": branch, "main": main}
-        tree = require(repo, result, "tree")
+        tree = resolve_or_raise(repo, result, "tree")
         yield MergeAnalysis(scratch, objects, differ, parents, bases, auto, tree, rules)
 
 
-def require(repo: Repo, revision: str, kind: str = "commit") -> str:
+def resolve_or_raise(repo: Repo, revision: str, kind: str = "commit") -> str:
     """The id that `revision` names. Raises `GitError` if there is none."""
     found = resolve(repo, revision, kind)
     if found is None:
@@ -235,7 +237,7 @@ def _demote_unworkable(
     trees: MergeTrees, drafts: Collection[DraftFinding]
 ) -> Iterator[DraftFinding]:
     """Make a draft `contested` if its repair clashes with another or with the result's files."""
-    repairs = workable(trees, {draft.repair for draft in drafts if draft.repair})
+    repairs = compatible_repairs(trees, {draft.repair for draft in drafts if draft.repair})
     for draft in drafts:
         if draft.repair and draft.repair not in repairs:
             reason = "The change is missing, and something else now stands in its way."

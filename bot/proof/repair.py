@@ -46,7 +46,7 @@ class Rename:
 Repair = Patch | SetMode | Put | Remove | Rename
 
 
-def workable(trees: MergeTrees, repairs: Collection[Repair]) -> set[Repair]:
+def compatible_repairs(trees: MergeTrees, repairs: Collection[Repair]) -> set[Repair]:
     """The repairs that neither get in each other's way nor need a path that is taken."""
     remaining = set(repairs) - set(_clashing(repairs))
     while blocked := set(_blocked(trees, remaining)):

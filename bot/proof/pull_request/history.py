@@ -17,13 +17,13 @@ class PullRequestHistory:
         self.repo = repo
         self.base = base
         self.head = head
-        joined = common_ancestor(repo, base, head)
-        if joined is None:
+        merge_base = common_ancestor(repo, base, head)
+        if merge_base is None:
             raise GitError(
                 "the head and the base share no commit; "
                 "in a shallow clone, run `git fetch --unshallow` first"
             )
-        self.joined = joined  # The newest commit of the base that the head contains.
+        self.merge_base = merge_base  # The newest commit of the base that the head contains.
         self.force_pushes: list[Push] = []
         self.unavailable: list[Push] = []
         for push in dict.fromkeys(pushes):
@@ -55,6 +55,6 @@ class PullRequestHistory:
     @lazy
     def net_lines(self) -> tuple[Counter[str], Counter[str]]:
         """The lines that landing the head would remove from the base, and those it would add."""
-        edits = edits_between(self.repo, self.joined, self.head)
+        edits = edits_between(self.repo, self.merge_base, self.head)
         removed = Counter(line for edit in edits for line in edit.removed)
         return removed, Counter(line for edit in edits for line in edit.added)

@@ -101,7 +101,7 @@ class _Recheck:
         # The newest commit of main that the head contains may lack the change too: main rewrote
         # it, or the head no longer contains it. If main only moved the change it would look the
         # same, so also check the head's own diff.
-        return finding.key in self._findings_at(self._history.joined) and not self._head_undoes(
+        return finding.key in self._findings_at(self._history.merge_base) and not self._head_undoes(
             finding
         )
 

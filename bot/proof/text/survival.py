@@ -23,7 +23,7 @@ from bot.proof.text.lines import (
     stripped,
 )
 from bot.proof.text.windows import Window
-from bot.proof.text.words import LineMatching, carries, combines, nearest
+from bot.proof.text.words import LineMatching, combines, contains_edit, nearest
 
 Counterparts = Mapping[Hunk, Sequence[Hunk]]
 
@@ -287,7 +287,7 @@ class _SideView:
         origins = self._removed_by_text.get(line.strip()) or nearest(line, hunk.old)
         for found, old in product(respaced or nearest(line, unmatched.around(near)), origins):
             # In a line that the other side wrote, the same words may mean something else.
-            if carries(old, line, found, untouched=found in self._other_side_lines):
+            if contains_edit(old, line, found, untouched=found in self._other_side_lines):
                 return found
             theirs = [new for one in self._counterparts.get(hunk, ()) for new in one.new]
             if any(combines(old, (line, other), found) for other in nearest(found, theirs)):

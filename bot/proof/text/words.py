@@ -64,19 +64,21 @@ class LineMatching:
         return removed, [text for text in self._new if text not in self._old]
 
 
-def carries(old: bytes, new: bytes, found: bytes, *, untouched: bool = False) -> bool:
+def contains_edit(old: bytes, new: bytes, found: bytes, *, untouched: bool = False) -> bool:
     """Whether `found` has the edit from `old` to `new`, whatever else it has.
 
-    >>> carries(b"get(url)", b"get(url, timeout)", found=b"fetch(url, timeout)")
+    >>> contains_edit(b"get(url)", b"get(url, timeout)", found=b"fetch(url, timeout)")
     True
-    >>> carries(b"get(url)", b"get(url, timeout)", found=b"fetch(url)")
+    >>> contains_edit(b"get(url)", b"get(url, timeout)", found=b"fetch(url)")
     False
 
     With `untouched`, the words on both sides of the edit must be as in `new` too.
 
     >>> edit = b"get(url)", b"get(url, timeout)"
-    >>> carries(*edit, b"get(uri, timeout)"), carries(*edit, b"get(uri, timeout)", untouched=True)
-    (True, False)
+    >>> contains_edit(*edit, b"get(uri, timeout)")
+    True
+    >>> contains_edit(*edit, b"get(uri, timeout)", untouched=True)
+    False
     """
     before, after, now = (_WORD.findall(line) for line in (old, new, found))
     # If the distances add up, going from `new` to `found` undid no part of the edit.
