@@ -2,4 +2,4 @@
 
 from bot import _compat
 
-_compat.install()
+_compat.install()  # Old names, for other people's programs. None of our imports is redirected.

@@ -10,7 +10,8 @@ import click
 from bot.cli.common import BadInput
 from bot.git.repo import GitError
 
-# Each command's module and its line in `gantry --help`, which so needs to load none of them.
+# For each command NAME, the module in `bot.cli` that defines `NAME_command`, and its line in
+# `gantry --help`, which so needs to load none of them.
 _COMMANDS = {
     "run": ("runs", "Build PLAN chunk by chunk, then fold the base branch in."),
     "map": ("runs", "Apply INSTRUCTION to each file that GLOB matches, in one commit."),

@@ -100,7 +100,7 @@ class RunState:
     healthy: bool = False
     green: set[tuple[str, str]] = field(default_factory=set)  # Trees, with the gate they passed.
 
-    planned: bool = False
+    planned: bool = False  # From the start, unless the request has only a goal or a glob.
     chunks: dict[str, ChunkState] = field(default_factory=dict)  # By key, in order.
     verified: ChunkVerified | None = None  # Green, and not yet committed.
     units: tuple[str, ...] = ()

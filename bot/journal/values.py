@@ -14,7 +14,7 @@ AgentStage = Literal["plan", "execute", "fix", "review", "resolve", "adjudicate"
 StageName = Literal[AgentStage, "setup", "format", "gate", "quick_gate"]
 Ending = Literal["ok", "failed", "timeout", "stopped", "bad_key", "unavailable"]
 
-# What is merged in: the base branch, or commits that someone pushed during the run.
+# What is merged in: the base branch, whatever its name, or what someone pushed during the run.
 FoldSource = Literal["main", "branch"]
 
 HaltReason = Literal[

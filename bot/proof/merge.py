@@ -10,7 +10,8 @@ working tree, an index or a ref. `MergeAnalysis` takes one merge through the pac
 5. `classify` makes a draft finding of each loss: `dropped` if it has a repair, else `contested`.
 6. `blame` names the commits behind each finding, and `repair` writes a tree with the repairs.
 
-`audit` does this for many merge commits, and `pull_request` for all that a pull request did.
+`audit` makes one for each of many merge commits. `prove` and `restore` make one for any three
+revisions, as a run's finish and `pull_request` need.
 
 Examples in this package show a file on each row, with ` / ` between lines and `·` for a space of
 indentation. Ours is `branch` and theirs is `main`. The tests run each one and check its findings:
@@ -45,7 +46,7 @@ from bot.proof.classify.whole_files import NEW_FILE_MODE, whole_file_drafts
 from bot.proof.inputs import MergeTrees, SideChanges, count_changes, files_to_judge
 from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Counts, Finding, Proof, Restoration, Rules, Side, other_side
-from bot.proof.repair import compatible_repairs, write_repairs
+from bot.proof.repair import compatible_repairs, write_repaired_tree
 
 SHALLOW = "The clone is shallow and lacks the merge base; `git fetch --unshallow` gets it."
 NO_RULES = Rules()
@@ -87,10 +88,10 @@ class MergeAnalysis:
     def drafts(self) -> list[DraftFinding]:
         if self.auto.is_clean and self.auto.tree == self.result:
             return []
-        resolution = self.differ.changed_files(self.auto.tree, self.result)
+        resolver_changes = self.differ.changed_files(self.auto.tree, self.result)
         files = [
             file
-            for file in files_to_judge(self._trees, self._sides, self.auto, resolution)
+            for file in files_to_judge(self._trees, self._sides, self.auto, resolver_changes)
             if not all(_matches(self.rules.ignore, name) for name in file.names)
         ]
         found = [draft for file in files for draft in whole_file_drafts(file)]
@@ -121,7 +122,7 @@ class MergeAnalysis:
             self._trees, {draft.repair for draft in chosen if draft.repair}
         )
         restored = tuple(self._finding(draft) for draft in chosen if draft.repair in repairs)
-        return Restoration(write_repairs(repo, self._trees, repairs), restored)
+        return Restoration(write_repaired_tree(repo, self._trees, repairs), restored)
 
     @lazy
     def _trees(self) -> MergeTrees:

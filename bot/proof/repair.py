@@ -88,8 +88,8 @@ def _files_at(trees: MergeTrees, path: str, entry: TreeEntry | None) -> Iterator
         yield path
 
 
-def write_repairs(repo: Repo, trees: MergeTrees, repairs: Collection[Repair]) -> str:
-    """Store the result with workable repairs made, and return the new tree."""
+def write_repaired_tree(repo: Repo, trees: MergeTrees, repairs: Collection[Repair]) -> str:
+    """Apply `compatible_repairs` to the result, and return the new tree's id."""
     changes = _patched(repo, trees, [repair for repair in repairs if isinstance(repair, Patch)])
 
     def current(path: str) -> TreeEntry | None:

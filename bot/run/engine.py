@@ -1,6 +1,7 @@
 """Move a run on from wherever it stands: recover, plan, build each chunk, and fold the base in.
 
-Workers and `gantry resume` call the same `advance`.
+Workers and `gantry resume` call the same `advance`, and `_work` has its steps in order. The engine
+reports nothing: it records events, and `Host.on_event` tells the front end of each.
 """
 
 from contextlib import suppress
@@ -73,7 +74,7 @@ def _work(run: Run) -> None:
     is_resumed = state.head is not None
     if not is_resumed:
         run.journal.raise_if_stopped()
-    main = run.main  # The first fetch, which gives the worktree a store to borrow from.
+    main = run.main  # This fetches. It comes first, since the worktree reads the clone's objects.
     recover(run)
     run.journal.raise_if_stopped()
     if is_resumed and not keeps_tree(run):

@@ -37,8 +37,11 @@ class Host:
     secrets: Callable[[], Iterable[str]] = tuple
     hidden: tuple[Path, ...] = ()  # Files that no sandbox may show, wherever they lie.
 
+    # The engine's only link to reports and to GitHub. `host_for` in `bot.service.pulls.runs` sets
+    # both, and `bot.cli.local` prints each event.
     on_event: Callable[[RunState, JournalEntry], None] = _no_op  # Must be quick, and never raise.
     before_push: Callable[[RunState], None] = _no_op  # May raise Halt.
+
     leaving: threading.Event = field(default_factory=threading.Event)  # Set to hand runs over.
 
 

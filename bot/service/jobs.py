@@ -26,7 +26,7 @@ Payload = TypeVar("Payload")
 class JobKind(Generic[Payload]):
     name: str
     queue: QueueName
-    key: Callable[[Payload], str]  # Jobs of one queue and key run one at a time.
+    key: Callable[[Payload], str]  # See `Job`.
     handler: Callable[[Service, Payload], None]
     on_give_up: Callable[[Service, Payload, Exception], None] | None = None
 

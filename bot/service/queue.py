@@ -30,7 +30,8 @@ _SET_CREATED = sa.text("UPDATE workflow_status SET created_at = :now WHERE workf
 class Job:
     """A job as the queue stores it, in JSON: add fields with defaults, and rename none.
 
-    Jobs of one queue and key run one at a time, across all machines.
+    Jobs of one queue and key run one at a time, across all machines. Only on the queue of runs,
+    where the key is the installation, may several run together.
     """
 
     kind: str
@@ -73,7 +74,11 @@ class JobQueue:
     def enqueue(
         self, job: Job, *, delay: float = 0, sole: str | None = None, urgent: bool = False
     ) -> bool:
-        """False if the queue knows the job's id, or has an unfinished job with the same `sole`."""
+        """False if the job was not queued, for one of two reasons.
+
+        A job with its id was queued before, even if that has ended (see `once` in `JobKind`). Or a
+        job with the same `sole` is still waiting or running.
+        """
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
             "app_version": APPLICATION_VERSION,

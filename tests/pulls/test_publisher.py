@@ -27,7 +27,7 @@ class Desk:
     def queue(self):
         context = {**self.ref.model_dump(), "html_url": self.pull.github.web_url, "page_key": "k"}
         names = {"repository": "acme/widgets", "base": "main", "branch": "feature"}
-        self.store.expect_report(self.ref.installation)
+        self.store.mark_report_owed(self.ref.installation)
         request = RunRequest(**names, subject=self.ref.subject, context=context)
         self._run_id = self.service.journal.create(request)
 

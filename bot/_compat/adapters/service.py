@@ -113,7 +113,7 @@ def publish_soon(service: Service, place: PullRequestRef) -> None:
 
 
 def expect_report(engine: sa.Engine, place: PullRequestRef) -> None:
-    PullRequestStore.of(engine, place).expect_report(place.installation)
+    PullRequestStore.of(engine, place).mark_report_owed(place.installation)
 
 
 def checked_head(engine: sa.Engine, place: PullRequestRef) -> str | None:

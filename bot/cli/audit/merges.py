@@ -36,7 +36,7 @@ from bot.report.text import printable
 class _Selection:
     merges: list[str]
     named: set[str]  # Listed even when clean, and bad input when they can't be judged.
-    cut: list[str]
+    shallow_ends: list[str]
     is_sweep: bool
 
 
@@ -54,8 +54,8 @@ def report_merges(
     if main:
         named_commit(repo, main)
     selection = _select(repo, revisions, sweep_all)
-    totals = _Totals(skipped=[Skipped(commit, SHALLOW_END) for commit in selection.cut])
-    judged = _judge(repo, selection, totals, main, options)
+    totals = _Totals(skipped=[Skipped(commit, SHALLOW_END) for commit in selection.shallow_ends])
+    judged = _iter_judged(repo, selection, totals, main, options)  # Works as it is printed.
     if options.as_json:
         _print_json(judged, totals)
     else:
@@ -84,21 +84,21 @@ def _range(repo: Repo, typed: str) -> list[str]:
     return [dots.join(named_commit(repo, revision or "HEAD") for revision in (start, end))]
 
 
-def _judge(
+def _iter_judged(
     repo: Repo, selection: _Selection, totals: _Totals, main: str | None, options: AuditOptions
 ) -> Iterator[JudgedMerge]:
     """The merges worth listing, one at a time. `totals` is complete once they run out."""
     rules = rules_at(repo, "HEAD")
     trailers = Trailers(repo, [*all_tips(repo), *selection.merges])
     totals.examined = len(selection.merges)
-    in_json: Described = "all" if selection.named else "with findings"
+    json_detail: Described = "all" if selection.named else "with findings"
     audits = audit_merges(
         repo,
         selection.merges,
         rules,
         main=main,
         repair=options.repair,
-        describes=in_json if options.as_json else "none",
+        describes=json_detail if options.as_json else "none",
         may_fork=True,
     )
     if selection.is_sweep and sys.stderr.isatty():
@@ -110,7 +110,7 @@ def _judge(
         elif audit.proof.findings or audit.commit in selection.named:
             judged = JudgedMerge(audit, trailers.clearing(audit) if options.trailers else {})
             totals.failing += bool(judged.failures)
-            if judged.cleared and audit.repair:
+            if judged.cleared and audit.repair:  # Write it again, without what was accepted.
                 narrowed = write_repair(repo, audit.commit, [judged], rules)
                 judged = replace(judged, audit=replace(audit, repair=narrowed))
             yield judged

@@ -27,7 +27,7 @@ MAX_COMMANDS = 10  # In one comment.
 
 
 @dataclass(frozen=True)
-class Command:
+class CommandSpec:
     act: Callable[[CommandContext], str | None]  # Gives a reply in Markdown, if it has one.
     arguments: str
     summary: str
@@ -97,20 +97,22 @@ def _help(_: CommandContext) -> str:
     return "\n".join(["| Command | What it does |", "|---|---|", *rows, "", label])
 
 
-COMMANDS: Mapping[str, Command] = {
-    "run": Command(run_commands.run, "[GOAL or PLAN.md]", "Build the plan, then fold the base in"),
-    "map": Command(
+COMMANDS: Mapping[str, CommandSpec] = {
+    "run": CommandSpec(
+        run_commands.run, "[GOAL or PLAN.md]", "Build the plan, then fold the base in"
+    ),
+    "map": CommandSpec(
         run_commands.map_files, "GLOB INSTRUCTION", "Apply one instruction to many files"
     ),
-    "revise": Command(run_commands.revise, "", "Address each unresolved review thread"),
-    "fold": Command(run_commands.fold, "", "Merge the base in, and prove that nothing is lost"),
-    "resume": Command(run_commands.resume, "[HINT]", "Continue a halted or cancelled run"),
-    "skip": Command(run_commands.skip, "", "Continue without the chunk that it stopped at"),
-    "cancel": Command(run_commands.cancel, "", "Stop the run, and save its unfinished work"),
-    "status": Command(run_commands.status, "", "Say where the run stands"),
-    "salvage": Command(salvage, "[dismiss ID [REASON]]", "List saved work, or let it go"),
-    "audit": Command(_audit, "", "Check this pull request's merges again"),
-    "repair": Command(_repair, "", "Put back the changes that a merge dropped"),
-    "accept": Command(_accept, "[KEY...] REASON", "Record that a loss is meant"),
-    "help": Command(_help, "", "Show this table"),
+    "revise": CommandSpec(run_commands.revise, "", "Address each unresolved review thread"),
+    "fold": CommandSpec(run_commands.fold, "", "Merge the base in, and prove that nothing is lost"),
+    "resume": CommandSpec(run_commands.resume, "[HINT]", "Continue a halted or cancelled run"),
+    "skip": CommandSpec(run_commands.skip, "", "Continue without the chunk that it stopped at"),
+    "cancel": CommandSpec(run_commands.cancel, "", "Stop the run, and save its unfinished work"),
+    "status": CommandSpec(run_commands.status, "", "Say where the run stands"),
+    "salvage": CommandSpec(salvage, "[dismiss ID [REASON]]", "List saved work, or let it go"),
+    "audit": CommandSpec(_audit, "", "Check this pull request's merges again"),
+    "repair": CommandSpec(_repair, "", "Put back the changes that a merge dropped"),
+    "accept": CommandSpec(_accept, "[KEY...] REASON", "Record that a loss is meant"),
+    "help": CommandSpec(_help, "", "Show this table"),
 }

@@ -61,10 +61,9 @@ class CommandContext:
         if reason := why_not_run(self.pull):
             raise Declined(inline(reason))
 
-    def expect_report(self) -> None:
-        self.store.expect_report(self.request.ref.installation)
+    def mark_report_owed(self) -> None:
+        self.store.mark_report_owed(self.request.ref.installation)
 
-    def wake(self, run_id: str) -> None:
-        """Have a worker take the run up, and say so on the pull request."""
+    def queue_run_and_report(self, run_id: str) -> None:
         queue_run(self.service.jobs, run_id)
         publish_report.enqueue(self.service.jobs, self.request.ref)

@@ -36,7 +36,7 @@ def is_milestone(state: RunState, event: ev.Event | ev.UnknownEvent) -> bool:
     """Whether to publish after an event. That takes up to 3 of GitHub's 500 writes an hour."""
     match event:
         case ev.StageStarted(stage="execute", chunk=str(chunk)):
-            return state.chunks[chunk].agent_calls == 1
+            return state.chunks[chunk].agent_calls == 1  # Only its first attempt.
         case ev.StageInterrupted():
             return not state.open_stages
         case ev.FoldStarted():

@@ -175,7 +175,7 @@ def _outdated_reports(service: Service, event: events.Event | None) -> list[Pull
             return []
     if not (run_id := service.journal.latest(subject=ref.subject)):
         return []
-    # The App's push in a run is followed by a milestone, which moves the check for fewer writes.
+    # Skip a run's own push: its next milestone moves the check anyway, and writes are limited.
     own_push = event.action == "synchronize" and event.sender.is_bot
     return [] if own_push and service.journal.state(run_id).status == "running" else [ref]
 

@@ -50,7 +50,7 @@ def run(context: CommandContext) -> None:
         raise Declined(f"The plan can't be used. {inline(str(error))}") from None
     if not chunks and not goal.strip():
         raise Declined(_NO_PLAN)
-    _start(context, chunks=chunks, goal=goal)
+    _start(context, driver="build", chunks=chunks, goal=goal)
 
 
 def map_files(context: CommandContext) -> None:
@@ -70,7 +70,7 @@ def revise(context: CommandContext) -> None:
         raise Declined(f"The review can't be used as a plan. {inline(str(error))}") from None
     if not chunks:
         raise Declined("No review thread from someone with write permission is unresolved.")
-    _start(context, chunks=chunks)
+    _start(context, driver="build", chunks=chunks)
 
 
 def fold(context: CommandContext) -> None:
@@ -112,6 +112,7 @@ def _is_busy(context: CommandContext) -> bool:
 
 
 def _start(context: CommandContext, **work: Any) -> None:
+    """Create the run and queue it. `work` has the fields of `RunRequest` that say what to do."""
     ref, pull = context.request.ref, context.pull
     # Made from the request, so that a repeated job finds the run that it has created.
     run_id = hashlib.sha256(f"{ref.subject} {context.request.id}".encode()).hexdigest()[:12]
@@ -136,27 +137,27 @@ def _start(context: CommandContext, **work: Any) -> None:
         context=run_context.model_dump(),
         **work,
     )
-    context.expect_report()
-    context.wake(context.service.journal.create(request, run_id))
+    context.mark_report_owed()
+    context.queue_run_and_report(context.service.journal.create(request, run_id))
 
 
 def resume(context: CommandContext) -> None:
     state, request = context.require_run(), context.request
     context.require_runnable()
-    context.expect_report()
+    context.mark_report_owed()
     hint, base = visible_text(request.argument), context.pull.base.ref
     request_resume(context.service.journal, state.id, by=request.by, hint=hint, base=base)
-    context.wake(state.id)
+    context.queue_run_and_report(state.id)
 
 
 def skip(context: CommandContext) -> None:
     state, request = context.require_run(), context.request
     context.require_runnable()
-    context.expect_report()
+    context.mark_report_owed()
     request_skip(
         context.service.journal, state.id, by=request.by, hint=visible_text(request.argument)
     )
-    context.wake(state.id)
+    context.queue_run_and_report(state.id)
 
 
 def cancel(context: CommandContext) -> None:
@@ -164,9 +165,9 @@ def cancel(context: CommandContext) -> None:
     if reason is None:
         return
     state = context.require_run()
-    context.expect_report()
+    context.mark_report_owed()
     request_cancel(context.service.journal, state.id, by=context.request.by, reason=reason)
-    context.wake(state.id)
+    context.queue_run_and_report(state.id)
 
 
 def status(context: CommandContext) -> str:

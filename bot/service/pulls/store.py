@@ -93,7 +93,7 @@ class PullRequestStore:
         with self.engine.connect() as db:
             return list(db.scalars(found.order_by(runs.c.created.desc())))
 
-    def expect_report(self, installation: int) -> None:
+    def mark_report_owed(self, installation: int) -> None:
         """Note that a report will be owed. Done before a run changes, so that no crash loses it."""
         row = {"installation": installation, "due": time.time()}
         names = {"subject": self._subject, "repository_id": self.repository, "number": self.number}
