@@ -69,6 +69,8 @@ def _look_up(module: ModuleType, rows: dict[str, str], name: str) -> Any:
     if name == "__all__":  # For `from ... import *`.
         names = dict.fromkeys([*vars(module), *(vars(moved_to) if moved_to else ()), *rows])
         return [each for each in names if each.isidentifier() and not each.startswith("_")]
+    if name not in rows and f"{module.__name__}.{name}" in _ROWS:
+        return import_module(f"{module.__name__}.{name}")  # Not a new module of the same name.
     if name in rows:
         new = rows[name]
     elif moved_to and not name.startswith("__") and hasattr(moved_to, name):

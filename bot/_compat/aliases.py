@@ -352,7 +352,6 @@ ALIASES = {
     "service.pulls.guard:Guard.memory": "store",
     "service.pulls.guard_jobs:GuardJob.but": "replace",
     "service.pulls.ref:PullRequestRef.submit": "_compat.adapters.service:submit_for_pull",
-    "service.pulls.request:CommandRequest.place": "ref",
     "service.pulls.store:PullRequestStore.twins": "others_with_head",
     "service.queue:JobQueue.advance": "_compat.adapters.service:advance",
     "service.queue:JobQueue.deliver": "_compat.adapters.service:deliver",

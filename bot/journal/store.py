@@ -112,6 +112,12 @@ class Journal:
             run_id: str | None = db.scalar(newest)
         return run_id
 
+    def subject_of(self, run_id: str) -> str | None:
+        """Known even for a run whose events can't be read."""
+        with self.engine.connect() as db:
+            subject: str | None = db.scalar(sa.select(runs.c.subject).where(runs.c.id == run_id))
+        return subject
+
     def active(self, subject_prefix: str = "") -> list[str]:
         """Runs that are queued or running, longest waiting first."""
         found = sa.select(runs.c.id).where(

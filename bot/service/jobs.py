@@ -37,7 +37,7 @@ class JobKind(Generic[Payload]):
         return jobs.enqueue(self.job(payload, once=once), delay=delay)
 
     def job(self, payload: Payload, *, once: str | None = None) -> Job:
-        stored = self._adapter.dump_python(payload, by_alias=True)
+        stored = self._adapter.dump_python(payload)
         job = Job(self.name, self.queue, self.key(payload), stored)
         return replace(job, id=self.job_id(once)) if once else job
 

@@ -90,3 +90,16 @@ def test_no_row_is_for_a_module_that_neither_was_released_nor_holds_a_class_toda
     for old in ALIASES:
         module, _, name = old.partition(":")
         assert f"bot.{module}" in released or "." in name, old
+
+
+@pytest.mark.parametrize(
+    ("package", "module", "name"),
+    [
+        ("bot.service.guard", "request", "Request"),
+        ("bot.service.conversation", "publisher", "converge"),
+        ("bot.service.pages", "run", "run_page_url"),
+    ],
+)
+def test_an_old_module_is_not_taken_for_a_new_one_of_the_same_name(package, module, name):
+    program = f"import bot.service.processes; from {package} import {module}; {module}.{name}"
+    subprocess.run([sys.executable, "-c", program], check=True)

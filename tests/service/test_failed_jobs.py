@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.journal.tables import events
 from bot.service.queue import Job
 from tests.guard.histories import bad_merge
 from tests.guard.pulls import open_pull, settled
@@ -46,6 +47,33 @@ def test_a_button_of_the_guard_is_answered_too(serve, github, lossy_pull):
 
     [notice] = failure_notices(gantry, pull)
     assert "`/gantry repair`" in notice
+
+
+def test_a_rerun_of_all_checks_is_answered_too(serve, github, lossy_pull):
+    gantry, pull = serve(), lossy_pull()
+    settled(gantry, pull)
+    github.faults.fail("GET", "check-runs", **REFUSED)
+
+    pull.rerun_checks()
+
+    [notice] = failure_notices(gantry, pull)
+    assert "`/gantry audit` for `writer`" in notice
+
+
+def test_a_run_that_cannot_be_read_is_named_for_its_button_and_for_its_report(serve, github):
+    gantry = serve()
+    pull = planned_pull(runnable_repository(github), "one")
+    pull.comment("/gantry run")
+    gantry.settle()
+    with gantry.journal.engine.begin() as db:
+        db.execute(events.update().where(events.c.seq == 1).values(body="{"))
+
+    pull.check("Gantry").rerun()
+    pull.bot_comments[0].delete()
+
+    eventually(lambda: len(gantry.logged("Job failed for good")) == 2)
+    notices = " ".join(failure_notices(gantry, pull))
+    assert "`/gantry resume` for `writer`" in notices and "the report of this run," in notices
 
 
 def test_while_permissions_cannot_be_read_each_person_gets_one_notice(serve, github):
@@ -93,3 +121,25 @@ def test_a_press_that_the_first_release_queued_unchecked_is_checked(serve, githu
     settled(gantry, pull)
     assert (pull.head != head) == (by == "writer")
     assert ("write permission" in pull.bot_comments[-1].body) == (by == "reader")
+
+
+def test_an_acceptance_that_the_first_release_answered_is_not_made_again(serve, lossy_pull):
+    gantry, pull = serve(), lossy_pull()
+    settled(gantry, pull)
+    [reply], repo = pull.bot_comments, pull.repo
+    reply.body = "There is nothing to accept.\n\n<!-- gantry:guard-7.0 -->"
+    ids = {"installation": repo.installation.id, "repository": repo.id, "number": pull.number}
+    asked = {**ids, "id": "7.0", "by": "writer", "argument": "Meant", "authorised": True}
+
+    gantry.jobs.enqueue(Job("guard.accept", "proofs", "guard", asked, attempt=1))
+
+    assert settled(gantry, pull).conclusion == "failure"
+    assert reply.body.startswith("There is nothing to accept.")
+
+
+def test_a_button_of_the_guard_is_no_job_that_the_first_release_would_take(serve, lossy_pull):
+    gantry, pull = serve(), lossy_pull()
+    settled(gantry, pull).press("repair")
+    settled(gantry, pull)
+    kinds = {record["job"] for record in gantry.logged("Job done")}
+    assert "press" in kinds and "answer" not in kinds

@@ -75,7 +75,7 @@ def handle_conversation(
 ) -> None:
     parsed = router.Delivery(id=delivery_id, event=event, payload=dict(payload)).parse()
     if requests := [r for r in router._commands_in(service, delivery_id, parsed) if not r.commit]:
-        commands.answer_commands.enqueue(service.jobs, requests)
+        commands.queue_commands(service.jobs, requests)
     for ref in router._outdated_reports(service, parsed):
         publish_report.enqueue(service.jobs, ref)
 
@@ -83,7 +83,7 @@ def handle_conversation(
 def handle_guard(service: Service, delivery_id: str, event: str, payload: dict[str, Any]) -> None:
     parsed = router.Delivery(id=delivery_id, event=event, payload=payload).parse()
     if requests := [r for r in router._commands_in(service, delivery_id, parsed) if r.commit]:
-        commands.answer_commands.enqueue(service.jobs, requests)
+        commands.queue_commands(service.jobs, requests)
     router._queue_checks(service, delivery_id, parsed)
 
 

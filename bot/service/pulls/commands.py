@@ -22,6 +22,7 @@ from bot.service.pulls.request import (
 )
 from bot.service.pulls.salvage_command import salvage
 from bot.service.pulls.store import Answer
+from bot.service.queue import JobQueue
 
 MAX_COMMANDS = 10  # In one comment.
 
@@ -52,6 +53,17 @@ def answer_commands(service: Service, requests: list[CommandRequest]) -> None:
     _react(service, first, refused=any(answer.refused for answer in answers))
     if replies := dict.fromkeys(answer.reply for answer in answers if answer.reply):
         reply(service, first.ref, f"reply-{first.id}", "\n\n".join(replies))
+
+
+@job("press", queue="commands", key=_subject, on_give_up=tell_of_failure)
+def answer_guard_button(service: Service, requests: list[CommandRequest]) -> None:
+    """A kind of its own, which the first release's workers leave alone: they'd ignore `commit`."""
+    answer_commands.handler(service, requests)
+
+
+def queue_commands(jobs: JobQueue, requests: list[CommandRequest]) -> None:
+    """As one job, so that a comment's commands are obeyed in the order they were written."""
+    (answer_guard_button if requests[0].commit else answer_commands).enqueue(jobs, requests)
 
 
 def _obey(service: Service, request: CommandRequest) -> Answer:

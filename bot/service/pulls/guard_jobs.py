@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Self
 
 from bot.github.checks import Check, set_check
+from bot.github.comments import own_comments
 from bot.journal.values import Value
 from bot.report.audit import replies
 from bot.report.audit.check import GuardResult, queue_check, unchecked
@@ -21,7 +22,7 @@ from bot.service.pulls.request import (
     reply,
     tell_of_failure,
 )
-from bot.service.pulls.store import Answer
+from bot.service.pulls.store import Answer, PullRequestStore
 
 _LAG_SECONDS = (2, 10, 60)
 
@@ -60,7 +61,7 @@ class GuardJob(Value):
     def as_command(self, name: str) -> CommandRequest:
         asked = self.model_dump(include={"id", "by", "argument", "commit"})
         via = "button" if self.commit else "comment"
-        return CommandRequest(**asked, ref=self.ref, via=via, command=name)
+        return CommandRequest(**asked, place=self.ref, via=via, command=name)
 
     def replace(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
@@ -78,7 +79,10 @@ def guard_job(name: str, command: str | None = None) -> Callable[[_Handler], Job
 
     def on_give_up(service: Service, job: GuardJob, error: Exception) -> None:
         if command and job.by:
-            tell_of_failure(service, [job.as_command(command)], error)
+            # "Re-run all checks" names a commit and no pull request.
+            store = PullRequestStore.of(service.engine, job.ref)
+            for number in [job.number] if job.number else store.others_with_head(job.commit or ""):
+                tell_of_failure(service, [job.replace(number=number).as_command(command)], error)
 
     def register(handler: _Handler) -> JobKind[GuardJob]:
         @wraps(handler)
@@ -174,6 +178,9 @@ def _act_and_reply(
 ) -> None:
     def act() -> Answer:
         guard = Guard(service, job.ref)
+        # The first release kept no answer, so its reply is the only sign that it has acted.
+        if _reply_key(job) in own_comments(guard.client, job.number):
+            return Answer()
         if not guard.pull.is_open:
             return Answer(True, replies.CLOSED)
         if not isinstance(result := guard.audit(), GuardResult):
@@ -182,7 +189,8 @@ def _act_and_reply(
 
     answer = answer_once(service, _reply_key(job), act)
     check_pull.enqueue(service.jobs, GuardJob.for_pull(job.ref))  # First: a reply may be refused.
-    reply(service, job.ref, _reply_key(job), answer.reply)
+    if answer.reply:
+        reply(service, job.ref, _reply_key(job), answer.reply)
 
 
 def _reply_key(job: GuardJob) -> str:

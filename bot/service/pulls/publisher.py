@@ -52,9 +52,8 @@ def _tell_of_failure(service: Service, ref: PullRequestRef, error: Exception) ->
     """Once for each run, though the sweep goes on trying."""
     run_id = service.journal.latest(subject=ref.subject)
     if run_id and not isinstance(error, NoAccess):
-        by = service.journal.state(run_id).request.by
-        request = CommandRequest(id=run_id, ref=ref, by=by, via="comment", command="status")
-        failure = Failure(request=request, what="the report of this run")
+        request = CommandRequest(id=run_id, place=ref, by="", via="comment", command="status")
+        failure = Failure(request=request, what="the report of this run", authorised=True)
         report_failure.enqueue(service.jobs, failure, once=run_id)
 
 

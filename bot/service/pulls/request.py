@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from pydantic import ConfigDict, Field
-
 from bot.github.comments import set_comment
 from bot.github.errors import NoAccess, Unavailable
 from bot.journal.values import Value
@@ -21,10 +19,8 @@ LABEL = "gantry"
 class CommandRequest(Value):
     """A comment's command, a button or the label. It waits in the queue, so only add fields."""
 
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
     id: str  # The same however often it is delivered.
-    ref: PullRequestRef = Field(alias="place")
+    place: PullRequestRef  # As it is stored. Code reads `ref`.
     by: str
     via: Literal["comment", "button", "label", "unlabel", "close"]
     command: str | None  # None for a word that names no command.
@@ -36,6 +32,10 @@ class CommandRequest(Value):
     at: float | None = None  # When it was asked for, by GitHub's clock.
     commit: str | None = None  # The commit on whose merge proof a button was pressed.
     in_merge_queue: bool = False  # Whether that is a merge queue's commit.
+
+    @property
+    def ref(self) -> PullRequestRef:
+        return self.place
 
 
 def is_allowed(service: Service, request: CommandRequest) -> bool:
@@ -73,6 +73,7 @@ class Failure(Value):
 
     request: CommandRequest
     what: str  # Markdown.
+    authorised: bool = False  # Whether it has passed the permission check already.
 
 
 def tell_of_failure(service: Service, requests: Sequence[CommandRequest], error: Exception) -> None:
@@ -93,7 +94,7 @@ def report_failure(service: Service, failure: Failure) -> None:
     """A job of its own, so that it outlasts an outage. The error's text may hold a secret."""
     request, key = failure.request, f"failed-{failure.request.id}"
     try:
-        if not is_allowed(service, request):
+        if not failure.authorised and not is_allowed(service, request):
             deny(service, request)
             return
     except (Unavailable, NoAccess):
@@ -103,8 +104,9 @@ def report_failure(service: Service, failure: Failure) -> None:
         key = f"failed-{request.by}"
     delivery = logs.current().get("delivery")
     where = f", under the delivery {code(delivery)}" if delivery else ""
+    whose = f" for {code(request.by)}" if request.by else ""
     body = (
-        f"Gantry could not finish {failure.what} for {code(request.by)}, and has stopped trying. "
+        f"Gantry could not finish {failure.what}{whose}, and has stopped trying. "
         f"Its operator finds the cause in the service's log{where}. "
         "Once that is mended, ask again."
     )

@@ -11,13 +11,12 @@ from bot.github.checks import check_runs
 from bot.github.commands import Command, parse_commands
 from bot.github.comments import key_of
 from bot.github.webhooks import parse_event
-from bot.journal.store import UnknownRun
 from bot.journal.values import Value
 from bot.proof.pull_request.model import Push
 from bot.service.context import Service
 from bot.service.jobs import job
 from bot.service.pulls import guard, publisher
-from bot.service.pulls.commands import MAX_COMMANDS, answer_commands
+from bot.service.pulls.commands import MAX_COMMANDS, queue_commands
 from bot.service.pulls.guard_jobs import (
     GuardJob,
     check_installation,
@@ -27,7 +26,7 @@ from bot.service.pulls.guard_jobs import (
     guard_job,
 )
 from bot.service.pulls.publisher import publish_report
-from bot.service.pulls.ref import PullRequestRef
+from bot.service.pulls.ref import SUBJECT_PREFIX, PullRequestRef
 from bot.service.pulls.request import LABEL, CommandRequest, tell_of_failure
 from bot.service.pulls.store import PullRequestStore, take_owed_reports
 
@@ -65,8 +64,7 @@ def route_delivery(service: Service, delivery: Delivery) -> None:
     """Calls neither GitHub nor git, so that no delivery waits for another."""
     event = delivery.parse()
     if requests := list(_commands_in(service, delivery.id, event)):
-        # One job, so that a comment's commands are obeyed in the order they were written.
-        answer_commands.enqueue(service.jobs, requests)
+        queue_commands(service.jobs, requests)
     for ref in _outdated_reports(service, event):
         publish_report.enqueue(service.jobs, ref)
     _queue_checks(service, delivery.id, event)
@@ -97,7 +95,7 @@ def _from_label_or_closing(
 ) -> Iterator[CommandRequest]:
     ref = _ref(event, event.pull_request.number)
     at = _seconds(event.pull_request.updated_at)
-    request = partial(CommandRequest, id=delivery_id, ref=ref, by=event.sender.login, at=at)
+    request = partial(CommandRequest, id=delivery_id, place=ref, by=event.sender.login, at=at)
     our_label = event.label and event.label.name.casefold() == LABEL and not event.sender.is_bot
     if event.action == "labeled" and our_label:
         yield request(via="label", command="run", description=event.pull_request.body)
@@ -112,7 +110,7 @@ def _from_comment(event: events.CommentEvent) -> Iterator[CommandRequest]:
         request = partial(
             CommandRequest,
             id=f"{event.comment.id}.{index}",
-            ref=_ref(event, event.issue.number),
+            place=_ref(event, event.issue.number),
             by=event.sender.login,
             via="comment",
             comment_id=event.comment.id,
@@ -128,17 +126,15 @@ def _from_comment(event: events.CommentEvent) -> Iterator[CommandRequest]:
 def _from_run_button(
     service: Service, delivery_id: str, event: events.CheckRunEvent
 ) -> Iterator[CommandRequest]:
-    try:
-        state = service.journal.state(event.check_run.external_id)
-    except UnknownRun:
-        return
-    ref = _ref(event, PullRequestRef.of(state).number)
-    # GitHub's own "Re-run" has no identifier.
-    command = event.requested_action.identifier if event.requested_action else "resume"
-    if ref.subject == state.request.subject:
-        by = event.sender.login
+    run_id = event.check_run.external_id
+    subject = service.journal.subject_of(run_id) or ""
+    number = subject.removeprefix(f"{SUBJECT_PREFIX}{event.repository.id}#")
+    if number.isdigit():
+        # GitHub's own "Re-run" has no identifier.
+        command = event.requested_action.identifier if event.requested_action else "resume"
+        ref, by = _ref(event, int(number)), event.sender.login
         yield CommandRequest(
-            id=delivery_id, ref=ref, by=by, via="button", command=command, run_id=state.id
+            id=delivery_id, place=ref, by=by, via="button", command=command, run_id=run_id
         )
 
 
@@ -149,14 +145,12 @@ def _from_guard_button(pressed: GuardJob, external_id: str, button: str) -> Comm
     return request.model_copy(update={"in_merge_queue": kind == "queue"})
 
 
-@guard_job("suite")
+@guard_job("suite", command="audit")
 def route_rerun_of_all_checks(service: Service, pressed: GuardJob) -> None:
     """GitHub's "Re-run all checks" names only a commit. Its newest check names the pull request."""
     assert pressed.commit
     if runs := check_runs(pressed.ref.client(service), guard.CHECK_NAME, pressed.commit):
-        answer_commands.enqueue(
-            service.jobs, [_from_guard_button(pressed, runs[-1].external_id, "")]
-        )
+        queue_commands(service.jobs, [_from_guard_button(pressed, runs[-1].external_id, "")])
 
 
 # What Gantry does unasked.

@@ -28,6 +28,7 @@ JOB_KINDS: tuple[JobKind[Any], ...] = (
     router.route_delivery,
     router.route_rerun_of_all_checks,
     commands.answer_commands,
+    commands.answer_guard_button,
     request.report_failure,
     runs.advance_run,
     runs.wake_run,
