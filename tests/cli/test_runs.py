@@ -10,6 +10,8 @@ from tests.support.programs import gantry
 from tests.support.project import BRANCH
 from tests.support.repos import Checkout
 
+pytestmark = pytest.mark.slow
+
 
 def test_with_a_config_and_a_plan_file_no_option_is_needed(project):
     project.checkout.write({"PLAN.md": "\ufeff# Plan\r\n\r\n* [ ] a\r\n* [X] b\r\n"})

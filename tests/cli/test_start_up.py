@@ -10,6 +10,8 @@ from bot.cli.main import main
 from tests.guard.histories import CONFIG, bad_merge
 from tests.support.programs import gantry
 
+pytestmark = pytest.mark.slow
+
 HEAVY = {
     "sqlalchemy",
     "alembic",

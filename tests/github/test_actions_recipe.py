@@ -13,6 +13,8 @@ from tests.guard.histories import bad_merge, diverge, merge, on_main, squash_ont
 from tests.support.programs import PROJECT, TOOLS, program
 from tests.support.repos import Checkout
 
+pytestmark = pytest.mark.slow
+
 [WORKFLOW] = re.findall(
     r"```yaml\n(name: .*?)```", (PROJECT / "docs/audit.md").read_text(), re.DOTALL
 )

@@ -36,13 +36,15 @@ DECLARED = [
 THE_REST = """
 import sys
 import bot
-from bot.report.comment import run_comment
 from bot.report.links import Links
-from bot.service import pages, processes, web
+from bot.report.run.comment import run_comment
+from bot.service import processes
+from bot.service.web.app import create_app
+from bot.service.web.pages.setup import setup_link
 
 assert bot.__file__.startswith(sys.prefix), bot.__file__
 service = processes.open_service()
-print(web.create_app(service).test_client().get(pages.setup_link(service)).text)
+print(create_app(service).test_client().get(setup_link(service)).text)
 print(run_comment(service.journal.state(sys.argv[1]), Links()))
 """
 

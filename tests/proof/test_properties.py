@@ -14,6 +14,8 @@ from bot.proof.text.reapply import apply_edits
 from tests.support.merges import Merge, store
 from tests.support.repos import Checkout
 
+pytestmark = pytest.mark.slow
+
 SIDES = ("main", "branch")
 NOTE = "the resolver's note\n"
 # Lines that repeat, so that no hunk can be told by its text alone.

@@ -15,6 +15,8 @@ from tests.support.github.deliveries import Delivery, published_examples
 from tests.support.markdown import assert_inert
 from tests.support.programs import PROJECT
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_label_builds_the_plan_and_folds_main_in_with_nothing_lost(gantry, github, owner):
     story = scenario.stage(github, f"{owner}/shop")

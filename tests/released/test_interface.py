@@ -10,7 +10,7 @@ import pytest
 
 from tests.released import interface
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 
 PINNED = [line for f in Path(__file__).parent.glob("*.txt") for line in f.read_text().splitlines()]
 POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)

@@ -11,7 +11,7 @@ from tests.guard.histories import bad_merge
 from tests.released.test_interface import PINNED
 from tests.support import stories
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 
 
 def test_an_old_name_is_the_new_object_and_warns_where_it_is_used():

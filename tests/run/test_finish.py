@@ -5,6 +5,8 @@ import pytest
 from bot.config import CONFIG_PATH
 from tests.support.project import BRANCH, Project
 
+pytestmark = pytest.mark.slow
+
 KEEP_OURS = "git show :2:app > app"
 KEEP_THEIRS = "git show :3:app > app"
 COMBINE = "sed -i 's/^ten, rewritten$/ten, rewritten\\nten from main/' app"

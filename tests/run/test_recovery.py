@@ -90,7 +90,7 @@ def test_a_deleted_worktree_is_made_again(project, lost):
 def test_an_agent_that_outlived_its_owner_is_ended_before_the_tree_is_touched(project):
     project.agent(execute=f"{WRITE_CHUNK}; wait_here")
     owner, agent = project.start_until_waiting("run", project.plan("a"), "--branch", BRANCH)
-    children = subprocess.check_output(["pgrep", "-P", str(owner.pid), "-f", "family.py"])
+    children = subprocess.check_output(["pgrep", "-P", str(owner.pid), "-f", "process_tree.py"])
     os.kill(int(children), signal.SIGKILL)  # The watcher, which would end the agent itself.
     owner.kill()
     owner.wait()

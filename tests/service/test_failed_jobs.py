@@ -60,6 +60,14 @@ def test_a_rerun_of_all_checks_is_answered_too(serve, github, lossy_pull):
     assert "`/gantry audit` for `writer`" in notice
 
 
+def test_a_rerun_of_all_checks_by_a_reader_is_denied_in_a_comment(serve, lossy_pull):
+    gantry, pull = serve(), lossy_pull()
+    settled(gantry, pull)
+    pull.rerun_checks(by="reader")
+    settled(gantry, pull)
+    assert "`reader` doesn't have it" in pull.bot_comments[-1].body
+
+
 def test_a_run_that_cannot_be_read_is_named_for_its_button_and_for_its_report(serve, github):
     gantry = serve()
     pull = planned_pull(runnable_repository(github), "one")

@@ -78,11 +78,12 @@ def guard_job(name: str, command: str | None = None) -> Callable[[_Handler], Job
         return f"guard:{job.repository}#{job.number}"
 
     def on_give_up(service: Service, job: GuardJob, error: Exception) -> None:
-        if command and job.by:
+        if job.by:
             # "Re-run all checks" names a commit and no pull request.
             store = PullRequestStore.of(service.engine, job.ref)
             for number in [job.number] if job.number else store.others_with_head(job.commit or ""):
-                tell_of_failure(service, [job.replace(number=number).as_command(command)], error)
+                request = job.replace(number=number).as_command(command or "audit")
+                tell_of_failure(service, [request], error)
 
     def register(handler: _Handler) -> JobKind[GuardJob]:
         @wraps(handler)

@@ -145,7 +145,7 @@ def _from_guard_button(pressed: GuardJob, external_id: str, button: str) -> Comm
     return request.model_copy(update={"in_merge_queue": kind == "queue"})
 
 
-@guard_job("suite", command="audit")
+@guard_job("suite")
 def route_rerun_of_all_checks(service: Service, pressed: GuardJob) -> None:
     """GitHub's "Re-run all checks" names only a commit. Its newest check names the pull request."""
     assert pressed.commit

@@ -8,6 +8,8 @@ from tests.support.markdown import HOSTILE, assert_plain
 from tests.support.service import Gantry
 from tests.support.stories import LINKS, SUBJECTS, Story, hunk, sha
 
+pytestmark = pytest.mark.slow
+
 KEY = "the-key-of-the-page"
 MODEL_KEY = "dummy-model-key-0123456789"
 MANIFEST = sha("interrupted")[:12]
