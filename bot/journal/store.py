@@ -112,7 +112,7 @@ class Journal:
             run_id: str | None = db.scalar(newest)
         return run_id
 
-    def subject_of(self, run_id: str) -> str | None:
+    def run_subject(self, run_id: str) -> str | None:
         """Known even for a run whose events can't be read."""
         with self.engine.connect() as db:
             subject: str | None = db.scalar(sa.select(runs.c.subject).where(runs.c.id == run_id))

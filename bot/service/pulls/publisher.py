@@ -20,7 +20,7 @@ from bot.report.run.comment import run_check, run_comment
 from bot.service.context import Service
 from bot.service.jobs import job
 from bot.service.pulls.ref import PullRequestRef, RunContext, run_page_url
-from bot.service.pulls.request import CommandRequest, Failure, report_failure
+from bot.service.pulls.request import Failure, report_failure
 from bot.service.pulls.store import PullRequestStore, take_due_reports, with_current_installation
 
 log = logging.getLogger(__name__)
@@ -52,8 +52,7 @@ def _tell_of_failure(service: Service, ref: PullRequestRef, error: Exception) ->
     """Once for each run, though the sweep goes on trying."""
     run_id = service.journal.latest(subject=ref.subject)
     if run_id and not isinstance(error, NoAccess):
-        request = CommandRequest(id=run_id, place=ref, by="", via="comment", command="status")
-        failure = Failure(request=request, what="the report of this run", authorised=True)
+        failure = Failure(ref=ref, id=run_id, what="the report of this run")
         report_failure.enqueue(service.jobs, failure, once=run_id)
 
 

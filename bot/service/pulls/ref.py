@@ -46,6 +46,13 @@ def subject_of(repository_id: int, number: int) -> str:
     return f"{SUBJECT_PREFIX}{repository_id}#{number}"
 
 
+def number_in(subject: str, repository_id: int) -> int | None:
+    """The pull request that a subject names, if it is one of this repository's."""
+    number = subject.rpartition("#")[2]
+    is_ours = number.isdecimal() and subject == subject_of(repository_id, int(number))
+    return int(number) if is_ours else None
+
+
 def run_page_url(service: Service, state: RunState) -> str | None:
     key = RunContext.of(state).page_key
     return f"{service.public_url}/runs/{state.id}/{key}" if service.public_url and key else None

@@ -69,11 +69,12 @@ def reply(service: Service, ref: PullRequestRef, key: str, body: str) -> None:
 
 
 class Failure(Value):
-    """Something that a person asked for, and whose job failed for good."""
+    """Something that people are waiting for, and whose job failed for good."""
 
-    request: CommandRequest
+    ref: PullRequestRef
+    id: str  # Of the request or the run. Each gets one comment.
     what: str  # Markdown.
-    authorised: bool = False  # Whether it has passed the permission check already.
+    request: CommandRequest | None = None  # None where no command asked for it.
 
 
 def tell_of_failure(service: Service, requests: Sequence[CommandRequest], error: Exception) -> None:
@@ -82,32 +83,35 @@ def tell_of_failure(service: Service, requests: Sequence[CommandRequest], error:
         unanswered = [one for one in requests if not recall_answer(service.engine, one.id)]
         names = dict.fromkeys(one.command or one.argument for one in unanswered or requests)
         what = ", ".join(code(f"/gantry {clip(name, 60)}") for name in names)
-        report_failure.enqueue(service.jobs, Failure(request=requests[0], what=what))
+        first = requests[0]
+        failure = Failure(ref=first.ref, id=first.id, what=what, request=first)
+        report_failure.enqueue(service.jobs, failure)
 
 
 def _subject(failure: Failure) -> str:
-    return failure.request.ref.subject
+    return failure.ref.subject
 
 
 @job("failure", queue="commands", key=_subject)
 def report_failure(service: Service, failure: Failure) -> None:
     """A job of its own, so that it outlasts an outage. The error's text may hold a secret."""
-    request, key = failure.request, f"failed-{failure.request.id}"
-    try:
-        if not failure.authorised and not is_allowed(service, request):
-            deny(service, request)
-            return
-    except (Unavailable, NoAccess):
-        raise
-    except Exception:
-        # The check itself may be what failed. Then anyone may have asked, so as in `deny`.
-        key = f"failed-{request.by}"
+    key, whose = f"failed-{failure.id}", ""
+    if request := failure.request:
+        whose = f" for {code(request.by)}"
+        try:
+            if not is_allowed(service, request):
+                deny(service, request)
+                return
+        except (Unavailable, NoAccess):
+            raise
+        except Exception:
+            # The check itself may be what failed. Then anyone may have asked, so as in `deny`.
+            key = f"failed-{request.by}"
     delivery = logs.current().get("delivery")
     where = f", under the delivery {code(delivery)}" if delivery else ""
-    whose = f" for {code(request.by)}" if request.by else ""
     body = (
         f"Gantry could not finish {failure.what}{whose}, and has stopped trying. "
         f"Its operator finds the cause in the service's log{where}. "
         "Once that is mended, ask again."
     )
-    reply(service, request.ref, key, body)
+    reply(service, failure.ref, key, body)

@@ -26,7 +26,7 @@ from bot.service.pulls.guard_jobs import (
     guard_job,
 )
 from bot.service.pulls.publisher import publish_report
-from bot.service.pulls.ref import SUBJECT_PREFIX, PullRequestRef
+from bot.service.pulls.ref import PullRequestRef, number_in
 from bot.service.pulls.request import LABEL, CommandRequest, tell_of_failure
 from bot.service.pulls.store import PullRequestStore, take_owed_reports
 
@@ -127,12 +127,10 @@ def _from_run_button(
     service: Service, delivery_id: str, event: events.CheckRunEvent
 ) -> Iterator[CommandRequest]:
     run_id = event.check_run.external_id
-    subject = service.journal.subject_of(run_id) or ""
-    number = subject.removeprefix(f"{SUBJECT_PREFIX}{event.repository.id}#")
-    if number.isdigit():
+    if number := number_in(service.journal.run_subject(run_id) or "", event.repository.id):
         # GitHub's own "Re-run" has no identifier.
         command = event.requested_action.identifier if event.requested_action else "resume"
-        ref, by = _ref(event, int(number)), event.sender.login
+        ref, by = _ref(event, number), event.sender.login
         yield CommandRequest(
             id=delivery_id, place=ref, by=by, via="button", command=command, run_id=run_id
         )
