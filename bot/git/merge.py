@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from bot.git.commits import read_commit, write_commit
-from bot.git.objects import ObjectReader, TreeEntry, read_blob
+from bot.git.objects import ObjectReader, TreeEntry, read_blob, write_loose
 from bot.git.repo import Repo
 
 _REGULAR_FILE_MODES = {"100644", "100755"}
@@ -53,6 +53,21 @@ def base_tree(repo: Repo, objects: ObjectReader, bases: Sequence[str]) -> str:
         [auto] = auto_merges(repo, [(merged, base)])
         merged = write_commit(fixed_date, auto.tree, [merged, base], "Merge the merge bases")
     return read_commit(objects, merged).tree
+
+
+def with_base(scratch: Repo, base: str, ours: str, theirs: str) -> tuple[str, tuple[str, str]]:
+    """Commits of three trees, so that the first is the merge base of the other two.
+
+    Git 2.39 has no `merge-tree --merge-base`.
+    """
+
+    def commit(tree: str, parent: str = "") -> str:
+        parent = parent and f"parent {parent}\n"
+        body = f"tree {tree}\n{parent}author a <> 0 +0000\ncommitter a <> 0 +0000\n\n"
+        return write_loose(scratch, "commit", body.encode(), len(tree))
+
+    root = commit(base)
+    return root, (commit(ours, root), commit(theirs, root))
 
 
 def merge_file(

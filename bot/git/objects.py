@@ -193,18 +193,22 @@ def overlay_tree(scratch: Repo, tree: str, *layers: TreeChanges) -> str:
 
 
 def write_flat_tree(scratch: Repo, entries: Mapping[str, TreeEntry], id_length: int) -> str:
-    """Store a flat tree of files without starting git, in a repository that is thrown away."""
     body = b"".join(
         f"{mode} {name}\0".encode() + bytes.fromhex(object_id)
         for name, (mode, object_id) in sorted(entries.items())
     )
-    stored = b"tree %d\0%s" % (len(body), body)
-    tree = hashlib.new("sha1" if id_length == 40 else "sha256", stored).hexdigest()
-    file = scratch.git_dir / "objects" / tree[:2] / tree[2:]
+    return write_loose(scratch, "tree", body, id_length)
+
+
+def write_loose(scratch: Repo, kind: str, body: bytes, id_length: int) -> str:
+    """Store an object without starting git, in a repository that is thrown away."""
+    stored = b"%s %d\0%s" % (kind.encode(), len(body), body)
+    name = hashlib.new("sha1" if id_length == 40 else "sha256", stored).hexdigest()
+    file = scratch.git_dir / "objects" / name[:2] / name[2:]
     if not file.exists():
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(zlib.compress(stored, level=0))
-    return tree
+    return name
 
 
 def _entry(mode: bytes, object_id: bytes) -> TreeEntry:

@@ -7,6 +7,7 @@ from bot.git.repo import GitError, Repo
 from bot.proof.audit import audit_merges
 from bot.proof.merge import prove, restore
 from bot.proof.model import (
+    Base,
     CommitSummary,
     Counts,
     Finding,
@@ -19,6 +20,7 @@ from bot.proof.model import (
 )
 
 __all__ = [
+    "Base",
     "CommitSummary",
     "Counts",
     "Finding",

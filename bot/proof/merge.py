@@ -10,8 +10,8 @@ working tree, an index or a ref. `MergeAnalysis` takes one merge through the pac
 5. `classify` makes a draft finding of each loss: `dropped` if it has a repair, else `contested`.
 6. `blame` names the commits behind each finding, and `repair` writes a tree with the repairs.
 
-`audit` makes one for each of many merge commits. `prove` and `restore` make one for any three
-revisions, as a run's finish and `pull_request` need.
+`prove` and `restore` make one for any three revisions. A `Prover` makes any number of them with the
+same git processes, as `audit` and `pull_request` need.
 
 Examples in this package show a file on each row, with ` / ` between lines and `·` for a space of
 indentation. Ours is `branch` and theirs is `main`. The tests run each one and check its findings:
@@ -23,10 +23,10 @@ indentation. Ours is `branch` and theirs is `main`. The tests run each one and c
     result  X / b / c   -> theirs dropped
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby
 
@@ -35,8 +35,8 @@ from pathspec import GitIgnoreSpec
 from bot.git.commits import read_commit, resolve
 from bot.git.diff import Differ, FileChange, changes_by_commit
 from bot.git.history import is_cut_short
-from bot.git.merge import AutoMerge, auto_merges, base_tree, merge_bases
-from bot.git.objects import ObjectReader
+from bot.git.merge import AutoMerge, auto_merges, base_tree, merge_bases, with_base
+from bot.git.objects import ObjectReader, write_tree
 from bot.git.repo import GitError, Repo
 from bot.git.temp_repo import objects_only_repo
 from bot.proof.blame import Blame
@@ -45,16 +45,34 @@ from bot.proof.classify.hunks import text_drafts
 from bot.proof.classify.whole_files import NEW_FILE_MODE, whole_file_drafts
 from bot.proof.inputs import MergeTrees, SideChanges, count_changes, files_to_judge
 from bot.proof.lazy import lazy
-from bot.proof.model import SIDES, Counts, Finding, Proof, Restoration, Rules, Side, other_side
+from bot.proof.model import (
+    SIDES,
+    Base,
+    Counts,
+    Finding,
+    Proof,
+    Restoration,
+    Rules,
+    Side,
+    other_side,
+)
 from bot.proof.repair import compatible_repairs, write_repaired_tree
 
 SHALLOW = "The clone is shallow and lacks the merge base; `git fetch --unshallow` gets it."
 NO_RULES = Rules()
 
 
-def prove(repo: Repo, branch: str, main: str, result: str, rules: Rules = NO_RULES) -> Proof:
-    """Account for every change of `branch` and `main`, since their merge base, in `result`."""
-    with _analyse(repo, branch, main, result, rules) as analysis:
+def prove(
+    repo: Repo,
+    branch: str,
+    main: str,
+    result: str,
+    rules: Rules = NO_RULES,
+    *,
+    base: Base | None = None,
+) -> Proof:
+    """Account in `result` for every change of `branch` and `main` since `base` or the merge base."""
+    with _analyse(repo, branch, main, result, rules, base) as analysis:
         return analysis.proof()
 
 
@@ -65,9 +83,11 @@ def restore(
     result: str,
     rules: Rules = NO_RULES,
     only: Collection[str] | None = None,
+    *,
+    base: Base | None = None,
 ) -> Restoration:
     """Store the result's tree with its `dropped` findings put back, or `only` those keys."""
-    with _analyse(repo, branch, main, result, rules) as analysis:
+    with _analyse(repo, branch, main, result, rules, base) as analysis:
         return analysis.restore(repo, only)
 
 
@@ -83,6 +103,7 @@ class MergeAnalysis:
     auto: AutoMerge  # Git's own merge of the parents.
     result: str  # A tree.
     rules: Rules
+    base: Base | None = None  # If given, `bases` holds one made-up commit with its files.
 
     @lazy
     def drafts(self) -> list[DraftFinding]:
@@ -169,15 +190,14 @@ class MergeAnalysis:
         commits: tuple[str, ...] = ()
         other_commits: tuple[str, ...] = ()
         if draft.side:
-            names, blame = draft.file.names, self._blames[draft.side]
+            names, blame = draft.file.names, self._blames[self._history_of(draft.side, draft)]
             kind = draft.identity[0]
             commits = (
                 blame.of_hunks(names, [draft.hunk]) if draft.hunk else blame.of_file(names, kind)
             )
             if draft.other_patch:
-                other_commits = self._blames[other_side(draft.side)].of_hunks(
-                    names, draft.counterparts
-                )
+                other = self._blames[self._history_of(other_side(draft.side), draft)]
+                other_commits = other.of_hunks(names, draft.counterparts)
         return Finding(
             key=draft.key,
             side=draft.side,
@@ -192,38 +212,90 @@ class MergeAnalysis:
             moved_to=draft.moved_to,
         )
 
+    def _history_of(self, side: Side, draft: DraftFinding) -> tuple[str, str]:
+        """The tip and the hidden end of the commits that may have made a side's change."""
+        if not self.base:
+            return self.parents[side], self.parents[other_side(side)]
+        return self.parents[side], self.base.files.get(draft.file.origin, self.base.commit)
+
     @lazy
-    def _blames(self) -> dict[Side, Blame]:
-        blames = {}
-        for side in SIDES:
-            cited = [
-                one for one in self.drafts if one.side == side or (one.side and one.other_patch)
-            ]
-            if paths := {name for draft in cited for name in draft.file.names}:
-                tip, hidden = self.parents[side], self.parents[other_side(side)]
-                blames[side] = Blame(
-                    self.differ, changes_by_commit(self.scratch, tip, hidden, paths)
-                )
-        return blames
+    def _blames(self) -> dict[tuple[str, str], Blame]:
+        paths: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for draft in self.drafts:
+            for side in SIDES:
+                if draft.side == side or (draft.side and draft.other_patch):
+                    paths[self._history_of(side, draft)] |= draft.file.names
+        return {
+            history: Blame(self.differ, changes_by_commit(self.scratch, *history, names))
+            for history, names in paths.items()
+        }
+
+
+@dataclass
+class Prover:
+    """Makes analyses that share their git processes, and git's merge of the same parents."""
+
+    scratch: Repo
+    objects: ObjectReader
+    differ: Differ
+    rules: Rules
+    _merged: dict[object, tuple[Sequence[str], AutoMerge]] = field(default_factory=dict)
+
+    def merge_ahead(self, pairs: Sequence[tuple[str, str]]) -> None:
+        """Have git merge many pairs of commits at once, for `analyse` to use in either order."""
+        if pairs:
+            found = merge_bases(self.scratch, pairs), auto_merges(self.scratch, pairs)
+            self._merged |= zip(map(frozenset, pairs), zip(*found, strict=True), strict=True)
+
+    def analyse(self, branch: str, main: str, tree: str, base: Base | None = None) -> MergeAnalysis:
+        """All are full ids."""
+        key = (
+            (branch, main, base.commit, *base.files.items()) if base else frozenset((branch, main))
+        )
+        if key not in self._merged:
+            if base:
+                self._merged[key] = self._merge_from(base, branch, main)
+            elif is_cut_short(self.scratch, branch, main):
+                raise GitError(SHALLOW)
+            else:
+                self.merge_ahead([(branch, main)])
+        parents: dict[Side, str] = {"branch": branch, "main": main}
+        shared = (self.scratch, self.objects, self.differ)
+        return MergeAnalysis(*shared, parents, *self._merged[key], tree, self.rules, base)
+
+    def tree_of(self, commit: str) -> str:
+        return read_commit(self.objects, commit).tree
+
+    def _merge_from(self, base: Base, branch: str, main: str) -> tuple[Sequence[str], AutoMerge]:
+        tree = self.tree_of(base.commit)
+        if base.files:
+            older = {p: self.objects.file(self.tree_of(c), p) for p, c in base.files.items()}
+            tree = write_tree(self.scratch, self.objects, tree, older)
+        root, pair = with_base(self.scratch, tree, self.tree_of(branch), self.tree_of(main))
+        [auto] = auto_merges(self.scratch, [pair])
+        return [root], auto
 
 
 @contextmanager
-def _analyse(
-    repo: Repo, branch: str, main: str, result: str, rules: Rules
-) -> Iterator[MergeAnalysis]:
+def open_prover(repo: Repo, rules: Rules) -> Iterator[Prover]:
     with (
         objects_only_repo(repo) as scratch,
         ObjectReader(scratch) as objects,
         Differ(scratch) as differ,
     ):
+        yield Prover(scratch, objects, differ, rules)
+
+
+@contextmanager
+def _analyse(
+    repo: Repo, branch: str, main: str, result: str, rules: Rules, base: Base | None
+) -> Iterator[MergeAnalysis]:
+    with open_prover(repo, rules) as prover:
         branch, main = resolve_or_raise(repo, branch), resolve_or_raise(repo, main)
-        if is_cut_short(scratch, branch, main):
-            raise GitError(SHALLOW)
-        [auto] = auto_merges(scratch, [(branch, main)])
-        [bases] = merge_bases(scratch, [(branch, main)])
-        parents: dict[Side, str] = {"branch": branch, "main": main}
-        tree = resolve_or_raise(repo, result, "tree")
-        yield MergeAnalysis(scratch, objects, differ, parents, bases, auto, tree, rules)
+        if base:
+            files = {path: resolve_or_raise(repo, older) for path, older in base.files.items()}
+            base = Base(resolve_or_raise(repo, base.commit), files)
+        yield prover.analyse(branch, main, resolve_or_raise(repo, result, "tree"), base)
 
 
 def resolve_or_raise(repo: Repo, revision: str, kind: str = "commit") -> str:

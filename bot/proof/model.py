@@ -20,6 +20,14 @@ class Rules:
 
 
 @dataclass(frozen=True)
+class Base:
+    """What both sides started from, where no merge base says so: a cherry-pick, or a stale copy."""
+
+    commit: str
+    files: Mapping[str, str] = field(default_factory=dict)  # Paths taken from an older commit.
+
+
+@dataclass(frozen=True)
 class CommitSummary:
     commit: str
     subject: str
@@ -75,7 +83,10 @@ class Restoration:
 
 @dataclass(frozen=True)
 class MergeAudit:
-    """The proof of one merge commit."""
+    """The proof of one merge commit, or of an ordinary commit judged as a merge.
+
+    For an ordinary commit, `main` is its parent, and `branch` is itself or what it was picked from.
+    """
 
     commit: str
     subject: str
@@ -84,6 +95,7 @@ class MergeAudit:
     proof: Proof
     folded: tuple[CommitSummary, ...] = ()
     repair: str | None = None
+    base: Base | None = None  # Only an ordinary commit has one.
 
 
 @dataclass(frozen=True)

@@ -81,10 +81,11 @@ def write_repair(
         keys = {finding.key for finding in one.standing if finding.verdict == "dropped"}
         if not keys:
             continue
-        restoration = restore(repo, one.audit.branch, one.audit.main, tree, rules, only=keys)
+        audit = one.audit
+        restoration = restore(repo, audit.branch, audit.main, tree, rules, keys, base=audit.base)
         if restoration.restored:
             tree = restoration.tree
-            sources.append((len(restoration.restored), one.kind, one.audit.commit))
+            sources.append((len(restoration.restored), one.kind, audit.commit))
     return write_repair_commit(repo, tree, parent, sources, author) if sources else None
 
 
