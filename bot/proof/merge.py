@@ -71,7 +71,7 @@ def prove(
     *,
     base: Base | None = None,
 ) -> Proof:
-    """Account in `result` for every change of `branch` and `main` since `base` or the merge base."""
+    """Account in `result` for all that `branch` and `main` changed since their (merge) base."""
     with _analyse(repo, branch, main, result, rules, base) as analysis:
         return analysis.proof()
 
@@ -249,16 +249,15 @@ class Prover:
 
     def analyse(self, branch: str, main: str, tree: str, base: Base | None = None) -> MergeAnalysis:
         """All are full ids."""
-        key = (
-            (branch, main, base.commit, *base.files.items()) if base else frozenset((branch, main))
-        )
+        pair = (branch, main)
+        key = (pair, base.commit, *base.files.items()) if base else frozenset(pair)
         if key not in self._merged:
             if base:
                 self._merged[key] = self._merge_from(base, branch, main)
             elif is_cut_short(self.scratch, branch, main):
                 raise GitError(SHALLOW)
             else:
-                self.merge_ahead([(branch, main)])
+                self.merge_ahead([pair])
         parents: dict[Side, str] = {"branch": branch, "main": main}
         shared = (self.scratch, self.objects, self.differ)
         return MergeAnalysis(*shared, parents, *self._merged[key], tree, self.rules, base)
