@@ -1,11 +1,14 @@
 """Resolve revisions, read and write commits, and update refs."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo, newline_joined
+
+_PERSON = re.compile(r"^(author|committer) [^<\n]*<(.*)> (\d{1,20})", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class StoredCommit:
     tree: str
     parents: tuple[str, ...]
     subject: str
+    message: str = ""
+    author: str = ""  # The address.
+    authored: int = 0  # Seconds since 1970.
+    committed: int = 0
 
 
 def resolve(repo: Repo, revision: str, kind: str = "commit") -> str | None:
@@ -54,7 +61,11 @@ def read_commit(objects: ObjectReader, commit: str) -> StoredCommit:
     headers = [line.partition(" ") for line in head.split("\n")]
     parents = tuple(value for name, _, value in headers if name == "parent")
     subject = message.strip().partition("\n")[0].strip()
-    return StoredCommit(commit, headers[0][2], parents, subject)
+    people = {role: (address, int(time)) for role, address, time in _PERSON.findall(head)}
+    (author, authored), (_, committed) = (people.get(r, ("", 0)) for r in ("author", "committer"))
+    return StoredCommit(
+        commit, headers[0][2], parents, subject, message, author, authored, committed
+    )
 
 
 def read_file(repo: Repo, commit: str, path: str) -> bytes | None:

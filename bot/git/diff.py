@@ -10,7 +10,8 @@ from typing import NamedTuple
 from bot.git.objects import BatchProcess, ObjectReader, TreeEntry, write_flat_tree
 from bot.git.repo import GitError, Repo
 
-_RAW = ("-r", "-z", "--raw", "--no-abbrev", "--find-renames", "--ignore-submodules=none")
+_RAW_PATHS = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
+_RAW = (*_RAW_PATHS, "--find-renames")
 _RAW_EXACT_RENAMES = (*_RAW, "--find-renames=100%")  # Reads no blob, so works in a partial clone.
 _PATCH = ("--patch", "--unified=0", "--histogram", "--full-index", "--irreversible-delete")
 _ROW = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0")
@@ -121,7 +122,7 @@ def changes_by_commit(
 
 
 class Differ(ExitStack):
-    """Answers any number of diffs, with renames and patches, from two git processes."""
+    """Answers any number of diffs, with renames and patches, from a few git processes."""
 
     def __init__(self, scratch: Repo) -> None:
         super().__init__()
@@ -138,6 +139,10 @@ class Differ(ExitStack):
             return _parse(self._diff(_RAW, old, new))
         except GitError:
             return _parse(self._diff(_RAW_EXACT_RENAMES, old, new))
+
+    def changed_paths(self, old: str, new: str) -> list[FileChange]:
+        """The same, with a rename as a deletion and an addition."""
+        return _parse(self._diff(_RAW_PATHS, old, new))
 
     def with_patches(self, changes: Sequence[FileChange]) -> list[FileChange]:
         """Successive merges of a branch compare the same pairs of blobs, so patches are cached."""

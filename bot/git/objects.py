@@ -80,6 +80,11 @@ class ObjectReader(BatchProcess):
         """None if the clone lacks the object."""
         return self._look_up("info", name)
 
+    def commit_id(self, name: str) -> str | None:
+        """The full id of a commit, from an id that may be abbreviated."""
+        found, kind, *_ = self.ask(f"info {name}\n".encode()).decode().split()
+        return found if kind == "commit" else None
+
     def content(self, name: str) -> bytes:
         size = self._look_up("contents", name)
         if size is None:

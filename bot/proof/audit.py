@@ -1,7 +1,7 @@
-"""Prove merge commits, from a few to a whole history's.
+"""Prove merges and ordinary commits, from a few to a whole history's.
 
 `audit_merges` works out which parent is main's, skips what can't be judged, and can write a repair
-commit for each merge. The merges of one batch share their git processes, and `in_batches` spreads
+commit for each. The commits of one batch share their git processes, and `in_batches` spreads
 the batches over every core.
 """
 
@@ -17,8 +17,7 @@ from itertools import starmap
 from multiprocessing import parent_process
 from typing import Literal, TypeVar
 
-from bot.git.commits import StoredCommit, is_ancestor, read_commit
-from bot.git.diff import Differ
+from bot.git.commits import StoredCommit, is_ancestor, read_commit, resolve
 from bot.git.history import (
     first_parents,
     folded_commits,
@@ -26,12 +25,22 @@ from bot.git.history import (
     is_partial,
     write_commit_graph,
 )
-from bot.git.merge import auto_merges, merge_bases
-from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
 from bot.git.temp_repo import objects_only_repo
-from bot.proof.merge import NO_RULES, SHALLOW, MergeAnalysis, resolve_or_raise
-from bot.proof.model import CommitSummary, MergeAudit, Proof, Rules, Side, Skipped
+from bot.proof.commits.judge import SHALLOW_COMMIT, CommitJudge
+from bot.proof.inputs import count_changes
+from bot.proof.merge import NO_RULES, SHALLOW, MergeAnalysis, Prover, open_prover, resolve_or_raise
+from bot.proof.model import (
+    Base,
+    CommitSummary,
+    Counts,
+    Finding,
+    MergeAudit,
+    Proof,
+    Rules,
+    Side,
+    Skipped,
+)
 from bot.proof.repair import write_repair_commit
 
 Described = Literal["all", "with findings", "none"]
@@ -54,11 +63,12 @@ def audit_merges(
     repair: bool = False,
     describes: Described = "all",
     may_fork: bool = False,
+    ordinary: bool = False,
 ) -> Iterator[MergeAudit | Skipped]:
     """Yield one answer for each commit, in order.
 
     The second parent is main's, unless only the first is in `main`'s first-parent history or,
-    failing that, is its ancestor.
+    failing that, is its ancestor. A commit that is no merge is skipped, unless `ordinary` is set.
     `describes` says which merges get their counts and folded commits, which cost more than the
     verdicts do. Only a caller without threads of its own should set `may_fork`.
     """
@@ -71,8 +81,9 @@ def audit_merges(
         if is_long:
             write_commit_graph(shared, ids)
         tip = main and resolve_or_raise(repo, main)
-        trunk = first_parents(shared, tip) if tip else frozenset()
-        auditor = _Auditor(repo, shared, rules, tip, trunk, repair, describes)
+        trunk_tip = tip or (ordinary and resolve(repo, "HEAD"))
+        trunk = first_parents(shared, trunk_tip) if trunk_tip else frozenset()
+        auditor = _Auditor(repo, shared, rules, tip, trunk, repair, describes, ordinary)
         yield from in_batches(auditor.audit, ids, in_processes=may_fork and is_long)
 
 
@@ -82,54 +93,94 @@ class _Auditor:
     shared: Repo  # Reads `repo`'s objects, and holds the commit graph that every batch uses.
     rules: Rules
     main: str | None
-    trunk: frozenset[str]  # The first-parent history of `main`.
+    trunk: frozenset[str]  # The first-parent history of `main`, or else of HEAD.
     repair: bool
     describes: Described
+    ordinary: bool
 
     def audit(self, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
-        with objects_only_repo(self.shared) as scratch:
-            return self._isolating_failures(scratch, commits)
-
-    def _isolating_failures(
-        self, scratch: Repo, commits: Sequence[str]
-    ) -> list[MergeAudit | Skipped]:
-        """One missing object ends the batch's git process, so then retry each merge alone."""
+        """One missing object ends the batch's git process, so then retry each half alone."""
         try:
-            return self._audit_batch(scratch, commits)
+            with open_prover(self.shared, self.rules) as prover:
+                return self._audit_batch(prover, commits)
         except GitError as error:
-            if len(commits) > 1:
-                return [a for c in commits for a in self._isolating_failures(scratch, [c])]
+            if half := len(commits) // 2:
+                return self.audit(commits[:half]) + self.audit(commits[half:])
             cause = _PARTIAL if is_partial(self.repo) else f"Git could not read it ({error})."
             return [Skipped(commits[0], cause)]
 
-    def _audit_batch(self, scratch: Repo, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
-        with ObjectReader(scratch) as objects, Differ(scratch) as differ:
-            stored = [read_commit(objects, commit) for commit in commits]
-            answers: dict[str, MergeAudit | Skipped] = {
-                merge.commit: Skipped(merge.commit, reason)
-                for merge in stored
-                if (reason := _why_not_judged(scratch, merge))
-            }
-            merges = [merge for merge in stored if merge.commit not in answers]
-            pairs = [(merge.parents[0], merge.parents[1]) for merge in merges]
-            known = zip(merge_bases(scratch, pairs), auto_merges(scratch, pairs), strict=True)
-            for merge, (bases, auto) in zip(merges, known, strict=True):
-                parents = self._sides(scratch, *merge.parents)
-                analysis = MergeAnalysis(
-                    scratch, objects, differ, parents, bases, auto, merge.tree, self.rules
-                )
-                answers[merge.commit] = self._audit_merge(merge, analysis)
-        return [answers[commit] for commit in commits]
+    def _audit_batch(self, prover: Prover, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
+        judge = CommitJudge(prover)
+        stored = [read_commit(prover.objects, commit) for commit in commits]
+        reasons = {one.commit: self._why_not_judged(prover, judge, one) for one in stored}
+        merges = [one for one in stored if len(one.parents) > 1 and not reasons[one.commit]]
+        prover.merge_ahead([(merge.parents[0], merge.parents[1]) for merge in merges])
+        answers: list[MergeAudit | Skipped] = []
+        for commit in stored:
+            if reason := reasons[commit.commit]:
+                answers.append(Skipped(commit.commit, reason))
+            elif len(commit.parents) > 1:
+                answers.append(self._audit_merge(prover, commit))
+            else:
+                answers.append(self._audit_commit(prover, judge, commit))
+        return answers
 
-    def _audit_merge(self, merge: StoredCommit, analysis: MergeAnalysis) -> MergeAudit:
-        branch, main = analysis.parents["branch"], analysis.parents["main"]
-        if self.describes == "all" or (self.describes == "with findings" and analysis.drafts):
+    def _why_not_judged(
+        self, prover: Prover, judge: CommitJudge, commit: StoredCommit
+    ) -> str | None:
+        if len(commit.parents) > 2:
+            return f"It is an octopus merge of {len(commit.parents)} parents; the proof takes two."
+        if len(commit.parents) == 2:
+            return SHALLOW if is_cut_short(prover.scratch, *commit.parents) else None
+        if not self.ordinary:
+            return "It is not a merge."
+        return SHALLOW_COMMIT if judge.is_cut_short(commit) else None
+
+    def _audit_merge(self, prover: Prover, merge: StoredCommit) -> MergeAudit:
+        parents = self._sides(prover.scratch, *merge.parents)
+        branch, main = parents["branch"], parents["main"]
+        analysis = prover.analyse(branch, main, merge.tree)
+        if self._is_described(analysis.drafts):
             proof = analysis.proof()
-            folded = tuple(starmap(CommitSummary, folded_commits(analysis.scratch, branch, main)))
+            folded = tuple(starmap(CommitSummary, folded_commits(prover.scratch, branch, main)))
         else:
             proof, folded = Proof(findings=analysis.findings()), ()
-        repair = self._write_repair(analysis, merge.commit) if self.repair else None
+        repair = self._write_repair(analysis, proof.findings, "merge", merge.commit)
         return MergeAudit(merge.commit, merge.subject, branch, main, proof, folded, repair)
+
+    def _audit_commit(self, prover: Prover, judge: CommitJudge, commit: StoredCommit) -> MergeAudit:
+        def is_own(earlier: StoredCommit) -> bool:
+            is_unmerged = bool(self.trunk) and earlier.commit not in self.trunk
+            return is_unmerged and len(earlier.parents) == 1 and earlier.author == commit.author
+
+        parent = next(iter(commit.parents), commit.commit)
+        if not (judged := judge.judge(commit, is_own)):
+            proof = Proof()
+            if self.describes == "all":
+                changes = prover.differ.changed_files(prover.tree_of(parent), commit.tree)
+                proof = Proof(
+                    {"branch": Counts(count_changes(prover.differ.with_patches(changes)))}
+                )
+            return MergeAudit(
+                commit.commit, commit.subject, commit.commit, parent, proof, base=Base(parent)
+            )
+        analysis, findings = judged.analysis, judged.findings
+        proof = (analysis.proof() if self._is_described(findings) else Proof()).only(findings)
+        repair = self._write_repair(analysis, findings, "commit", commit.commit)
+        branch = analysis.parents["branch"]
+        return MergeAudit(
+            commit.commit,
+            commit.subject,
+            branch,
+            parent,
+            proof,
+            judged.undone,
+            repair,
+            analysis.base,
+        )
+
+    def _is_described(self, findings: Sequence[object]) -> bool:
+        return self.describes == "all" or (self.describes == "with findings" and bool(findings))
 
     def _sides(self, scratch: Repo, first: str, second: str) -> dict[Side, str]:
         if self._main_comes_first(scratch, first, second):
@@ -143,20 +194,17 @@ class _Auditor:
             is_ancestor(scratch, first, self.main) and not is_ancestor(scratch, second, self.main)
         )
 
-    def _write_repair(self, analysis: MergeAnalysis, commit: str) -> str | None:
-        restoration = analysis.restore(self.repo)
+    def _write_repair(
+        self, analysis: MergeAnalysis, findings: Sequence[Finding], kind: str, commit: str
+    ) -> str | None:
+        if not self.repair:
+            return None
+        dropped = {finding.key for finding in findings if finding.verdict == "dropped"}
+        restoration = analysis.restore(self.repo, dropped)
         if not restoration.restored:
             return None
-        source = (len(restoration.restored), "merge", commit)
+        source = (len(restoration.restored), kind, commit)
         return write_repair_commit(self.repo, restoration.tree, commit, [source])
-
-
-def _why_not_judged(scratch: Repo, commit: StoredCommit) -> str | None:
-    if len(commit.parents) < 2:
-        return "It is not a merge."
-    if len(commit.parents) > 2:
-        return f"It is an octopus merge of {len(commit.parents)} parents; the proof takes two."
-    return SHALLOW if is_cut_short(scratch, *commit.parents) else None
 
 
 def in_batches(

@@ -44,6 +44,10 @@ class Blame:
             ages = {age for hunk in hunks for age in self._ages_of(paths, hunk)} or ages
         return self._commit_ids(ages)
 
+    def has_author(self, paths: Collection[str], hunk: Hunk) -> bool:
+        """Whether some commit of the history added or removed one of the hunk's lines."""
+        return bool(self._ages_of(paths, hunk))
+
     def _ages_of(self, paths: Collection[str], hunk: Hunk) -> set[int]:
         """For each line, the commit whose hunk shares most lines with this one, or is nearest."""
         if hunk in self._ages_by_hunk:

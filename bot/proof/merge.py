@@ -121,7 +121,7 @@ class MergeAnalysis:
         return sorted(drafts, key=lambda draft: (draft.path, draft.line, draft.patch))
 
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(map(self._finding, self.drafts))
+        return tuple(map(self.finding, self.drafts))
 
     def proof(self) -> Proof:
         """The findings and the counts. Counting reads every file that a side changed."""
@@ -142,7 +142,7 @@ class MergeAnalysis:
         repairs = compatible_repairs(
             self._trees, {draft.repair for draft in chosen if draft.repair}
         )
-        restored = tuple(self._finding(draft) for draft in chosen if draft.repair in repairs)
+        restored = tuple(self.finding(draft) for draft in chosen if draft.repair in repairs)
         return Restoration(write_repaired_tree(repo, self._trees, repairs), restored)
 
     @lazy
@@ -186,7 +186,7 @@ class MergeAnalysis:
                 first.file, side, "generated", identity, first.path, 0, patch, reason
             )
 
-    def _finding(self, draft: DraftFinding) -> Finding:
+    def finding(self, draft: DraftFinding) -> Finding:
         commits: tuple[str, ...] = ()
         other_commits: tuple[str, ...] = ()
         if draft.side:
@@ -211,6 +211,12 @@ class MergeAnalysis:
             other_commits=other_commits,
             moved_to=draft.moved_to,
         )
+
+    def has_author(self, draft: DraftFinding) -> bool:
+        """Whether a commit made the change. From a given base, a side may only lack the base's."""
+        assert draft.side
+        blame, names = self._blames[self._history_of(draft.side, draft)], draft.file.names
+        return blame.has_author(names, draft.hunk) if draft.hunk else bool(blame.of_file(names))
 
     def _history_of(self, side: Side, draft: DraftFinding) -> tuple[str, str]:
         """The tip and the hidden end of the commits that may have made a side's change."""

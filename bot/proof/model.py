@@ -1,6 +1,7 @@
 """What the proof says about a merge. Plain values: reports import these without importing git."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -71,6 +72,16 @@ class Proof:
     @property
     def failures(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.verdict in FAILURES)
+
+    def only(self, findings: Iterable[Finding]) -> "Proof":
+        """The proof cut down to these findings. What was present stays counted."""
+        kept = tuple(findings)
+        lost = Counter((finding.side, finding.verdict) for finding in kept)
+        counts = {
+            side: Counts(counted.present, lost[side, "dropped"], lost[side, "contested"])
+            for side, counted in self.counts.items()
+        }
+        return Proof(counts, kept)
 
 
 @dataclass(frozen=True)

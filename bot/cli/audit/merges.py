@@ -100,6 +100,7 @@ def _iter_judged(
         repair=options.repair,
         describes=json_detail if options.as_json else "none",
         may_fork=True,
+        ordinary=True,
     )
     if selection.is_sweep and sys.stderr.isatty():
         audits = _with_progress(audits, selection.merges)
@@ -108,7 +109,8 @@ def _iter_judged(
             totals.examined -= 1
             totals.skipped.append(audit)
         elif audit.proof.findings or audit.commit in selection.named:
-            judged = JudgedMerge(audit, trailers.clearing(audit) if options.trailers else {})
+            cleared = trailers.clearing(audit) if options.trailers else {}
+            judged = JudgedMerge(audit, cleared, "commit" if audit.base else "merge")
             totals.failing += bool(judged.failures)
             if judged.cleared and audit.repair:  # Write it again, without what was accepted.
                 narrowed = write_repair(repo, audit.commit, [judged], rules)
@@ -165,6 +167,9 @@ def _print_text(
 def _labels(
     objects: ObjectReader, audit: MergeAudit, tips: Mapping[str, str], main: str | None
 ) -> Labels:
+    if audit.base:
+        earlier: dict[Side, str] = {"branch": "the picked commit", "main": main or "the history"}
+        return Labels(earlier, subjects_of(objects, audit.proof.findings))
     first, second = read_commit(objects, audit.commit).parents
     target, merged = names_in_subject(audit.subject)
     by_parent = {

@@ -68,6 +68,7 @@ class PullRequestAudit:
     skipped: tuple[Skipped, ...] = ()
     waived: tuple[tuple[Skipped, Clearance], ...] = ()  # Not checked, and accepted as such.
     distrusted: tuple[Clearance, ...] = ()  # Trailers on standing findings that did not count.
+    ordinary: int = 0  # Ordinary commits examined. `judged` has only those with findings.
 
     @property
     def failures(self) -> list[Finding]:

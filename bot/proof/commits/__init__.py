@@ -1,0 +1,1 @@
+"""Judge an ordinary commit as a merge whose base was never recorded."""

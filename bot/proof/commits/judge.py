@@ -1,0 +1,95 @@
+"""Give an ordinary commit to the proof, from the base that it names or that `stale` infers."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from bot.git.commits import StoredCommit
+from bot.proof.commits.messages import sources_in
+from bot.proof.commits.stale import RECENT, IsOwn, StaleCopy, find_stale_copy
+from bot.proof.commits.steps import Steps
+from bot.proof.merge import MergeAnalysis, Prover
+from bot.proof.model import FAILURES, Base, CommitSummary, Finding
+from bot.proof.replays import as_question, is_rewritten
+
+SHALLOW_COMMIT = "The clone is shallow and lacks what came before; `git fetch --unshallow` gets it."
+
+
+@dataclass(frozen=True)
+class JudgedCommit:
+    analysis: MergeAnalysis
+    findings: tuple[Finding, ...] = ()  # Those of the analysis that are worth reporting.
+    undone: tuple[CommitSummary, ...] = ()
+
+
+class CommitJudge:
+    def __init__(self, prover: Prover) -> None:
+        self._prover = prover
+        self._steps = Steps(prover.objects, prover.differ)
+
+    def is_cut_short(self, commit: StoredCommit) -> bool:
+        """Whether a shallow clone hides steps that it is likely to have undone."""
+        for _ in range(RECENT):
+            if not commit.parents:
+                break
+            if not (parent := self._steps.commit(commit.parents[0])):
+                return True
+            commit = parent
+        return False
+
+    def judge(self, commit: StoredCommit, is_own: IsOwn) -> JudgedCommit | None:
+        """None if it is no cherry-pick, and holds no stale copy."""
+        if not (step := self._steps.of(commit)):
+            return None
+        if source := self._source(commit):
+            base = Base(source.parents[0])
+            analysis = self._prover.analyse(source.commit, commit.parents[0], commit.tree, base)
+            return JudgedCommit(analysis, tuple(_lost_in_pick(analysis)))
+        if not (copy := find_stale_copy(self._steps, step, is_own)):
+            return None
+        analysis = self._prover.analyse(commit.commit, commit.parents[0], commit.tree, copy.base)
+        undone = tuple(CommitSummary(one.commit, one.subject) for one in reversed(copy.undone))
+        return JudgedCommit(analysis, tuple(_lost_to_copy(analysis, copy)), undone)
+
+    def _source(self, commit: StoredCommit) -> StoredCommit | None:
+        """The one commit that it was picked from, if the clone has it. A squash names several."""
+        if not (named := sources_in(commit.message)):
+            return None
+        source = (name := self._prover.objects.commit_id(named[-1])) and self._steps.commit(name)
+        if not source or not self._steps.of(source):
+            return None
+        return source if set(named[:-1]) <= {named[-1], *sources_in(source.message)} else None
+
+
+def _lost_to_copy(analysis: MergeAnalysis, copy: StaleCopy) -> Iterable[Finding]:
+    for finding in analysis.findings():
+        if finding.side != "main" or _is_meant(finding, copy.meant):
+            continue
+        if finding.verdict != "dropped":
+            yield finding
+        elif copy.is_certain:
+            yield replace(
+                finding, reason="The commit holds an older copy, from before this change."
+            )
+        else:
+            yield as_question(finding, "The commit undoes it, and doesn't say that it means to.")
+
+
+def _is_meant(finding: Finding, meant: Collection[str]) -> bool:
+    return bool(finding.commits) and all(commit in meant for commit in finding.commits)
+
+
+def _lost_in_pick(analysis: MergeAnalysis) -> Iterable[Finding]:
+    """A backport may adapt its source freely, so only what it left out or overwrote counts.
+
+    Seen from the source's parent, the target also "changed" whatever it never had. Bringing such
+    code along loses nobody's work.
+    """
+    for draft in analysis.drafts:
+        if draft.verdict == "markers":
+            yield analysis.finding(draft)
+        elif draft.verdict not in FAILURES or is_rewritten(draft, analysis.drafts):
+            continue
+        elif draft.side == "branch":
+            yield as_question(analysis.finding(draft), "The cherry-pick left it out.")
+        elif analysis.has_author(draft):
+            yield analysis.finding(draft)

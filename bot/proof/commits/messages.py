@@ -1,0 +1,50 @@
+"""What a commit's message says that it picks or reverts."""
+
+import re
+
+from bot.git.commits import StoredCommit
+from bot.proof.repair import REPAIR_SUBJECT
+
+# As `git cherry-pick -x` writes it, and as backports to stable branches do.
+_PICKED = re.compile(
+    r"^[ \t*(\[]*(?:(?:cherry[- ]picked|backport(?:ed)?) (?:from|of)(?: commit)?|upstream commit"
+    r"|commit(?= \w+ upstream\b)):? ([0-9a-f]{12,64})\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_UNDO = r"(?:revert(?:s|ed|ing)?|undo(?:es)?|(?:backs?|backed) ?out|roll(?:s|ed)? ?back)"
+# "Undo" also names features, so it must be the subject's verb: after `fix(ui): ` or `[3.1] `.
+_UNDO_SUBJECT = re.compile(
+    rf"\brevert(?:s|ed|ing)?\b|^(?:\[[^]]*\] *|\S+: *)*(?:{_UNDO}|reapply)\b", re.IGNORECASE
+)
+_UNDO_SENTENCE = re.compile(rf"\b{_UNDO}\b(?:[^.\n]|\.\S|\n(?![\n*-]))*", re.IGNORECASE)
+_COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
+_NUMBER = re.compile(r"(?:#|/pull/)(\d+)\b")
+_OWN_NUMBER = re.compile(r"\(#(\d+)\)$|^Merge pull request #(\d+)\b")
+
+
+def picked_from(message: str) -> str | None:
+    """The commit that this one was cherry-picked from. A pick of a pick names its source last."""
+    return next(reversed(sources_in(message)), None)
+
+
+def sources_in(message: str) -> list[str]:
+    return [commit.lower() for commit in _PICKED.findall(message)]
+
+
+def says_it_reverts(commit: StoredCommit) -> bool:
+    """Whether undoing something is what the commit is about. Gantry's repairs undo a loss."""
+    return bool(_UNDO_SUBJECT.search(commit.subject)) or commit.subject.startswith(REPAIR_SUBJECT)
+
+
+def names_as_reverted(commit: StoredCommit, earlier: StoredCommit) -> bool:
+    """Whether the message says that it undoes `earlier`: by id, subject or pull request."""
+    text = commit.message
+    if not says_it_reverts(commit):
+        text = "\n".join(_UNDO_SENTENCE.findall(text))
+    number = _OWN_NUMBER.search(earlier.subject)
+    title = earlier.subject[: number.start()].strip() if number else earlier.subject
+    return (
+        any(map(earlier.commit.startswith, _COMMIT_ID.findall(text)))
+        or bool(number and (number[1] or number[2]) in _NUMBER.findall(text))
+        or bool(title and f'"{title}' in text)
+    )

@@ -1,0 +1,83 @@
+"""The first-parent history behind a commit, one step at a time."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from bot.git.commits import StoredCommit, read_commit
+from bot.git.diff import Differ, FileChange
+from bot.git.objects import ObjectReader
+
+_ADDED = re.compile(rb"\n\+([^\n\w]*\w.*)")
+_REMOVED = re.compile(rb"\n-([^\n\w]*\w.*)")
+_MOST_CACHED = 2_000
+
+
+class Step(NamedTuple):
+    """A commit, and what it changed since its first parent. A merge is one step."""
+
+    commit: StoredCommit
+    changes: Mapping[str, FileChange]  # By path. A rename is a deletion and an addition.
+
+
+class Steps:
+    """Neighbouring commits look back over the same steps, so these are cached."""
+
+    def __init__(self, objects: ObjectReader, differ: Differ) -> None:
+        self.differ = differ
+        self._objects = objects
+        self._commits: dict[str, StoredCommit | None] = {}
+        self._steps: dict[str, Step] = {}
+
+    def before(self, commit: StoredCommit) -> Iterator[Step]:
+        """Newest first, down to the root commit or the end of a shallow clone."""
+        while commit.parents and (parent := self.commit(commit.parents[0])):
+            if step := self.of(parent):
+                yield step
+            commit = parent
+
+    def of(self, commit: StoredCommit) -> Step | None:
+        """None for a commit without a parent in this clone."""
+        if step := self._steps.get(commit.commit):
+            return step
+        if not commit.parents or not (parent := self.commit(commit.parents[0])):
+            return None
+        if len(self._steps) > _MOST_CACHED:
+            self._steps, self._commits = {}, {}
+        changes = self.differ.changed_paths(parent.tree, commit.tree)
+        step = self._steps[commit.commit] = Step(commit, {one.path: one for one in changes})
+        return step
+
+    def commit(self, name: str) -> StoredCommit | None:
+        if name not in self._commits:
+            is_there = self._objects.size(name) is not None
+            self._commits[name] = read_commit(self._objects, name) if is_there else None
+        return self._commits[name]
+
+
+class LineCounts(NamedTuple):
+    """A change without its positions. Lines with no word, such as `}`, tell nothing."""
+
+    added: Counter[bytes]
+    removed: Counter[bytes]
+
+    @classmethod
+    def of(cls, change: FileChange) -> "LineCounts":
+        return cls.net(
+            Counter(_ADDED.findall(change.patch)), Counter(_REMOVED.findall(change.patch))
+        )
+
+    @classmethod
+    def net(cls, added: Counter[bytes], removed: Counter[bytes]) -> "LineCounts":
+        if added.keys().isdisjoint(removed):
+            return cls(added, removed)
+        return cls(added - removed, removed - added)
+
+    @property
+    def size(self) -> int:
+        return self.added.total() + self.removed.total()
+
+    def after(self, earlier: "LineCounts") -> "LineCounts":
+        """Both changes as one."""
+        return self.net(self.added + earlier.added, self.removed + earlier.removed)
