@@ -28,6 +28,7 @@ _MOST_CHECKED = 4
 class FileAge:
     behind: int = 0  # How many of the newest changes the commit undoes.
     keeps_next: bool = False  # Whether it clearly has the change before those.
+    is_clear: bool = True  # Whether it undoes far more than it rewrites. A version bump doesn't.
 
 
 def age_of_file(
@@ -37,7 +38,9 @@ def age_of_file(
     for behind, one in enumerate(earlier, 1):
         if one.old == change.new or (one.old != one.new and same_content(one.old, change.new)):
             return FileAge(behind)
-    if not (change.old and change.patch):
+    if not change.old:
+        return FileAge(1)  # A deleted file is back, with other content.
+    if not change.patch:
         return FileAge()
     likely, kept_at = [], None
     for behind, is_undone in _count_lines(differ, change, earlier, own):
@@ -46,8 +49,9 @@ def age_of_file(
         else:
             kept_at = behind
     for behind in likely[::-1][:_MOST_CHECKED]:
-        if _is_undone_in_place(differ, change, earlier[behind - 1], any(own[:behind])):
-            return FileAge(behind, kept_at == behind + 1)
+        undone, rewritten, kept = _count_places(differ, change, earlier[behind - 1])
+        if undone >= max(rewritten, 1) and (not kept or any(own[:behind])):
+            return FileAge(behind, kept_at == behind + 1, undone > 2 * rewritten)
     return FileAge(0, kept_at == 1)
 
 
@@ -80,21 +84,19 @@ def _count_lines(
         rest = rest.after(step)
 
 
-def _is_undone_in_place(
-    differ: Differ, change: FileChange, oldest: FileChange, may_keep: bool
-) -> bool:
-    """Whether the commit keeps no hunk that landed since `oldest`, and leaves most places alone."""
+def _count_places(differ: Differ, change: FileChange, oldest: FileChange) -> tuple[int, int, int]:
+    """Of the lines that changed since `oldest`: how many the commit undoes, rewrites and keeps."""
     landed, own = differ.with_patches(since(oldest, change))
-    undone = rewritten = 0
+    undone = rewritten = kept = 0
     for region in find_regions([*_hunks("main", landed), *_hunks("branch", own)]):
         size = sum(len(h.old) + len(h.new) for h in region.hunks if h.side == "main")
         if len(region.hunks) == 1:
             undone += size
         elif region.is_disputed:
             rewritten += size
-        elif not may_keep:
-            return False
-    return undone >= rewritten and undone > 0
+        else:
+            kept += size
+    return undone, rewritten, kept
 
 
 def _hunks(side: Side, change: FileChange) -> Iterator[Hunk]:

@@ -1,14 +1,15 @@
 """Find the out-of-date copy in a commit, and the base that it was made from.
 
 The sign is that the newest steps are undone, with no gap. `git reset --soft main` undoes them in
-the whole tree; a pasted file undoes them in that file. Undoing alone is weak evidence, since most
-commits that undo something mean to, so `StaleCopy.is_certain` asks for more.
+the whole tree; a pasted file undoes them in that file. Many commits undo something on purpose, so
+a copy is certain only where the commit is about something else and one slip can't explain it.
+
+A step's *age* counts back from the commit's parent, which is 0.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from bot.git.commits import StoredCommit
 from bot.git.diff import FileChange
@@ -16,15 +17,14 @@ from bot.git.objects import TreeEntry
 from bot.proof.commits.messages import names_as_reverted, says_it_reverts
 from bot.proof.commits.old_files import FileAge, age_of_file, since
 from bot.proof.commits.steps import LineCounts, Step, Steps
-from bot.proof.lazy import lazy
 from bot.proof.model import Base
 
-LOOK_BACK = 50  # Steps, counted from the oldest one that is undone.
-RECENT = 10  # Steps. A single file that undoes a single older step is most often a removal.
+LOOK_BACK = 50  # Steps. It doubles for as long as the undoing reaches that far.
+RECENT = 10  # Steps. To take away what an older one added is ordinary work.
 _TREE_GAP = 4  # Steps that may look kept within an old tree, as a commit and its revert do.
-_FEWEST_LINES = 3
 
 IsOwn = Callable[[StoredCommit], bool]
+_Ages = Mapping[str, Sequence[int]]  # By path, the steps that the commit undoes there.
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,15 @@ class StaleCopy:
 
 @dataclass(frozen=True)
 class _OldFile:
-    """A file in which the commit undoes the steps of these ages. The parent's age is 0."""
-
     path: str
     ages: Sequence[int]
-    landed: LineCounts
-    own: LineCounts
+    landed: LineCounts  # What those steps did.
+    own: FileChange  # What the commit did besides undoing them.
+
+    @property
+    def brings_back(self) -> bool:
+        """Whether old content returns, which is hard to do without an old copy."""
+        return bool(self.landed.removed) or not self.landed.added
 
 
 def find_stale_copy(steps: Steps, step: Step, is_own: IsOwn) -> StaleCopy | None:
@@ -61,34 +64,26 @@ class _Search:
         self._file_ages: dict[str, FileAge] = {}
 
     def result(self) -> StaleCopy | None:
-        self._date_files()
-        whole = self._old_tree()
-        in_tree = self._unexplained(whole)
-        files = self._unexplained(self._old_files(besides=whole))
-        if not self._is_evidence(files):
-            files = []
-        if not (old := [*in_tree, *files]):
+        if not (undone := self._undone_by_file()) or self._is_unnamed_revert():
             return None
+        depth, whole = self._old_tree(undone)
+        # Outside an old tree only an edited file counts: to add or delete one is a decision.
+        edited = {p: ages for p, ages in undone.items() if self._changes[p].status in "MT"}
+        old = self._unexplained({**edited, **whole})
+        in_tree = [file for file in old if file.path in whole]
+        pasted = [file for file in old if file.path not in whole and self._is_telling(file)]
+        if not (old := in_tree + pasted):
+            return None
+        # One base for a whole tree, so that its renames and moves are seen as they happened.
+        oldest = {file.path: depth if file.path in whole else file.ages[-1] for file in old}
+        files = {path: self._line[age].commit.parents[0] for path, age in oldest.items()}
         ages = sorted({age for file in old for age in file.ages})
-        meant = {age for age in ages if self._is_meant(age)}
-        undone = [self._line[age].commit for age in ages if age not in meant]
-        named = any(names_as_reverted(self._commit, self._line[age].commit) for age in self._ages)
-        if says_it_reverts(self._commit) and not named:
-            return None
-        # One base for a whole tree, so that a file's renames and moves are seen as they happened.
-        oldest = {file.path: max(chain(*whole.values())) for file in in_tree}
-        oldest |= {file.path: file.ages[-1] for file in files}
-        base = {path: self._line[age].commit.parents[0] for path, age in oldest.items()}
         return StaleCopy(
-            Base(self._commit.parents[0], base),
-            undone,
-            {self._line[age].commit.commit for age in meant},
-            self._is_certain(in_tree, files, undone),
+            Base(self._commit.parents[0], files),
+            undone=[self._line[age].commit for age in ages if not self._is_meant(age)],
+            meant={self._line[age].commit.commit for age in ages if self._is_meant(age)},
+            is_certain=self._has_other_work(old) and self._is_no_slip(in_tree, pasted),
         )
-
-    @property
-    def _ages(self) -> range:
-        return range(len(self._line))
 
     def _read_to(self, age: int) -> bool:
         """Whether the history goes back that far."""
@@ -98,151 +93,129 @@ class _Search:
             self._line.append(step)
         return age < len(self._line)
 
-    def _date_files(self) -> None:
-        """Work out each file's age, looking further back as long as some file may be older yet."""
-        reach, paths = LOOK_BACK, set(self._changes)
-        while paths:
-            self._read_to(reach - 1)
-            paths &= self._touched.keys()
-            edited = [p for p in paths if self._changes[p].old and self._changes[p].new]
-            newest = (self._line[self._touched[path][0]].changes[path] for path in edited)
-            read = self._differ.with_patches([*(self._changes[p] for p in edited), *newest])
-            with_patches = {change.path: change for change in read[: len(edited)]}
-            for path in paths:
-                line = [self._line[age] for age in self._touched[path]]
-                self._file_ages[path] = age_of_file(
-                    self._differ,
-                    with_patches.get(path, self._changes[path]),
-                    [step.changes[path] for step in line],
-                    [self._is_own(step.commit) for step in line],
-                )
-            undone = [ages[-1] for path in paths if (ages := self._undone_ages(path))]
-            if max(undone, default=-LOOK_BACK) + RECENT < reach or len(self._line) < reach:
-                return
-            reach = 2 * reach
-            paths = {
-                path
-                for path in self._changes
-                if not self._file_ages.get(path, FileAge()).keeps_next
+    def _undone_by_file(self) -> _Ages:
+        reach = LOOK_BACK
+        while True:
+            goes_on = self._read_to(reach - 1)
+            self._date_files([p for p in self._touched if not self._age(p).keeps_next])
+            undone = {
+                path: self._touched[path][: age.behind]
+                for path, age in sorted(self._file_ages.items())
+                if age.behind
             }
+            if not goes_on or all(ages[-1] + RECENT < reach for ages in undone.values()):
+                return undone
+            reach *= 2
 
-    def _undone_ages(self, path: str) -> list[int]:
-        return (
-            self._touched[path][: self._file_ages[path].behind] if path in self._file_ages else []
-        )
+    def _date_files(self, paths: Sequence[str]) -> None:
+        edited = [change for path in paths if (change := self._changes[path]).status == "M"]
+        newest = [self._line[self._touched[one.path][0]].changes[one.path] for one in edited]
+        # One request for what nearly every file needs.
+        read = self._differ.with_patches([*edited, *newest])[: len(edited)]
+        with_patches = {change.path: change for change in read}
+        for path in paths:
+            line = [self._line[age] for age in self._touched[path]]
+            self._file_ages[path] = age_of_file(
+                self._differ,
+                with_patches.get(path, self._changes[path]),
+                [step.changes[path] for step in line],
+                [self._is_own(step.commit) for step in line],
+            )
 
-    def _old_tree(self) -> dict[str, list[int]]:
-        """If the newest steps are undone in all their files: the ages of those steps, by path."""
+    def _age(self, path: str) -> FileAge:
+        return self._file_ages.get(path, FileAge())
+
+    def _old_tree(self, undone: _Ages) -> tuple[int, _Ages]:
+        """The oldest age down to which the steps are undone in nearly all their files, and where.
+
+        A file that the commit rewrote speaks neither for that nor against it.
+        """
         in_parent: dict[str, TreeEntry | None] = {}
-        scores: dict[str, int] = {}  # 1 if undone, -1 if kept, 0 if the commit rewrote it.
-        totals: Counter[int] = Counter()
-        best, best_score, age = -1, 0, 0
-        while age <= best + _TREE_GAP and self._read_to(age):
-            step = self._line[age]
+        gone: set[str] = set()
+        kept: set[str] = set()
+        rewritten: set[str] = set()
+        depth, best, found, age = -1, 0, gone.copy(), 0
+        while age <= depth + _TREE_GAP and self._read_to(age):
+            step, is_all_undone = self._line[age], True
             for path, change in step.changes.items():
-                is_net_zero = in_parent.setdefault(path, change.new) == change.old
-                score = 0 if is_net_zero else self._score(path, change, age)
-                if score < 0 and self._is_own(step.commit):
-                    score = 0
-                totals[scores.pop(path, 2)] -= 1
-                totals[score] += 1
-                if not is_net_zero:
-                    scores[path] = score
+                for group in (gone, kept, rewritten):
+                    group.discard(path)
+                if in_parent.setdefault(path, change.new) == change.old:
+                    is_all_undone = False  # The steps cancel out.
+                elif age in undone.get(path, ()):
+                    gone.add(path)
                 else:
-                    totals[0] -= 1
-            undone, rewritten, kept = totals[1], totals[0], totals[-1]
-            if undone >= max(rewritten, 10 * kept) and undone - 3 * kept >= best_score + (
-                not self._undoes_all(age)
-            ):
-                best, best_score = age, undone - 3 * kept
-                found = {path for path, score in scores.items() if score >= 0}
+                    is_all_undone = False
+                    if path in self._changes and not self._age(path).keeps_next:
+                        rewritten.add(path)
+                    elif not self._is_own(step.commit):
+                        kept.add(path)
+            score = len(gone) - 3 * len(kept)
+            is_better = score > best or (score == best > 0 and is_all_undone)
+            if is_better and len(gone) >= max(len(rewritten), 10 * len(kept)):
+                depth, best, found = age, score, gone | rewritten
             age += 1
-        if best < 0 or not best_score:
-            return {}
-        ages = {p: [a for a in self._touched.get(p, ()) if a <= best] for p in found}
-        return {path: ages[path] for path in sorted(found) if ages[path]}
+        return depth, {path: [a for a in self._touched[path] if a <= depth] for path in found}
 
-    def _undoes_all(self, age: int) -> bool:
-        changes = self._line[age].changes
-        return bool(changes) and all(age in self._undone_ages(path) for path in changes)
-
-    def _score(self, path: str, earlier: FileChange, age: int) -> int:
-        if path not in self._changes:
-            return -1
-        change, undone = self._changes[path], self._undone_ages(path)
-        if change.new == earlier.old or age in undone or (not change.old and earlier.old):
-            return 1
-        return -1 if self._file_ages.get(path, FileAge()).keeps_next else 0
-
-    def _old_files(self, besides: Collection[str]) -> dict[str, list[int]]:
-        """Outside an old tree, only an edited file counts: adding or deleting one is a decision."""
-        return {
-            path: ages
-            for path in sorted(self._file_ages)
-            if path not in besides and (ages := self._undone_ages(path))
-            if self._changes[path].old and self._changes[path].new
-        }
-
-    def _unexplained(self, ages: Mapping[str, Sequence[int]]) -> list[_OldFile]:
-        """Less the files whose steps were undone on purpose, or whose lines only moved."""
-        files = [
-            self._old_file(path, ages[path])
-            for path in ages
-            if not all(map(self._is_meant, ages[path]))
-        ]
-        if not files:
+    def _unexplained(self, undone: _Ages) -> list[_OldFile]:
+        """Those files, less the ones that were undone on purpose or whose lines only moved."""
+        paths = [path for path in sorted(undone) if not all(map(self._is_meant, undone[path]))]
+        if not paths:
             return []
-        known = {file.path for file in files}
-        others = self._differ.with_patches([c for p, c in self._changes.items() if p not in known])
-        own = [*(file.own for file in files), *map(self._lines, others)]
+        both = {p: since(self._line[undone[p][-1]].changes[p], self._changes[p]) for p in paths}
+        landed = self._line_counts([both[path][0] for path in paths])
+        own = self._line_counts([both[p][1] if p in both else c for p, c in self._changes.items()])
         gained = {line.strip() for lines in own for line in lines.added}
         lost = {line.strip() for lines in own for line in lines.removed}
 
-        def is_moved(file: _OldFile) -> bool:
-            moved = sum(n for line, n in file.landed.added.items() if line.strip() in gained)
-            moved += sum(n for line, n in file.landed.removed.items() if line.strip() in lost)
-            return 2 * moved > file.landed.size
+        def is_moved(lines: LineCounts) -> bool:
+            moved = sum(count for line, count in lines.added.items() if line.strip() in gained)
+            moved += sum(count for line, count in lines.removed.items() if line.strip() in lost)
+            return 2 * moved > lines.size
 
-        return [file for file in files if not is_moved(file)]
+        return [
+            _OldFile(path, undone[path], lines, both[path][1])
+            for path, lines in zip(paths, landed, strict=True)
+            if not is_moved(lines)
+        ]
 
-    def _old_file(self, path: str, ages: Sequence[int]) -> _OldFile:
-        both = since(self._line[ages[-1]].changes[path], self._changes[path])
-        landed, own = map(self._lines, self._differ.with_patches(both))
-        return _OldFile(path, ages, landed, own)
-
-    def _lines(self, change: FileChange) -> LineCounts:
-        """A deleted file has no patch, so read it as an added one."""
-        if change.new or not change.old:
-            return LineCounts.of(change)
-        [added] = self._differ.with_patches([change._replace(old=None, new=change.old)])
-        return LineCounts(Counter(), LineCounts.of(added).added)
+    def _line_counts(self, changes: Sequence[FileChange]) -> list[LineCounts]:
+        """A deleted file has no patch, so it is read as an added one and turned round."""
+        turned = [one if one.new else one._replace(old=None, new=one.old) for one in changes]
+        counts = map(LineCounts.of, self._differ.with_patches(turned))
+        return [
+            lines if one.new else LineCounts(lines.removed, lines.added)
+            for one, lines in zip(changes, counts, strict=True)
+        ]
 
     def _is_meant(self, age: int) -> bool:
         earlier = self._line[age].commit
         return self._is_own(earlier) or names_as_reverted(self._commit, earlier)
 
-    def _is_evidence(self, files: Sequence[_OldFile]) -> bool:
-        return bool(files)
-
-    @lazy
-    def _newest_kept(self) -> int:
-        """The age of the newest step that one of the commit's files clearly has."""
-        return min(
-            (
-                self._touched[path][age.behind]
-                for path, age in self._file_ages.items()
-                if age.keeps_next
-            ),
-            default=len(self._line),
+    def _is_unnamed_revert(self) -> bool:
+        """A revert that names what it reverts can still be made from a stale copy."""
+        return says_it_reverts(self._commit) and not any(
+            names_as_reverted(self._commit, step.commit) for step in self._line
         )
 
-    def _written_before(self, earlier: StoredCommit) -> bool:
+    def _is_telling(self, file: _OldFile) -> bool:
+        return file.ages[0] < RECENT or len(file.ages) > 1 or file.brings_back
+
+    def _has_other_work(self, old: Sequence[_OldFile]) -> bool:
+        return len(old) < len(self._changes) or any(file.own.old != file.own.new for file in old)
+
+    def _is_no_slip(self, in_tree: Sequence[_OldFile], pasted: Sequence[_OldFile]) -> bool:
+        """Whether two steps are undone, or one that its author can't have known."""
+        telling = {age for file in in_tree for age in file.ages}
+        for file in pasted:
+            if self._age(file.path).is_clear:
+                is_run = len(file.ages) > 1 and file.brings_back
+                telling.update(age for age in file.ages if is_run or age < RECENT)
+        undone = [self._line[age].commit for age in telling if not self._is_meant(age)]
+        return len(undone) > 1 or any(map(self._was_written_before, undone))
+
+    def _was_written_before(self, earlier: StoredCommit) -> bool:
+        """An author knows their own work from when they wrote it, and others' once it lands."""
         commit = self._commit
-        return commit.authored < (
-            earlier.authored if earlier.author == commit.author else earlier.committed
-        )
-
-    def _is_certain(
-        self, in_tree: Sequence[_OldFile], files: Sequence[_OldFile], undone: Sequence[StoredCommit]
-    ) -> bool:
-        return len(undone) > 1
+        is_theirs = earlier.author == commit.author
+        return commit.authored < (earlier.authored if is_theirs else earlier.committed)
