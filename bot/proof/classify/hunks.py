@@ -1,8 +1,9 @@
 """Give each absent hunk its verdict, taking all the files of the merge into account.
 
 A hunk is `dropped` if it has a safe repair, and `contested` if not. `text_drafts` compares each
-file, follows moved code, judges each hunk, and last withdraws the repairs that would duplicate
-code: half of a move, or lines that the result already has from the other side.
+file, follows moved code, judges each hunk, and withdraws the repairs that would duplicate code:
+half of a move, or lines that the result already has from the other side. Last, it questions the
+hunks that only seem present in a conflict.
 
     base    a / b / c
     ours    a / b / X
@@ -24,6 +25,7 @@ from bot.proof.repair import Patch, Put, Repair
 from bot.proof.text.compare import AbsentHunk, Comparison, compare
 from bot.proof.text.hunks import Hunk
 from bot.proof.text.lines import nonblank, stripped
+from bot.proof.text.overruled import find_overruled
 from bot.proof.text.survival import Absence
 
 _SMALLEST_MOVE = 20  # Bytes.
@@ -45,6 +47,7 @@ def text_drafts(
 ) -> Iterator[DraftFinding]:
     """Draft findings for lost hunks, conflict markers and the resolver's own edits."""
     comparisons = {file: _compare(file, {hunk: hunk for hunk in file.hunks}) for file in files}
+    in_place = dict(comparisons)
     moves = follow_moves(trees, comparisons, sides)
     carried_edits = carried_edits_by_file(moves)
     for file in files:
@@ -63,6 +66,7 @@ def text_drafts(
     }
     losses |= _halves_of_moves(losses, comparisons) | _would_duplicate(losses, files)
     for file, comparison in comparisons.items():
+        losses |= _overruled(file, in_place[file], losses, moves)
         seen: Counter[object] = Counter()
         for hunk in file.hunks:
             seen[content := (hunk.side, hunk.old, hunk.new)] += 1
@@ -80,7 +84,7 @@ def _compare(file: FileVersions, expected: Mapping[Hunk, Hunk]) -> Comparison:
     found = compare(file.base_lines, list(expected.values()), file.result_lines)
     absent = {hunk: found.absent[now] for hunk, now in expected.items() if now in found.absent}
     excused = {hunk for hunk, now in expected.items() if now in found.excused}
-    return Comparison(absent, found.foreign, excused)
+    return Comparison(absent, found.foreign, excused, found.windows)
 
 
 def _judge(
@@ -161,6 +165,28 @@ def _judge_moved(
         reason = f"{prefix}, and the change stayed behind."
         return replace(loss, reason=reason, repair=Patch(moved.path, at_destination.edit))
     return loss
+
+
+def _overruled(
+    file: FileVersions,
+    in_place: Comparison,
+    losses: Mapping[Hunk, _Loss],
+    moves: Mapping[Hunk, Sequence[MovedHunk]],
+) -> dict[Hunk, _Loss]:
+    """Hunks whose lines are there only as the other side has them."""
+    if not file.counterparts or not file.result_lines:
+        return {}
+    # These are reported already, or were looked for where their code went.
+    settled = {hunk for hunk in file.hunks if hunk in losses or hunk in in_place.absent}
+    settled |= {
+        hunk for hunk in file.hunks for moved in moves.get(hunk, ()) if moved.path != file.path
+    }
+    overruled = find_overruled(file.base_lines, in_place.windows, file.result_lines, settled)
+    reason = "Both sides changed these lines, and the result has the other side's {} of them."
+    return {
+        hunk: _Loss(reason.format(found.aspect), file.path, found.line)
+        for hunk, found in overruled.items()
+    }
 
 
 def _halves_of_moves(

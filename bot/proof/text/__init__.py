@@ -7,5 +7,6 @@
     survival    decides whether each hunk is there (with `words` for edits within a line)
     reapply     plans the edit that puts an absent hunk back
 
-`moved_code` searches for moved code, and `markers` for conflict markers.
+`overruled` takes a second look at hunks that seem present in a conflict. `moved_code` searches for
+moved code, and `markers` for conflict markers.
 """

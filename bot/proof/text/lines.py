@@ -32,6 +32,10 @@ def stripped(lines: Iterable[bytes]) -> list[bytes]:
     return [text for line in lines if (text := line.strip())]
 
 
+def indent(line: bytes) -> bytes:
+    return line[: len(line) - len(line.lstrip())]
+
+
 def shared_runs(one: Lines, other: Lines) -> list[tuple[int, int, int]]:
     """The runs of lines that both have, in order, as (start in one, start in other, length)."""
     if len(one) * len(other) <= _LARGEST_TABLE:

@@ -22,7 +22,7 @@ from itertools import islice, takewhile
 
 from bot.proof.lazy import lazy
 from bot.proof.text.hunks import Hunk
-from bot.proof.text.lines import Lines, align, nonblank
+from bot.proof.text.lines import Lines, align, indent, nonblank
 from bot.proof.text.words import alike, nearest
 
 _CONTEXT = 8  # Lines of context compared on each side of a hunk.
@@ -221,7 +221,7 @@ def _is_enclosed(hunk: Hunk, source: ChangedFile, moved: Sequence[int]) -> bool:
 
 def _reindent(lines: Lines, pairs: Sequence[tuple[bytes, bytes]]) -> tuple[bytes, ...] | None:
     """`lines` with the moved lines' change of indentation and ending; None if that varies."""
-    shifts = {_shift(_indent(old), _indent(new)) for old, new in pairs}
+    shifts = {_shift(indent(old), indent(new)) for old, new in pairs}
     endings = {(_ending(old), _ending(new)) for old, new in pairs if _ending(old) and _ending(new)}
     if len(shifts) != 1 or len(endings) != 1:
         return None
@@ -232,10 +232,6 @@ def _reindent(lines: Lines, pairs: Sequence[tuple[bytes, bytes]]) -> tuple[bytes
     if old_ending == new_ending:
         return tuple(shifted)
     return tuple(line.removesuffix(old_ending) + new_ending for line in shifted)
-
-
-def _indent(line: bytes) -> bytes:
-    return line[: len(line) - len(line.lstrip())]
 
 
 def _ending(line: bytes) -> bytes:
