@@ -47,7 +47,8 @@ def test_a_pull_request_with_faithful_merges_says_what_was_examined(checkout):
     merge(checkout)
     checkout.commit("Reword main's line", {"app.txt": text(l5="reworded", l25="feature")})
     done = run(checkout)
-    assert (done.exit_code, done.stdout) == (0, "✓ nothing lost  1 merge examined in 3 commits\n")
+    assert done.exit_code == 0
+    assert done.stdout == "✓ nothing lost  1 merge and 2 ordinary commits examined\n"
 
 
 def test_a_drop_stands_at_its_line_in_the_head(checkout):
@@ -199,6 +200,113 @@ def test_a_rebase_may_rework_the_branch_and_rewrite_mains_lines(checkout):
     done = run(checkout, "--previous", old)
     assert done.exit_code == 0
     assert "1 force-push examined" in done.stdout
+
+
+@pytest.fixture
+def rebasing(checkout):
+    """Topic's first commit conflicts with main, and the rebase has stopped there."""
+    own = {"app.txt": text(l5="rewritten", l25="feature"), "retry.txt": "Retry on failure\n"}
+    diverge(checkout, on_topic=own)
+    checkout.commit("Add notes", {"notes.txt": "one\ntwo\n"})
+    checkout.git("tag", "old")
+    checkout.git("rebase", "main", check=False)
+    return checkout
+
+
+def finish_rebase(checkout, files):
+    checkout.write(files)
+    checkout.git("add", "-A")
+    checkout.git("-c", "core.editor=true", "rebase", "--continue")
+
+
+def questions(checkout):
+    audit = Audit(checkout, "--previous", "old")
+    assert set(audit.standing) <= {("rebase", "contested")}
+    assert audit.repair is None
+    return [(finding["side"], finding["path"], finding["line"]) for finding in audit.findings]
+
+
+def test_a_commit_that_a_rebase_skipped_is_a_question(rebasing):
+    rebasing.git("rebase", "--skip")
+    lost = [("branch", "app.txt", 5), ("branch", "app.txt", 25), ("branch", "retry.txt", 1)]
+    assert questions(rebasing) == lost
+
+
+def test_a_hunk_that_a_rebase_lost_is_a_question_until_it_is_back(rebasing):
+    finish_rebase(rebasing, {"app.txt": text(l5="combined by hand")})
+    assert questions(rebasing) == [("branch", "app.txt", 25)]
+    rebasing.commit("Mend", {"app.txt": text(l5="combined by hand", l25="feature")})
+    assert questions(rebasing) == []
+
+
+def test_a_rebase_that_keeps_its_own_side_of_a_conflict_is_a_question(rebasing):
+    finish_rebase(rebasing, {"app.txt": text(l5="rewritten", l25="feature")})
+    assert questions(rebasing) == [("main", "app.txt", 5)]
+
+
+def test_an_amend_during_a_rebase_is_no_finding(rebasing):
+    finish_rebase(rebasing, {"app.txt": text(l5="combined", l25="better"), "retry.txt": None})
+    rebasing.write({"notes.txt": None, "other.txt": "three\n"})
+    rebasing.git("add", "-A")
+    rebasing.git("commit", "-q", "--amend", "-m", "Reworded")
+    assert questions(rebasing) == []
+
+
+def test_an_amend_without_a_rebase_is_no_finding(checkout):
+    diverge(checkout)
+    checkout.git("tag", "old")
+    checkout.git("reset", "-q", "--hard", "HEAD^")
+    checkout.commit("Another idea", {"idea.txt": "idea\n"})
+    assert questions(checkout) == []
+
+
+def stale_commit(checkout):
+    diverge(checkout)
+    on_main(checkout, "Add a runbook", {"runbook.md": "How to recover\n"})
+    return squash_onto_main(checkout)
+
+
+def test_a_stale_commit_is_found_without_the_old_head_and_repaired_at_the_head(checkout):
+    stale_commit(checkout)
+    checkout.commit("Add a header", {"app.txt": "header\n" + text(l25="feature")})
+    audit = Audit(checkout)
+    assert audit.standing == [("commit", "dropped")] * 2
+    assert audit.findings[0]["line"] == 6
+    assert checkout.read(audit.repair, "app.txt") == "header\n" + FAITHFUL
+    checkout.git("merge", "-q", "--ff-only", audit.repair)
+    assert (Audit(checkout).status, Audit(checkout).cleared) == (0, ["mended"] * 2)
+
+
+def test_a_colleague_who_mends_a_stale_commit_undoes_nothing(checkout):
+    stale_commit(checkout)
+    checkout.commit("Mend", {"app.txt": FAITHFUL, "runbook.md": "How to recover\n"})
+    checkout.git("commit", "-q", "--amend", "--no-edit", "--author=Other <other@example.com>")
+    assert Audit(checkout).status == 0
+
+
+def test_a_stale_commit_is_cleared_by_a_trailer_or_where_main_takes_the_change_back(checkout):
+    stale_commit(checkout)
+    checkout.commit(f"Gantry-Accept: {Audit(checkout).findings[0]['key']} Meant")
+    on_main(checkout, "Remove the runbook", {"runbook.md": None})
+    assert (Audit(checkout).status, Audit(checkout).cleared) == (0, ["accepted", "undone"])
+
+
+def test_a_force_push_and_its_stale_commit_report_each_loss_once(checkout):
+    stale_commit(checkout)
+    assert Audit(checkout, "--previous", "topic@{2}").standing == [("rebase", "dropped")] * 2
+
+
+def test_a_loss_that_was_mended_in_a_file_of_another_name_is_cleared(checkout):
+    bad_merge(checkout)
+    checkout.commit("Rename and mend", {"app.txt": None, "renamed.txt": FAITHFUL})
+    assert Audit(checkout).cleared == ["mended"]
+
+
+def test_a_loss_that_was_mended_as_its_code_moved_is_cleared(checkout):
+    bad_merge(checkout)
+    lines = FAITHFUL.splitlines(keepends=True)
+    checkout.commit("Split", {"top.txt": "".join(lines[:10]), "app.txt": "".join(lines[10:])})
+    assert Audit(checkout).cleared == ["mended"]
 
 
 def test_a_rebase_that_commits_markers_fails(checkout):

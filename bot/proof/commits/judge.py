@@ -8,8 +8,8 @@ from bot.proof.commits.messages import sources_in
 from bot.proof.commits.stale import RECENT, IsOwn, StaleCopy, find_stale_copy
 from bot.proof.commits.steps import Steps
 from bot.proof.merge import MergeAnalysis, Prover
-from bot.proof.model import FAILURES, Base, CommitSummary, Finding
-from bot.proof.replays import as_question, is_rewritten
+from bot.proof.model import Base, CommitSummary, Finding
+from bot.proof.replays import as_question, failures_not_rewritten
 
 SHALLOW_COMMIT = "The clone is shallow and lacks what came before; `git fetch --unshallow` gets it."
 
@@ -84,12 +84,8 @@ def _lost_in_pick(analysis: MergeAnalysis) -> Iterable[Finding]:
     Seen from the source's parent, the target also "changed" whatever it never had. Bringing such
     code along loses nobody's work.
     """
-    for draft in analysis.drafts:
-        if draft.verdict == "markers":
-            yield analysis.finding(draft)
-        elif draft.verdict not in FAILURES or is_rewritten(draft, analysis.drafts):
-            continue
-        elif draft.side == "branch":
+    for draft in failures_not_rewritten(analysis.drafts):
+        if draft.side == "branch":
             yield as_question(analysis.finding(draft), "The cherry-pick left it out.")
-        elif analysis.has_author(draft):
+        elif not draft.side or analysis.has_author(draft):
             yield analysis.finding(draft)

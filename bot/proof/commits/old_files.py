@@ -55,6 +55,28 @@ def age_of_file(
     return FileAge(0, kept_at == 1)
 
 
+def older_in_place(
+    differ: Differ, change: FileChange, earlier: Sequence[FileChange], age: FileAge
+) -> FileAge:
+    """Go further back by positions alone, which costs too much to try on every commit.
+
+    Counting misses a change that only moved lines, or whose lines the commit's own edit repeats.
+    """
+    if change.status != "M":
+        return age
+    undone, rewritten = 0, 0
+    if age.behind:
+        undone, rewritten, _ = _count_places(differ, change, earlier[age.behind - 1])
+    for behind, one in enumerate(earlier[age.behind :], age.behind + 1):
+        if one.status != "M":
+            break
+        now_undone, now_rewritten, kept = _count_places(differ, change, one)
+        if kept or now_undone <= undone or now_rewritten > rewritten:
+            break
+        age, undone = FileAge(behind, age.keeps_next, age.is_clear), now_undone
+    return age
+
+
 def since(old: FileChange, change: FileChange) -> tuple[FileChange, FileChange]:
     """What landed, and what the commit did itself, both since the version that `old` replaced."""
     own = FileChange(change.path, change.path, old.old, change.new)

@@ -10,12 +10,13 @@ A step's *age* counts back from the commit's parent, which is 0.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from bot.git.commits import StoredCommit
 from bot.git.diff import FileChange
 from bot.git.objects import TreeEntry
 from bot.proof.commits.messages import names_as_reverted, says_it_reverts
-from bot.proof.commits.old_files import FileAge, age_of_file, since
+from bot.proof.commits.old_files import FileAge, age_of_file, older_in_place, since
 from bot.proof.commits.steps import LineCounts, Step, Steps
 from bot.proof.model import Base
 
@@ -41,11 +42,18 @@ class _OldFile:
     ages: Sequence[int]
     landed: LineCounts  # What those steps did.
     own: FileChange  # What the commit did besides undoing them.
+    is_moved: bool  # Whether that, or its work on other files, has most of their lines.
 
     @property
     def brings_back(self) -> bool:
         """Whether old content returns, which is hard to do without an old copy."""
         return bool(self.landed.removed) or not self.landed.added
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it is worth a question without an old tree around it."""
+        is_odd = self.ages[0] < RECENT or len(self.ages) > 1 or self.brings_back
+        return is_odd and not self.is_moved
 
 
 def find_stale_copy(steps: Steps, step: Step, is_own: IsOwn) -> StaleCopy | None:
@@ -69,15 +77,19 @@ class _Search:
         depth, whole = self._old_tree(undone)
         # Outside an old tree only an edited file counts: to add or delete one is a decision.
         edited = {p: ages for p, ages in undone.items() if self._changes[p].status in "MT"}
-        old = self._unexplained({**edited, **whole})
+        longer = {p: ages for p, ages in edited.items() if len(ages) > len(whole.get(p, ()))}
+        old = self._old_files({**whole, **longer})
         in_tree = [file for file in old if file.path in whole]
-        pasted = [file for file in old if file.path not in whole and self._is_telling(file)]
-        if not (old := in_tree + pasted):
+        if 2 * sum(file.is_moved for file in in_tree) >= len(in_tree):
+            in_tree = [file for file in in_tree if not file.is_moved]
+        pasted = [file for file in old if file.path in longer and file.is_telling]
+        if not (old := list({file.path: file for file in in_tree + pasted}.values())):
             return None
         # One base for a whole tree, so that its renames and moves are seen as they happened.
-        oldest = {file.path: depth if file.path in whole else file.ages[-1] for file in old}
+        oldest = {file.path: depth for file in in_tree}
+        oldest |= {file.path: max(file.ages[-1], oldest.get(file.path, 0)) for file in pasted}
         files = {path: self._line[age].commit.parents[0] for path, age in oldest.items()}
-        ages = sorted({age for file in old for age in file.ages})
+        ages = sorted({age for file in old for age in file.ages if age <= oldest[file.path]})
         return StaleCopy(
             Base(self._commit.parents[0], files),
             undone=[self._line[age].commit for age in ages if not self._is_meant(age)],
@@ -98,14 +110,34 @@ class _Search:
         while True:
             goes_on = self._read_to(reach - 1)
             self._date_files([p for p in self._touched if not self._age(p).keeps_next])
-            undone = {
-                path: self._touched[path][: age.behind]
-                for path, age in sorted(self._file_ages.items())
-                if age.behind
-            }
+            if not (undone := self._undone()):
+                return {}
             if not goes_on or all(ages[-1] + RECENT < reach for ages in undone.values()):
-                return undone
+                break
             reach *= 2
+        for path, age in self._file_ages.items():
+            earlier = [self._line[one].changes[path] for one in self._touched[path]]
+            self._file_ages[path] = older_in_place(self._differ, self._changes[path], earlier, age)
+        return self._agreeing(self._undone())
+
+    def _undone(self) -> _Ages:
+        ages = sorted(self._file_ages.items())
+        return {path: self._touched[path][: age.behind] for path, age in ages if age.behind}
+
+    def _agreeing(self, undone: _Ages) -> _Ages:
+        """Where several files are as old as each other, to undo more is the commit's own work."""
+        kept = (
+            self._touched[path][age.behind : age.behind + 1]
+            for path, age in self._file_ages.items()
+            if age.keeps_next
+        )
+        newest_kept = min(chain(*kept), default=len(self._line))
+        since_then = {
+            path: [age for age in ages if age < newest_kept]
+            for path, ages in undone.items()
+            if ages[0] < newest_kept
+        }
+        return since_then if len(since_then) > 1 else undone
 
     def _date_files(self, paths: Sequence[str]) -> None:
         edited = [change for path in paths if (change := self._changes[path]).status == "M"]
@@ -134,7 +166,8 @@ class _Search:
         gone: set[str] = set()
         kept: set[str] = set()
         rewritten: set[str] = set()
-        depth, best, found, age = -1, 0, gone.copy(), 0
+        found: set[str] = set()
+        depth, best, age = -1, 0, 0
         while age <= depth + _TREE_GAP and self._read_to(age):
             step, is_all_undone = self._line[age], True
             for path, change in step.changes.items():
@@ -153,12 +186,12 @@ class _Search:
             score = len(gone) - 3 * len(kept)
             is_better = score > best or (score == best > 0 and is_all_undone)
             if is_better and len(gone) >= max(len(rewritten), 10 * len(kept)):
-                depth, best, found = age, score, gone | rewritten
+                depth, best, found = age, score, (gone | rewritten | kept) & self._changes.keys()
             age += 1
         return depth, {path: [a for a in self._touched[path] if a <= depth] for path in found}
 
-    def _unexplained(self, undone: _Ages) -> list[_OldFile]:
-        """Those files, less the ones that were undone on purpose or whose lines only moved."""
+    def _old_files(self, undone: _Ages) -> list[_OldFile]:
+        """Less the files in which every step was undone on purpose."""
         paths = [path for path in sorted(undone) if not all(map(self._is_meant, undone[path]))]
         if not paths:
             return []
@@ -174,9 +207,8 @@ class _Search:
             return 2 * moved > lines.size
 
         return [
-            _OldFile(path, undone[path], lines, both[path][1])
+            _OldFile(path, undone[path], lines, both[path][1], is_moved(lines))
             for path, lines in zip(paths, landed, strict=True)
-            if not is_moved(lines)
         ]
 
     def _line_counts(self, changes: Sequence[FileChange]) -> list[LineCounts]:
@@ -197,9 +229,6 @@ class _Search:
         return says_it_reverts(self._commit) and not any(
             names_as_reverted(self._commit, step.commit) for step in self._line
         )
-
-    def _is_telling(self, file: _OldFile) -> bool:
-        return file.ages[0] < RECENT or len(file.ages) > 1 or file.brings_back
 
     def _has_other_work(self, old: Sequence[_OldFile]) -> bool:
         return len(old) < len(self._changes) or any(file.own.old != file.own.new for file in old)

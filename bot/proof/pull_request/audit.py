@@ -1,6 +1,6 @@
 """Audit a pull request, and write the commit that repairs it.
 
-1. `losses` proves each merge, revert of a merge and rebase, as it was when it was made.
+1. `losses` proves each merge, ordinary commit and rebase, as it was when it was made.
 2. `recheck` clears the findings that no longer hold at the head.
 3. Trailers and comments clear the losses that someone accepted.
 4. A finding that only undoes an earlier loss is cleared, and each key is reported once.
@@ -14,7 +14,8 @@ from dataclasses import replace
 from bot.git.commits import GANTRY, Identity
 from bot.git.patches import HunkText, edits_in
 from bot.git.repo import Repo
-from bot.proof.merge import restore
+from bot.proof.audit import Described
+from bot.proof.merge import open_prover, resolve_or_raise
 from bot.proof.model import Finding, Rules, Skipped
 from bot.proof.pull_request.history import PullRequestHistory
 from bot.proof.pull_request.losses import find_losses
@@ -27,7 +28,7 @@ from bot.proof.pull_request.model import (
     key_of_skipped,
 )
 from bot.proof.pull_request.recheck import recheck_at_head
-from bot.proof.pull_request.trailers import clearances_in
+from bot.proof.pull_request.trailers import clearances_in, clearing
 from bot.proof.repair import write_repair_commit
 
 
@@ -41,23 +42,29 @@ def audit_pull_request(
     is_landed: Callable[[str], bool],
     trusts: Callable[[Clearance], bool],
     accepted: Iterable[Clearance] = (),
+    describes: Described = "all",
 ) -> PullRequestAudit:
     """Judge `head` against `base`, both full commit ids.
 
     `pushes` may hold ordinary pushes too. `is_landed` says whether a commit of the branch belongs
     to a pull request that was merged by squash or rebase, and `trusts` whether a trailer counts.
+    With `describes` at "none", merges get no counts, which cost more the longer the branch is.
     """
     history = PullRequestHistory(repo, base, head, pushes)
     trailers = [one for entry in history.entries.values() for one in clearances_in(entry)]
     clearances = {clearance.key: clearance for clearance in (*filter(trusts, trailers), *accepted)}
     judged, skipped = [], []
-    for found in find_losses(history, rules):
-        if isinstance(found, Skipped):
-            skipped.append(found)
-        else:
-            judged.append(
-                _clear_accepted(clearances, recheck_at_head(history, found, rules, is_landed))
-            )
+    with open_prover(repo, rules) as prover:
+        for found in find_losses(history, prover, describes):
+            if isinstance(found, Skipped):
+                skipped.append(found)
+            else:
+                judged.append(recheck_at_head(history, found, prover, is_landed))
+    # A lock file's key is made from the losses that a report shows, so also try without repeats.
+    for one in (*judged, *_deduplicate(judged)):
+        clearances |= clearing(one.audit.proof.findings, clearances)
+    judged = [_clear_accepted(clearances, one) for one in judged]
+    ordinary = {commit for commit, entry in history.current.items() if len(entry.parents) < 2}
     failing_keys = {finding.key for one in judged for finding in one.failures}
     return PullRequestAudit(
         base=base,
@@ -69,6 +76,7 @@ def audit_pull_request(
             (one, clearances[key]) for one in skipped if (key := key_of_skipped(one)) in clearances
         ),
         distrusted=tuple(one for one in trailers if one.key in failing_keys and not trusts(one)),
+        ordinary=len(ordinary - {one.commit for one in skipped}),
     )
 
 
@@ -76,16 +84,17 @@ def write_repair(
     repo: Repo, parent: str, judged: Iterable[JudgedMerge], rules: Rules, author: Identity = GANTRY
 ) -> str | None:
     """A commit on top of `parent`, or None with nothing to put back. No ref moves."""
-    tree, sources = parent, []
-    for one in judged:
-        keys = {finding.key for finding in one.standing if finding.verdict == "dropped"}
-        if not keys:
-            continue
-        audit = one.audit
-        restoration = restore(repo, audit.branch, audit.main, tree, rules, keys, base=audit.base)
-        if restoration.restored:
-            tree = restoration.tree
-            sources.append((len(restoration.restored), one.kind, audit.commit))
+    tree, sources = resolve_or_raise(repo, parent, "tree"), []
+    with open_prover(repo, rules) as prover:
+        for one in judged:
+            keys = {finding.key for finding in one.standing if finding.verdict == "dropped"}
+            if not keys:
+                continue
+            audit = one.audit
+            analysis = prover.analyse(audit.branch, audit.main, tree, audit.base)
+            if (restoration := analysis.restore(repo, keys)).restored:
+                tree = restoration.tree
+                sources.append((len(restoration.restored), one.kind, audit.commit))
     return write_repair_commit(repo, tree, parent, sources, author) if sources else None
 
 
@@ -116,19 +125,24 @@ def _clear_undone_losses(
     loss, `bug` really is the branch's change, and the finding stays.
     """
     losses = {
-        (finding.path, edit.inverse)
+        (finding.path, edit.inverse): finding.side
         for one in judged
         for finding, _ in one.clearances
-        if finding.side == "main" and finding.key not in clearances
+        if finding.key not in clearances
         for edit in _edits(finding)
     }
+
+    def is_undone(judged: JudgedMerge, finding: Finding, edit: HunkText) -> bool:
+        side = losses.get((finding.path, edit))
+        # An ordinary commit that mends a loss undoes the commit that made it.
+        return bool(side) if judged.kind == "commit" else (side, finding.side) == ("main", "branch")
+
     updated = []
     for one in judged:
         mends = {
             finding.key: Clearance(finding.key, "mended", "This undoes an earlier loss.")
             for finding in one.failures
-            if finding.side == "branch"
-            and all((finding.path, edit) in losses for edit in _edits(finding))
+            if all(is_undone(one, finding, edit) for edit in _edits(finding))
         }
         updated.append(replace(one, cleared={**one.cleared, **mends}))
     return updated
@@ -151,5 +165,8 @@ def _deduplicate(judged: Sequence[JudgedMerge]) -> tuple[JudgedMerge, ...]:
     for one in judged:
         proof = one.audit.proof
         findings = tuple(finding for finding in proof.findings if best[finding.key][1] is finding)
-        kept.append(replace(one, audit=replace(one.audit, proof=replace(proof, findings=findings))))
+        if findings or one.kind != "commit":
+            kept.append(
+                replace(one, audit=replace(one.audit, proof=replace(proof, findings=findings)))
+            )
     return tuple(kept)

@@ -1,20 +1,27 @@
 """Judge a merge's findings again at the head, since later commits may have cleared them."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 
-from bot.git.history import common_ancestor
+from bot.git.commits import is_ancestor
+from bot.git.diff import FileChange
+from bot.git.history import LogEntry, common_ancestor
+from bot.git.objects import write_tree
 from bot.git.patches import edits_in
+from bot.proof.classify.drafts import DraftFinding
 from bot.proof.lazy import lazy
-from bot.proof.merge import prove
-from bot.proof.model import Finding, Rules
+from bot.proof.merge import MergeAnalysis, Prover
+from bot.proof.model import Finding
 from bot.proof.pull_request.history import PullRequestHistory
 from bot.proof.pull_request.model import LOSSES, Clearance, JudgedMerge
 
-# Each costs a proof. A change that was restored later than this and then rewritten stays
+# Each may cost a proof. A change that was restored later than this and then rewritten stays
 # `contested`.
 _COMMITS_SEARCHED_FOR_A_MEND = 20
+_WORD = re.compile(rb"\w+")
 
 _Outcome = tuple[Finding, Clearance | None]
 
@@ -22,11 +29,11 @@ _Outcome = tuple[Finding, Clearance | None]
 def recheck_at_head(
     history: PullRequestHistory,
     judged: JudgedMerge,
-    rules: Rules,
+    prover: Prover,
     is_landed: Callable[[str], bool],
 ) -> JudgedMerge:
     """`judged` with its findings at their lines in the head, and cleared where history allows."""
-    outcomes = list(_Recheck(history, judged, rules, is_landed).outcomes())
+    outcomes = list(_Recheck(history, judged, prover, is_landed).outcomes())
     findings = {finding.key: finding for finding, _ in outcomes}
     proof = replace(judged.audit.proof, findings=tuple(findings.values()))
     cleared = {clearance.key: clearance for _, clearance in outcomes if clearance}
@@ -38,26 +45,22 @@ class _Recheck:
         self,
         history: PullRequestHistory,
         judged: JudgedMerge,
-        rules: Rules,
+        prover: Prover,
         is_landed: Callable[[str], bool],
     ) -> None:
         self._history = history
         self._audit = judged.audit
-        self._rules = rules
+        self._prover = prover
         self._is_landed = is_landed
-        self._proofs = {
-            (self._audit.branch, self._audit.commit): {
-                finding.key: finding for finding in self._audit.proof.findings
-            }
-        }
+        self._analyses: dict[tuple[str, str], MergeAnalysis] = {}
 
     def outcomes(self) -> Iterator[_Outcome]:
         for finding in self._audit.proof.findings:
-            now = self._findings_at(self._history.head).get(finding.key)
-            if finding.verdict in LOSSES and now:
-                yield self._loss(finding, now)
-            elif now:
-                yield now, None
+            draft = self._at_head.get(finding.key)
+            if finding.verdict in LOSSES and draft:
+                yield self._loss(finding, _as_it_is_now(finding, draft))
+            elif draft:
+                yield _as_it_is_now(finding, draft), None
             elif finding.verdict == "markers" and finding.path in self._markers_at_head:
                 # An edit between the markers changes their key and mends nothing.
                 yield from ((marker, None) for marker in self._markers_at_head[finding.path])
@@ -69,8 +72,8 @@ class _Recheck:
 
     def _loss(self, then: Finding, now: Finding) -> _Outcome:
         """A loss that the head still has: `then` as the merge had it, `now` as the head has."""
-        if then.verdict == "contested":
-            now = replace(now, verdict="contested", reason=then.reason)
+        if then.verdict == "contested" or (self._audit.base and now.verdict == "dropped"):
+            now = replace(now, verdict=then.verdict, reason=then.reason)
         landed = [
             commit in self._history.entries and self._is_landed(commit) for commit in then.commits
         ]
@@ -92,18 +95,18 @@ class _Recheck:
 
     def _base_no_longer_has(self, finding: Finding) -> bool:
         """Whether the change came from the base, and landing the head can't take it from there."""
-        if finding.side != "main" or self._audit.main in self._history.entries:
+        if finding.side != "main" or not self._is_from_base(finding):
             return False
-        if self._merge_base:
-            at_tip = self._findings_at(self._history.base, branch=self._merge_base).get(finding.key)
-            if at_tip and at_tip.verdict == "dropped":
-                return True
+        if (at_tip := self._at_base.get(finding.key)) and at_tip.verdict == "dropped":
+            return True
         # The newest commit of main that the head contains may lack the change too: main rewrote
         # it, or the head no longer contains it. If main only moved the change it would look the
         # same, so also check the head's own diff.
-        return finding.key in self._findings_at(self._history.merge_base) and not self._head_undoes(
-            finding
-        )
+        return finding.key in self._at_merge_base and not self._head_undoes(finding)
+
+    def _is_from_base(self, finding: Finding) -> bool:
+        commits = finding.commits if self._audit.base else [self._audit.main]
+        return self._history.entries.keys().isdisjoint(commits)
 
     def _head_undoes(self, finding: Finding) -> bool:
         """Whether landing the head would remove the change's new lines, or restore its old."""
@@ -115,39 +118,108 @@ class _Recheck:
         return bool(old_lines) and all(added[line] >= count for line, count in old_lines.items())
 
     @lazy
-    def _merge_base(self) -> str | None:
-        return common_ancestor(self._history.repo, self._audit.branch, self._audit.main)
+    def _at_head(self) -> Mapping[str, DraftFinding]:
+        return _by_key(self._analyse(self._history.head))
+
+    @lazy
+    def _at_merge_base(self) -> Mapping[str, DraftFinding]:
+        return _by_key(self._analyse(self._history.merge_base))
+
+    @lazy
+    def _at_base(self) -> Mapping[str, DraftFinding]:
+        """Which of main's changes the base's tip lacks. A merge's other side is left out."""
+        audit, tip = self._audit, self._history.base
+        if audit.base:
+            return _by_key(self._analyse(tip))
+        start = common_ancestor(self._history.repo, audit.branch, audit.main)
+        return _by_key(self._analyse(tip, start, onto=audit.main)) if start else {}
 
     @lazy
     def _markers_at_head(self) -> dict[str, list[Finding]]:
+        analysis = self._analyse(self._history.head)
         by_path: dict[str, list[Finding]] = {}
-        for finding in self._findings_at(self._history.head).values():
-            if finding.verdict == "markers":
-                by_path.setdefault(finding.path, []).append(finding)
+        for draft in analysis.drafts:
+            if draft.verdict == "markers":
+                by_path.setdefault(draft.path, []).append(analysis.finding(draft))
         return by_path
 
     @lazy
     def _mends(self) -> dict[str, str]:
         """For each loss that the head has, the first commit since the merge that had it mended."""
-        history = self._history
-        at_head = self._findings_at(history.head)
-        lost = [one for one in self._audit.proof.failures if one.key in at_head]
+        history, merge = self._history, self._audit.commit
+        lost = [one for one in self._audit.proof.failures if one.key in self._at_head]
         paths = {place.path for finding in lost for place in (finding, finding.moved_to) if place}
-        candidates = [
-            entry.commit
-            for entry in history.ordinary_commits_after(self._audit.commit)
-            if entry.commit in history.current and paths & history.touched[entry.commit]
-        ]
-        return {
-            finding.key: commit
-            for commit in reversed(candidates[:_COMMITS_SEARCHED_FOR_A_MEND])
-            for finding in lost
-            if finding.key not in self._findings_at(commit)
-        }
+        later = (one for one in history.touching(paths, merge) if one.commit in history.current)
+        words = [_changed_words(self._at_head[one.key]) for one in lost]
+        mends: dict[str, str] = {}
+        for entry in islice(later, _COMMITS_SEARCHED_FOR_A_MEND):
+            added, removed = self._words_in(entry, paths)
+            may_mend = any(new & added or old & removed or not (new or old) for new, old in words)
+            if may_mend and is_ancestor(history.repo, merge, entry.commit):
+                standing = _by_key(self._analyse(entry.commit))
+                mends = {one.key: entry.commit for one in lost if one.key not in standing} | mends
+        return mends
 
-    def _findings_at(self, result: str, branch: str | None = None) -> dict[str, Finding]:
-        branch = branch or self._audit.branch
-        if (branch, result) not in self._proofs:
-            proof = prove(self._history.repo, branch, self._audit.main, result, self._rules)
-            self._proofs[branch, result] = {finding.key: finding for finding in proof.findings}
-        return self._proofs[branch, result]
+    def _words_in(self, entry: LogEntry, paths: set[str]) -> tuple[set[bytes], set[bytes]]:
+        """The words that a commit adds to these files, and those that it removes."""
+        prover = self._prover
+        old, new = prover.tree_of(entry.parents[0]), prover.tree_of(entry.commit)
+        file = prover.objects.file
+        changes = [FileChange(path, path, file(old, path), file(new, path)) for path in paths]
+        pieces = (one.pieces() for one in prover.differ.with_patches(changes))
+        lines = [line for of_file in pieces for _, piece in of_file for line in piece]
+        added, removed = ([line for line in lines if line[:1] == sign] for sign in (b"+", b"-"))
+        return _word_difference(added, removed)
+
+    @lazy
+    def _paths(self) -> set[str]:
+        """The files that the findings are about, and those to which their lines may have gone."""
+        audit = self._audit
+        paths = {finding.path for finding in audit.proof.findings}
+        keys = {finding.key for finding in audit.proof.findings}
+        then = self._analysis(audit.branch, self._prover.tree_of(audit.commit))
+        for draft in (draft for draft in then.drafts if draft.key in keys):
+            paths |= {*draft.file.names, draft.path, (draft.moved_to or draft).path}
+            for lines in (draft.hunk.old, draft.hunk.new) if draft.hunk else ():
+                if longest := max(map(bytes.strip, lines), key=len, default=b""):
+                    paths.update(self._history.paths_adding(longest))
+        return paths
+
+    def _analyse(self, commit: str, branch: str = "", onto: str = "") -> MergeAnalysis:
+        """Judge `commit` as the result, in those files alone.
+
+        Its other files differ more the longer the pull request is, and would cost that much for
+        each merge. If one of those files is gone, it may have any name, so all are read.
+        """
+        prover = self._prover
+        tree, start = prover.tree_of(commit), prover.tree_of(onto or self._audit.commit)
+        entries = ((path, prover.objects.file(tree, path)) for path in self._paths)
+        changes = {p: entry for p, entry in entries if entry != prover.objects.file(start, p)}
+        if all(changes.values()):
+            tree = write_tree(prover.scratch, prover.objects, start, changes) if changes else start
+        return self._analysis(branch or self._audit.branch, tree)
+
+    def _analysis(self, branch: str, tree: str) -> MergeAnalysis:
+        if (branch, tree) not in self._analyses:
+            analysis = self._prover.analyse(branch, self._audit.main, tree, self._audit.base)
+            self._analyses[branch, tree] = analysis
+        return self._analyses[branch, tree]
+
+
+def _by_key(analysis: MergeAnalysis) -> dict[str, DraftFinding]:
+    return {draft.key: draft for draft in analysis.drafts}
+
+
+def _as_it_is_now(finding: Finding, draft: DraftFinding) -> Finding:
+    now = replace(finding, verdict=draft.verdict, reason=draft.reason, moved_to=draft.moved_to)
+    return replace(now, path=draft.path, line=draft.line + 1, patch=draft.patch)
+
+
+def _changed_words(draft: DraftFinding) -> tuple[set[bytes], set[bytes]]:
+    """A mend brings one of the first, or takes away one of the second, if there are any."""
+    return _word_difference(draft.hunk.new, draft.hunk.old) if draft.hunk else (set(), set())
+
+
+def _word_difference(new: Iterable[bytes], old: Iterable[bytes]) -> tuple[set[bytes], set[bytes]]:
+    gained, lost = (Counter(_WORD.findall(b"\n".join(lines))) for lines in (new, old))
+    return set(gained - lost), set(lost - gained)
