@@ -53,6 +53,7 @@ NoticeKind = Literal[
     "main_moved",
     "left_out",
     "replanned",
+    "work_undone",
 ]
 
 HunkOutcome = Literal[

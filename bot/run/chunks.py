@@ -5,6 +5,7 @@ A fold uses the same loop of fixes, `fix_until_accepted`.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 from bot.journal.events import ChunkCommitted, ChunkVerified
 from bot.journal.values import Chunk
@@ -16,6 +17,7 @@ from bot.run.gate import format_tree, gate
 from bot.run.inspection import call_out, inspect
 from bot.run.saving import mark_rebuilt_work
 from bot.run.stages import run_agent
+from bot.run.stale_copies import undone_work
 
 # Takes the staged tree. Returns it, formatted perhaps, and what is wrong with it.
 Examiner = Callable[[str], tuple[str, AttemptFailure | None]]
@@ -23,10 +25,17 @@ Examiner = Callable[[str], tuple[str, AttemptFailure | None]]
 
 def verify_and_commit(run: Run, chunk: Chunk, tree: str, *, may_replan: bool = True) -> None:
     """`may_replan` lets a review replace the chunks that remain."""
+    undone_in = cache(partial(undone_work, run, chunk))
+    # Only once, and never a halt: the chunk may be meant to undo that work.
+    if (undone := undone_in(tree)) and undone.is_certain and run.config.fix_attempts:
+        run.notice("sent_back", run.redact(undone.message), chunk, undone.paths)
+        tree = _fix(run, tree, chunk, undone.as_failure(run))
     verifier = _ChunkVerifier(run, chunk, may_replan)
     tree, failure = fix_until_accepted(run, tree, chunk, verifier.examine)
     if failure:
         raise failure.halt("chunk", f"“{chunk.title}” did not pass, and its fixes are used up.")
+    if undone := undone_in(tree):
+        run.notice("work_undone", run.redact(undone.message), chunk, undone.paths)
     if verifier.replan:
         _notice_dropped_chunks(run, chunk, verifier.replan)
     run.record(ChunkVerified(chunk=chunk.key, tree=tree, replan=verifier.replan))
@@ -51,12 +60,8 @@ def fix_until_accepted(
     def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
         nonlocal tree
         if failure:  # The first attempt only examines the tree that it was given.
-            outcome = run_agent(run, "fix", prompts.fix_prompt(run, chunk, failure), chunk=chunk)
-            if outcome.ending != "ok":
-                run.worktree.checkout_tree(tree)
-                return failure
             # An unchanged tree gets no second chance at a gate that might pass by luck.
-            if (fixed := run.worktree.stage_all()) == tree:
+            if (fixed := _fix(run, tree, chunk, failure)) == tree:
                 return failure
             tree = fixed
         tree, failure = examine(tree)
@@ -64,6 +69,15 @@ def fix_until_accepted(
 
     failure = try_attempts(run, attempt)
     return tree, failure
+
+
+def _fix(run: Run, tree: str, chunk: Chunk | None, failure: AttemptFailure) -> str:
+    """The tree as a fix agent leaves it or, if the agent failed, as it was."""
+    outcome = run_agent(run, "fix", prompts.fix_prompt(run, chunk, failure), chunk=chunk)
+    if outcome.ending == "ok":
+        return run.worktree.stage_all()
+    run.worktree.checkout_tree(tree)
+    return tree
 
 
 @dataclass

@@ -14,6 +14,7 @@ from bot.git.commits import tree_of, write_commit
 from bot.git.worktree import Worktree
 from bot.journal.events import Event, Noticed
 from bot.journal.values import Chunk, NoticeKind
+from bot.proof.model import Rules
 from bot.run.host import Host, choose_agent, read_config
 from bot.run.journal_writer import JournalWriter
 from bot.run.stops import Halt
@@ -106,6 +107,10 @@ class Run:
 
     def record(self, event: Event) -> None:
         self.journal.record(event)
+
+    @property
+    def proof_rules(self) -> Rules:
+        return Rules(self.config.proof.generated, self.config.proof.ignore)
 
     def notice(
         self, kind: NoticeKind, message: str, chunk: Chunk | None, paths: list[str] | None = None

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.config import CONFIG_PATH
+from tests.guard.histories import text
 from tests.support.project import BRANCH, WRITE_CHUNK
 
 pytestmark = pytest.mark.slow
@@ -220,3 +221,38 @@ def test_gantry_runs_no_hook_or_filter_that_an_agent_set(project):
     project.run("a", "b")
     assert project.subjects == ["a", "b"]
     assert not (project.notes / "ran").exists()
+
+
+def land_two_fixes(project):
+    for content in (text(), text(l5="five"), text(l5="five", l15="fifteen")):
+        project.configure({"app.txt": content})
+
+
+STALE_COPY = "git show HEAD~2:app.txt | sed 's/^line 25$/feature/' > app.txt"
+
+
+def test_a_stale_copy_is_sent_back(project):
+    land_two_fixes(project)
+    mend = "git show HEAD:app.txt | sed 's/^line 25$/feature/' > app.txt"
+    project.agent(execute=STALE_COPY, fix=mend)
+    project.run("a")
+    assert "+fifteen" in project.prompts("fix")[0]
+    assert project.notices == {"sent_back": ["app.txt"]}
+    right = text(l5="five", l15="fifteen", l25="feature")
+    assert project.git("show", f"{BRANCH}:app.txt") == right.strip()
+
+
+def test_a_stale_copy_that_the_agent_stands_by_is_called_out_and_halts_nothing(project):
+    land_two_fixes(project)
+    project.agent(execute=STALE_COPY, fix="true")
+    said = project.run("a")
+    assert len(project.prompts("fix")) == 1
+    assert project.notices["work_undone"] == ["app.txt"]
+    assert "No action needed" not in said
+
+
+def test_a_chunk_that_is_meant_to_revert_is_left_alone(project):
+    land_two_fixes(project)
+    project.agent(execute=STALE_COPY)
+    project.run("Revert the two fixes")
+    assert project.notices == {}

@@ -18,7 +18,7 @@ _LONGEST_PATCH = 8000
 class Prover:
     def __init__(self, run: Run, fold: Fold) -> None:
         self._run, self._fold = run, fold
-        self._rules = Rules(run.config.proof.generated, run.config.proof.ignore)
+        self._rules = run.proof_rules
         self._proofs: dict[tuple[str, Rules], Proof] = {}
 
     def prove(self, tree: str) -> Proof:
