@@ -13,7 +13,8 @@ from bot.git.repo import GitError, Repo
 _RAW_PATHS = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
 _RAW = (*_RAW_PATHS, "--find-renames")
 _RAW_EXACT_RENAMES = (*_RAW, "--find-renames=100%")  # Reads no blob, so works in a partial clone.
-_PATCH = ("--patch", "--unified=0", "--histogram", "--full-index", "--irreversible-delete")
+_QUICK_PATCH = ("--patch", "--unified=0", "--full-index", "--irreversible-delete")
+_PATCH = (*_QUICK_PATCH, "--histogram")
 _ROW = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0")
 _COMMIT_HEADING = "--format=%x00%x00%H"
 _BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
@@ -22,6 +23,9 @@ _ADDED = re.compile(rb"\n\+(.*)")
 _FEW_TEXTS = 20  # Searching a patch for each of these is quicker than splitting it.
 _PATHS_ON_A_COMMAND_LINE = 500
 _MAX_CACHE_BYTES = 16 * 2**20
+_SMALL_FILES_ONLY = {"core.bigFileThreshold": "512k"}
+
+MOST_HUNKS = 10_000  # A change with more gets no patch, like one to a binary file.
 
 _Blobs = tuple[str, str]
 
@@ -127,7 +131,7 @@ class Differ(ExitStack):
     def __init__(self, scratch: Repo) -> None:
         super().__init__()
         self._scratch = scratch
-        self._processes: dict[tuple[str, ...], BatchProcess] = {}
+        self._processes: dict[tuple[tuple[str, ...], bool], BatchProcess] = {}
         # Git echoes a line that is not an object id, which shows where its output ends.
         self._end_marker = f"# {secrets.token_hex()}\n".encode()
         self._patches: dict[_Blobs, bytes] = {}
@@ -162,7 +166,23 @@ class Differ(ExitStack):
         ]
 
     def _read_patches(self, pairs: Sequence[_Blobs]) -> dict[_Blobs, bytes]:
-        return _patches_in(self._diff(_PATCH, *self._trees_of(pairs))) if pairs else {}
+        """The histogram diff is quadratic in hunks, so a quick one counts a large file's first."""
+        patches = self._patches_of(pairs, _PATCH, small_only=True)
+        if left_out := [pair for pair in pairs if pair not in patches]:
+            counted = self._patches_of(left_out, _QUICK_PATCH)
+            patches |= self._patches_of([pair for pair in counted if counted[pair]], _PATCH)
+        return patches
+
+    def _patches_of(
+        self, pairs: Sequence[_Blobs], options: tuple[str, ...], small_only: bool = False
+    ) -> dict[_Blobs, bytes]:
+        if not pairs:
+            return {}
+        patches = _patches_in(self._diff(options, *self._trees_of(pairs), small_only=small_only))
+        return {
+            pair: b"" if patch.count(b"\n@@ ") > MOST_HUNKS else patch
+            for pair, patch in patches.items()
+        }
 
     def _readable(self, pairs: Sequence[_Blobs]) -> list[_Blobs]:
         """A clone may lack its largest blobs. Those files get no hunks, like binary ones."""
@@ -179,14 +199,15 @@ class Differ(ExitStack):
             }
             yield write_flat_tree(self._scratch, files, len(blobs[0]))
 
-    def _diff(self, options: tuple[str, ...], *trees: str) -> bytes:
-        if options not in self._processes:
-            started = BatchProcess(self._scratch, "diff-tree", "--stdin", *options)
-            self._processes[options] = self.enter_context(started)
+    def _diff(self, options: tuple[str, ...], *trees: str, small_only: bool = False) -> bytes:
+        if (key := (options, small_only)) not in self._processes:
+            repo = self._scratch.with_config(_SMALL_FILES_ONLY if small_only else {})
+            started = BatchProcess(repo, "diff-tree", "--stdin", *options)
+            self._processes[key] = self.enter_context(started)
         request = f"{' '.join(trees)}\n".encode()
-        process = self._processes.pop(options)  # One that dies is not put back.
+        process = self._processes.pop(key)  # One that dies is not put back.
         answer = process.ask_until(request + self._end_marker, self._end_marker)
-        self._processes[options] = process
+        self._processes[key] = process
         if not answer.startswith(request):  # For a missing tree, git prints nothing.
             raise GitError(f"tree {' or '.join(trees)} is missing from this clone")
         return answer[len(request) :]

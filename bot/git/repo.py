@@ -75,6 +75,10 @@ class Repo:
     def with_env(self, **variables: str) -> Self:
         return replace(self, env={**self.env, **variables})
 
+    def with_config(self, settings: Mapping[str, str]) -> Self:
+        """With these settings, in place of any that were given this way before."""
+        return self.with_env(**config_environment(settings))
+
     def run(
         self,
         *args: str,
@@ -128,6 +132,13 @@ class Repo:
 def git_version() -> tuple[int, ...]:
     """Major, minor and patch. Raises FileNotFoundError where there is no git."""
     return tuple(map(int, re.findall(r"\d+", Repo(Path("/")).text("version"))[:3]))
+
+
+def config_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
 
 
 def nul_fields(repo: Repo, command: str, *args: str) -> list[str]:

@@ -1,10 +1,9 @@
 """The few things that Gantry takes from a person's git config. None of them names a program."""
 
 import os
-from collections.abc import Mapping
 
 from bot.git.commits import Identity
-from bot.git.repo import Repo
+from bot.git.repo import Repo, config_environment
 
 _WORK_TREE_SETTINGS = (
     r"^core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)$"
@@ -25,13 +24,13 @@ def with_user_settings(repo: Repo) -> Repo:
     settings = _user_config(repo, _WORK_TREE_SETTINGS)
     default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
     excludes = os.path.expanduser(settings.get("core.excludesfile", default))  # noqa: PTH111
-    return repo.with_env(**_as_environment({**settings, "core.excludesfile": excludes}))
+    return repo.with_config({**settings, "core.excludesfile": excludes})
 
 
 def reading_settings(repo: Repo) -> dict[str, str]:
     """The environment in which another git directory reads a working tree as `repo` does."""
     listing = repo.run("config", "-z", "--get-regexp", _WORK_TREE_SETTINGS, ok=(0, 1)).stdout
-    return _as_environment(_parse(listing))
+    return config_environment(_parse(listing))
 
 
 def _author(repo: Repo, key: str) -> str | None:
@@ -57,10 +56,3 @@ def _user_config(repo: Repo, pattern: str) -> dict[str, str]:
 def _parse(listing: bytes) -> dict[str, str]:
     entries = (entry.partition("\n") for entry in os.fsdecode(listing).split("\0")[:-1])
     return {key: value if has_value else "true" for key, has_value, value in entries}
-
-
-def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:
-    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, value) in enumerate(settings.items()):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables

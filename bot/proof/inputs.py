@@ -102,6 +102,7 @@ class FileVersions:
     result: TreeEntry | None
     is_conflicted: bool = False
     shares_path: bool = False  # Another file would end up at the same path.
+    has_too_many_hunks: bool = False  # Then it is judged whole.
 
     @property
     def names(self) -> set[str]:
@@ -116,7 +117,7 @@ class FileVersions:
 
     @lazy
     def result_lines(self) -> tuple[bytes, ...] | None:
-        return self.trees.text(self.result)
+        return None if self.has_too_many_hunks else self.trees.text(self.result)
 
     @lazy
     def hunks(self) -> list[Hunk]:
@@ -207,9 +208,17 @@ def _file_versions(
     names += [renames[name] for name in names if name in renames]
     path = next((name for name in names if trees.file(trees.result, name)), names[0])
     base, result = trees.file(trees.base, origin), trees.file(trees.result, path)
-    return FileVersions(
-        trees, origin, base, changes, path, result, not auto.conflicted.isdisjoint(names)
-    )
+    is_conflicted = not auto.conflicted.isdisjoint(names)
+    file = FileVersions(trees, origin, base, changes, path, result, is_conflicted)
+    if not any(_has_too_many_hunks(trees, change) for change in changes.values()):
+        return file
+    whole = {side: change._replace(patch=b"") for side, change in changes.items()}
+    return replace(file, changes=whole, has_too_many_hunks=True)
+
+
+def _has_too_many_hunks(trees: MergeTrees, change: FileChange) -> bool:
+    """There is no other reason why two texts that differ would have no patch."""
+    return is_replaced(change) and all(map(trees.text, (change.old, change.new)))
 
 
 def _assign_shared_paths(files: Sequence[FileVersions]) -> Iterator[FileVersions]:

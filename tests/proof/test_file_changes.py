@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 
+from bot.git.diff import MOST_HUNKS
 from bot.git.temp_repo import TEXT_LIMIT
 from bot.proof.model import Rules
 from tests.support.merges import (
@@ -213,6 +214,23 @@ def test_a_file_past_the_size_limit_is_judged_whole(checkout):
     assert lost.repairs_to(main | OWN)
     half = store(checkout, OWN | {"big": edited(TEXT, at3="a") + filler})
     assert [finding.verdict for finding in lost.prove(half).failures] == ["contested"]
+
+
+def test_a_file_with_too_many_hunks_is_judged_whole(checkout):
+    lines = numbered(4 * MOST_HUNKS + 4).splitlines(keepends=True)
+    changed = "".join(f"new {line}" if n % 4 == 3 else line for n, line in enumerate(lines))
+    base, main = {"big": "".join(lines)}, {"big": changed}
+    lost = Merge.build(checkout, base, OWN, main, OWN)
+    assert lost.verdicts == ["main dropped"]
+    assert lost.repairs_to(main | OWN)
+
+
+def test_a_large_file_with_few_hunks_is_judged_by_hunk(checkout):
+    text = numbered(4 * MOST_HUNKS)
+    branch, main = {"big": edited(text, at9="c")}, {"big": edited(text, at3="a", at20="b")}
+    lost = Merge.build(checkout, {"big": text}, branch, main, branch)
+    assert lost.verdicts == ["main dropped"] * 2
+    assert lost.repairs_to({"big": edited(text, at3="a", at9="c", at20="b")})
 
 
 def test_a_generated_file_is_reported_apart_and_never_patched(merge):

@@ -120,5 +120,5 @@ def _shown(file: FileVersions, entry: TreeEntry | None) -> Lines:
         return [f"Subproject commit {entry.object}\n".encode()]
     if entry.mode == SYMLINK:
         return [b"Link to %s\n" % file.trees.objects.content(entry.object)]
-    text = file.trees.text(entry)
+    text = None if file.has_too_many_hunks else file.trees.text(entry)
     return [f"Binary or large file {entry.object}\n".encode()] if text is None else text
