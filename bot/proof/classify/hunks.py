@@ -200,25 +200,37 @@ def _halves_of_moves(
         ours    a / b / c / connect(host, port) / retries = 1
         theirs  connect(host, port) / retries = 3 / a / b / c
         result  connect(host, port) / retries = 3 / a / b / c   -> ours contested, ours contested
+
+    Less than that is a move only within a file, and if the base has each line once:
+
+        base    delete(order) / check(user)
+        ours    check(user) / delete(order)
+        theirs  delete(order, hard) / check(user)
+        result  delete(order, hard) / check(user)   -> ours contested, ours contested
     """
     not_removed = {
-        (hunk.side, text)
-        for comparison in comparisons.values()
-        for hunk, absent in comparison.absent.items()
-        if absent.absence.keeps_old and hunk in losses and not losses[hunk].repair
-        for text in stripped(hunk.old)
+        file: {
+            (hunk.side, text)
+            for hunk, absent in comparison.absent.items()
+            if absent.absence.keeps_old and hunk in losses and not losses[hunk].repair
+            for text in stripped(hunk.old)
+        }
+        for file, comparison in comparisons.items()
     }
+    anywhere = {line for lines in not_removed.values() for line in lines}
     reason = "It is half of a move, and the code still stands in its old place."
-    return {
-        hunk: replace(loss, reason=reason, repair=None)
-        for hunk, loss in losses.items()
-        if not_removed
-        and loss.repair
-        and not nonblank(hunk.old)
-        and len(texts := stripped(hunk.new)) > 1
-        if sum(map(len, texts)) >= _SMALLEST_MOVE
-        and all((hunk.side, text) in not_removed for text in texts)
-    }
+    halves = {}
+    for file in comparisons if anywhere else ():
+        in_base = Counter(stripped(file.base_lines) if not_removed[file] else ())
+        for hunk in file.hunks:
+            if (loss := losses.get(hunk)) and loss.repair and not nonblank(hunk.old):
+                texts = stripped(hunk.new)
+                lines = {(hunk.side, text) for text in texts}
+                is_block = len(texts) > 1 and sum(map(len, texts)) >= _SMALLEST_MOVE
+                is_unique = bool(texts) and all(in_base[text] == 1 for text in texts)
+                if (is_block and lines <= anywhere) or (is_unique and lines <= not_removed[file]):
+                    halves[hunk] = replace(loss, reason=reason, repair=None)
+    return halves
 
 
 def _would_duplicate(
