@@ -1,9 +1,10 @@
 """A finding as people see it: the one view behind the terminal, comments, checks and pages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
+from bot.proof.lock_files import is_lock_file
 from bot.proof.model import FAILURES, Finding, Location, Side, Verdict, other_side
 from bot.report.check_report import Annotation, Level
 from bot.report.text import fenced, head_of
@@ -25,6 +26,48 @@ OUTCOMES: dict[str, str] = {
 }
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _VERDICTS: tuple[Verdict, ...] = ("markers", "dropped", "contested", "generated", "foreign")
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class WholeLockFile(Finding):
+    """Stands for all the findings in a lock file. Its reason counts them, and it has no patch."""
+
+
+def by_lock_file(
+    items: Iterable[_Item],
+    path: Callable[[_Item], str],
+    kind: Callable[[_Item], Hashable] = lambda _: None,
+) -> list[list[_Item]]:
+    """Each item by itself, but those of one `kind` in one lock file together."""
+    groups: dict[Hashable, list[_Item]] = {}
+    for index, item in enumerate(items):
+        name = (path(item), kind(item)) if is_lock_file(path(item)) else index
+        groups.setdefault(name, []).append(item)
+    return list(groups.values())
+
+
+def removes_untouched(finding: "Finding | FoldFinding") -> bool:
+    """Whether the merge deleted a file that neither side did, or more lines than it wrote there."""
+    if _status(finding) != "foreign":
+        return False
+    patch = f"\n{finding.patch}"
+    return "\ndeleted file mode " in patch or patch.count("\n-") > patch.count("\n+")
+
+
+def needs_a_look(finding: "Finding | FoldFinding") -> bool:
+    """It fails nothing, and yet nobody may say that nothing was lost."""
+    return _status(finding) == "generated" or removes_untouched(finding)
+
+
+def severity(finding: Finding) -> tuple[int, bool]:
+    """A sort key that puts the most pressing first."""
+    return _VERDICTS.index(finding.verdict), not needs_a_look(finding)
+
+
+def _status(finding: "Finding | FoldFinding") -> str:
+    return finding.verdict if isinstance(finding, Finding) else finding.outcome
 
 
 @dataclass(frozen=True)
@@ -48,6 +91,8 @@ class FindingView:
     place: Location  # Where to look now: the other side may have moved the code.
     change: SideView
     other: SideView | None  # The other side's change to the same lines.
+    is_removal: bool = False  # Of what neither side touched.
+    summary: str = ""  # Takes the place of headline and diffs, for a whole lock file.
 
     @classmethod
     def of(cls, finding: "Finding | FoldFinding", names: Names) -> Self:
@@ -65,6 +110,8 @@ class FindingView:
             place=finding.moved_to or found_at,
             change=SideView(side and names[side], finding.commits, finding.patch),
             other=other,
+            is_removal=removes_untouched(finding),
+            summary=finding.reason if isinstance(finding, WholeLockFile) else "",
         )
 
     @property
@@ -88,6 +135,14 @@ class FindingView:
     def headline(self) -> str:
         owner = self.change.name
         match self.verdict or self.outcome:
+            case _ if self.summary:
+                return self.summary
+            case "foreign" if self.is_removal and not self.verdict:
+                return "Removed during the merge, by neither side"
+            case "foreign" if self.change.patch.startswith("deleted file mode "):
+                return "Neither side deleted this file."
+            case "foreign" if self.is_removal:
+                return "Neither side removed these lines."
             case "contested" | "unresolved" if owner is not None:
                 return f"Is this change from {owner} still needed?"
             case "unresolved":
@@ -95,7 +150,7 @@ class FindingView:
             case outcome if not self.verdict:
                 return OUTCOMES.get(outcome or "", "Settled in a way that needs a newer Gantry")
             case "markers":
-                return "A conflict marker was committed."
+                return "A conflict marker was left in."
             case _ if owner is None:
                 return "Neither side wrote these lines."
             case "generated":
@@ -112,7 +167,7 @@ class FindingView:
 
     def explanation(self, escape: Callable[[str], str]) -> str:
         """The headline and the proof's reason, less what the two would both say."""
-        if self.change.name is None:
+        if self.change.name is None or self.summary:
             return self.headline
         if self.verdict == "contested":
             return f"{self.headline} {escape(self.reason)}"
@@ -120,6 +175,8 @@ class FindingView:
 
     def diffs_markdown(self, other_made_in: str = "") -> str:
         """The change and, below it, what the other side did there."""
+        if self.summary:
+            return ""
         parts = [fenced(head_of(self.change.patch), "diff")]
         if self.other:
             parts.append(f"In the same place, from {self.other.name}{other_made_in}:")

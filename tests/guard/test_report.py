@@ -1,12 +1,15 @@
 from dataclasses import replace
+from urllib.parse import unquote
 
 import pytest
 
 from bot.proof.model import Finding, Location, MergeAudit, Proof, Skipped
 from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
 from bot.report.audit import replies
+from bot.report.audit.actions import annotation_commands
 from bot.report.audit.check import GuardResult, guard_check, guard_comment, unchecked
 from bot.report.links import Links
+from bot.report.text import printable
 from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain
 
 BASE, HEAD, MERGE = "b" * 40, "c" * 40, "d" * 40
@@ -31,7 +34,7 @@ def guarded(*findings, mode="default", cleared=(), **fields):
     ("verdict", "conclusions"),
     [
         ("foreign", ["success", "success", "success"]),
-        ("generated", ["success", "success", "success"]),
+        ("generated", ["neutral", "neutral", "neutral"]),
         ("contested", ["neutral", "neutral", "failure"]),
         ("dropped", ["neutral", "failure", "failure"]),
         ("markers", ["neutral", "failure", "failure"]),
@@ -42,6 +45,60 @@ def test_the_mode_decides_what_blocks(verdict, conclusions):
     checks = [guard_check(guarded(finding(verdict), mode=mode)) for mode in modes]
     assert [check.conclusion for check in checks] == conclusions
     assert all("app.py:1" in check.text for check in checks)
+
+
+@pytest.mark.parametrize("patch", ["@@\n-one\n-two\n+new\n", "deleted file mode 100644\n"])
+def test_a_removal_by_neither_side_is_neutral_in_every_mode(patch):
+    for mode in ("observe", "default", "strict"):
+        check = guard_check(guarded(finding("foreign", patch=patch), mode=mode))
+        assert check.conclusion == "neutral"
+        assert check.title == "Take a look: 1 removal that neither side made"
+        assert "app.py:1" in check.summary
+
+
+@pytest.mark.parametrize(
+    ("kinds", "ordinary", "title"),
+    [
+        ([], 0, "Nothing examined: no merge in 3 commits"),
+        ([], 3, "Nothing lost: 3 ordinary commits examined"),
+        (["landing"], 0, "Nothing lost: 1 landing examined in 3 commits"),
+        (
+            ["merge", "commit", "rebase"],
+            2,
+            "Nothing lost: 1 merge, 2 ordinary commits and 1 force-push examined",
+        ),
+    ],
+)
+def test_the_title_claims_only_what_was_examined(kinds, ordinary, title):
+    result = guarded()
+    judged = tuple(replace(result.audit.judged[0], kind=kind) for kind in kinds)
+    audit = replace(result.audit, judged=judged, ordinary=ordinary)
+    assert guard_check(replace(result, audit=audit)).title == title
+
+
+def test_a_lock_file_is_one_row_section_and_annotation_with_a_key_that_can_be_accepted():
+    many = [finding("dropped", number, path="web/yarn.lock") for number in range(1, 400)]
+    result = guarded(*many, finding("contested", 500, path="web/yarn.lock"))
+    check = guard_check(result)
+    [note] = check.annotations
+    assert (check.summary.count("yarn.lock:"), check.text.count("yarn.lock:")) == (1, 1)
+    assert check.title == "399 changes dropped, 1 change contested"
+    assert check.title in note.title
+    [key] = set(result.acceptable) - {one.key for one in result.audit.failures}
+    assert all(key in text for text in (check.summary, check.text, note.message))
+
+
+@pytest.mark.parametrize("text", [*HOSTILE, "::error::x\n##[error]y 100%0A, a:b"])
+def test_nothing_of_a_finding_becomes_a_workflow_command(text):
+    lost = finding("dropped", **dict.fromkeys(("path", "patch", "reason"), text))
+    check = guard_check(replace(guarded(lost), names={"main": text, "branch": text}))
+    [command] = annotation_commands(check)
+    properties, _, message = command.removeprefix("::error ").partition("::")
+    values = dict(part.split("=", 1) for part in properties.split(","))
+    assert command.splitlines() == [command]
+    assert list(values) == ["file", "line", "title"]
+    assert unquote(values["file"]) == printable(text)
+    assert unquote(message) == check.annotations[0].message
 
 
 def test_what_was_not_checked_is_named_and_never_green():

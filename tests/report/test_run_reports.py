@@ -103,6 +103,29 @@ def test_every_outcome_is_shown_with_its_place(outcome):
     assert "shop/checkout.py:41" in terminal(status_text(story.state))
 
 
+@pytest.mark.parametrize(
+    ("outcome", "patch"), [("foreign", "deleted file mode 100644\n"), ("generated", "@@\n+a\n")]
+)
+def test_a_removal_by_neither_side_or_a_generated_file_asks_for_a_look(outcome, patch):
+    story = Story().start().build().fold(hunk(outcome, side=None, patch=patch)).finish()
+    for text in (comment(story), terminal(status_text(story.state)), log(story)):
+        assert "take a look" in text
+        assert "nothing lost" not in text
+        assert "No action needed" not in text
+
+
+@pytest.mark.parametrize("outcome", ["restored", "superseded", "unresolved"])
+def test_a_lock_file_takes_one_entry_but_in_json(outcome):
+    hunks = [hunk(outcome, "Cargo.lock", line=line, key=f"{line:012}") for line in range(1, 31)]
+    story = Story().start().build().fold(*hunks).finish()
+    for text in (Page(comment(story)).text, terminal(status_text(story.state))):
+        assert text.count("Cargo.lock") == 1
+        assert "Lock file, 30 changes" in text
+        assert "quantize" not in text
+    assert len(run_check(story.state, LINKS).annotations) == 1
+    assert json.dumps(status_json(story.state)).count("Cargo.lock") >= 30
+
+
 def test_an_unresolved_hunk_is_a_question_with_both_sides_and_a_warning_on_its_line():
     text = Page(comment(stories.questioned())).text
     assert "Is this change from main still needed?" in text

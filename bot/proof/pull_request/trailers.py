@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from bot.git.commits import is_ancestor
 from bot.git.history import LogEntry, walk
 from bot.git.repo import Repo
 from bot.proof.lazy import lazy
-from bot.proof.model import MergeAudit
+from bot.proof.lock_files import group_keys
+from bot.proof.model import Finding, MergeAudit
 from bot.proof.pull_request.model import LOSSES, Clearance, Status
 
 # On any line, not only in git's last paragraph: people type it as the whole message of an empty
@@ -25,6 +27,19 @@ def clearances_in(entry: LogEntry) -> Iterator[Clearance]:
         yield Clearance(key.lower(), status, " ".join(reason.split()), entry.author, entry.commit)
 
 
+def clearing(
+    findings: Iterable[Finding], clearances: Mapping[str, Clearance]
+) -> dict[str, Clearance]:
+    """By key, the clearance of each of one merge's losses: its own, or else its lock file's."""
+    losses = [finding for finding in findings if finding.verdict in LOSSES]
+    groups = group_keys(losses)
+    return {
+        loss.key: replace(found, key=loss.key)
+        for loss in losses
+        if (found := clearances.get(loss.key) or clearances.get(groups.get(loss.key, "")))
+    }
+
+
 class Trailers:
     """The trailers of a whole history, read once and only if some merge lost something."""
 
@@ -34,13 +49,14 @@ class Trailers:
 
     def clearing(self, audit: MergeAudit) -> dict[str, Clearance]:
         """By key, what the merge's own message or a later commit says of its losses."""
-        return {
-            finding.key: clearance
-            for finding in audit.proof.findings
-            if finding.verdict in LOSSES
-            for clearance in self._by_key.get(finding.key, ())
+        losses = [finding for finding in audit.proof.findings if finding.verdict in LOSSES]
+        later = {
+            key: clearance
+            for key in {*(loss.key for loss in losses), *group_keys(losses).values()}
+            for clearance in self._by_key.get(key, ())
             if clearance.commit and is_ancestor(self._repo, audit.commit, clearance.commit)
         }
+        return clearing(losses, later)
 
     @lazy
     def _by_key(self) -> dict[str, list[Clearance]]:

@@ -1,5 +1,6 @@
 """Audits as JSON. Every field here is public."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from bot.proof.model import SIDES, Counts, Skipped
@@ -29,13 +30,27 @@ def merge_json(judged: JudgedMerge) -> Json:
 
 def pull_request_json(audit: PullRequestAudit, repair: str | None) -> Json:
     waived = [{**skipped_json(one), "clearance": _clearance(why)} for one, why in audit.waived]
+    ordinary = sum(judged.kind == "commit" for judged in audit.judged)
     return {
         "merges": [merge_json(judged) for judged in audit.judged],
-        "examined": len(audit.judged),
+        "examined": len(audit.judged) + max(audit.ordinary - ordinary, 0),
         "skipped": [*map(skipped_json, audit.skipped), *waived],
         "base": audit.base,
         "head": audit.head,
         "repair": repair,
+    }
+
+
+def pending_json(
+    judged: JudgedMerge | Skipped | None, operation: str | None, unmerged: Sequence[str]
+) -> Json:
+    """`judged` is None where nothing is about to be committed."""
+    merges = [merge_json(judged)] if isinstance(judged, JudgedMerge) else []
+    return {
+        "merges": merges,
+        "examined": len(merges),
+        "skipped": [skipped_json(judged)] if isinstance(judged, Skipped) else [],
+        "pending": judged and {"operation": operation, "unmerged": unmerged},
     }
 
 

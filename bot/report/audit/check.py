@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from bot.proof.model import FAILURES, Finding
 from bot.proof.pull_request.model import (
@@ -12,9 +11,21 @@ from bot.proof.pull_request.model import (
     PullRequestAudit,
     key_of_skipped,
 )
-from bot.report.audit.words import examined, names_for, tally
+from bot.report.audit.advice import Commands, steps
+from bot.report.audit.mode import BLOCKING, Mode, fails
+from bot.report.audit.words import (
+    all_clear,
+    doubts,
+    examined,
+    listed,
+    listed_clearances,
+    lock_file_keys,
+    names_for,
+    standing_in,
+    tally,
+)
 from bot.report.check_report import Annotation, Button, CheckReport, Conclusion
-from bot.report.finding import FindingView, Names
+from bot.report.finding import FindingView, Names, needs_a_look, removes_untouched
 from bot.report.links import Links
 from bot.report.text import (
     clip,
@@ -27,8 +38,6 @@ from bot.report.text import (
     printable,
     printable_lines,
 )
-
-Mode = Literal["observe", "default", "strict"]
 
 _TEXT_BYTES = 64_000
 _LIST_BYTES = 12_000  # The summary has four lists.
@@ -54,24 +63,31 @@ class GuardResult:
     mode: Mode
     can_push: bool  # False for a fork, and for a head that Gantry never writes to.
     config_error: str | None = None
+    commands: Commands | None = None  # What to advise where no App answers to comments.
 
     @property
     def conclusion(self) -> Conclusion:
         failures = self.audit.failures
-        if not failures and not self.audit.skipped:
-            return "success"
-        blocked = self.mode == "strict" or any(map(self.blocks, failures))
-        return "failure" if blocked else "neutral"
+        if fails(self.mode, failures, self.audit.skipped):
+            return "failure"
+        is_open = failures or self.audit.skipped or doubts(standing_in(self.audit))
+        return "neutral" if is_open else "success"
 
     @property
     def acceptable(self) -> list[str]:
         """The keys that a person may accept."""
         losses = [finding.key for finding in self.audit.failures if finding.verdict in LOSSES]
-        return [*losses, *map(key_of_skipped, self.audit.skipped)]
+        lock_files = dict.fromkeys(
+            groups[finding.key]
+            for judged in self.audit.judged
+            for groups in [lock_file_keys(judged)]
+            for finding in judged.failures
+            if finding.key in groups
+        )
+        return [*losses, *lock_files, *map(key_of_skipped, self.audit.skipped)]
 
     def blocks(self, finding: Finding) -> bool:
-        blocking = {"observe": (), "default": ("dropped", "markers"), "strict": FAILURES}
-        return finding.verdict in blocking[self.mode]
+        return finding.verdict in BLOCKING[self.mode]
 
     def has(self, verdict: str) -> bool:
         return any(finding.verdict == verdict for finding in self.audit.failures)
@@ -84,15 +100,30 @@ class Findings:
         self._audit = audit
         self._names = names
         self._links = links
-        standing = ((finding, judged) for judged in audit.judged for finding in judged.standing)
+        standing = ((finding, judged) for judged in audit.judged for finding in listed(judged))
         self._standing = sorted(standing, key=lambda pair: FindingView.of(pair[0], names).severity)
         self._failures = [pair for pair in self._standing if pair[0].verdict in FAILURES]
+        # By place, since the entry for a lock file has no patch to tell by.
+        doubted = {
+            (one.verdict, one.path, one.line) for one in standing_in(audit) if needs_a_look(one)
+        }
+        self._open = self._failures + [
+            (one, judged)
+            for one, judged in self._standing
+            if (one.verdict, one.path, one.line) in doubted
+        ]
+
+    @property
+    def failing(self) -> int:
+        """A lock file counts once."""
+        return len(self._failures)
 
     def table(self, rows: int) -> str:
-        if not self._failures:
+        """What fails, and then what needs a look."""
+        if not self._open:
             return ""
-        lines = (self._row(finding, judged) for finding, judged in self._failures[:rows])
-        body = fit_items(lines, len(self._failures), _TABLE_BYTES, "more finding")
+        lines = (self._row(finding, judged) for finding, judged in self._open[:rows])
+        body = fit_items(lines, len(self._open), _TABLE_BYTES, "more finding")
         return f"| Verdict | Where | Change from | In | Key |\n|---|---|---|---|---|\n{body}"
 
     def details(self, limit: int) -> str:
@@ -101,14 +132,15 @@ class Findings:
 
     def cleared(self, limit: int) -> str:
         """Judgements come first: they are what a reviewer may want to question."""
-        pairs = [pair for judged in self._audit.judged for pair in judged.clearances]
+        pairs = [each for judged in self._audit.judged for each in listed_clearances(judged)]
         if not pairs:
             return ""
         pairs.sort(key=lambda pair: pair[1].by is None)
         items = (
-            f"- {self._place(FindingView.of(finding, self._names))} **{clearance.status}**"
-            f"{' by' if clearance.by else '.'} {who_and_why(clearance)}"
-            for finding, clearance in pairs
+            f"- {self._place(FindingView.of(finding, self._names))}"
+            f"{f' and {count - 1:,} more in this lock file' if count > 1 else ''} "
+            f"**{clearance.status}**{' by' if clearance.by else '.'} {who_and_why(clearance)}"
+            for finding, clearance, count in pairs
         )
         return f"**Cleared**\n\n{fit_items(items, len(pairs), limit, 'cleared finding')}"
 
@@ -117,9 +149,12 @@ class Findings:
             self._view(finding, judged, printable).annotation(
                 "failure" if blocks(finding) else "warning",
                 printable_lines(
-                    f"{finding.reason}\n\n{head_of(finding.patch)}\n\n"
-                    f"{finding.verdict}, in {judged.kind} {judged.audit.commit[:7]}, "
-                    f"key {finding.key}"
+                    _paragraphs(
+                        finding.reason,
+                        head_of(finding.patch),
+                        f"{finding.verdict}, in {judged.kind} {judged.audit.commit[:7]}, "
+                        f"key {finding.key}",
+                    )
                 ),
             )
             for finding, judged in self._failures[:limit]
@@ -129,7 +164,8 @@ class Findings:
         view = self._view(finding, judged, code)
         change = view.change
         origin = f"{change.name} {self._links.commits(change.commits)}" if change.name else ""
-        cells = (finding.verdict, self._place(view), origin, self._found_in(judged), code(view.key))
+        where = f"{self._place(view)} {view.summary}".rstrip()
+        cells = (finding.verdict, where, origin, self._found_in(judged), code(view.key))
         return f"| {' | '.join(cells)} |"
 
     def _section(self, finding: Finding, judged: JudgedMerge) -> str:
@@ -205,8 +241,8 @@ def _title(audit: PullRequestAudit) -> str:
     skipped = f"{counted(len(audit.skipped), 'commit')} not checked" if audit.skipped else ""
     if problems := ", ".join(filter(None, (tally(audit.failures), skipped))):
         return problems
-    cleared = audit.waived or any(judged.cleared for judged in audit.judged)
-    return f"{'Nothing open' if cleared else 'Nothing lost'}: {examined(audit)}"
+    said = all_clear(audit).capitalize()
+    return said if doubts(standing_in(audit)) else f"{said}: {examined(audit)}"
 
 
 def _summary(guarded: GuardResult, findings: Findings) -> Iterator[str]:
@@ -214,8 +250,12 @@ def _summary(guarded: GuardResult, findings: Findings) -> Iterator[str]:
     yield _not_checked(guarded)
     yield _next_steps(guarded)
     if guarded.mode == "observe" and guarded.conclusion != "success":
-        yield "The config sets `proof.mode: observe`, so this check blocks nothing."
-    if len(guarded.audit.failures) > _ANNOTATIONS:
+        yield (
+            "This job is set to fail on nothing."
+            if guarded.commands
+            else "The config sets `proof.mode: observe`, so this check blocks nothing."
+        )
+    if not guarded.commands and findings.failing > _ANNOTATIONS:
         yield f"Only the first {_ANNOTATIONS} are annotated; `gantry audit --pr` lists them all."
     yield _distrusted(guarded)
     yield findings.cleared(_LIST_BYTES)
@@ -235,29 +275,55 @@ def _summary(guarded: GuardResult, findings: Findings) -> Iterator[str]:
 def _scope(guarded: GuardResult) -> str:
     audit, links = guarded.audit, guarded.links
     return (
-        f"{examined(audit)}, up to {links.commit(audit.head)}, against "
+        f"{examined(audit).capitalize()}, up to {links.commit(audit.head)}, against "
         f"{code(guarded.names['main'])} at {links.commit(audit.base)}. "
         "The proof compares text and runs no code."
     )
 
 
 def _next_steps(guarded: GuardResult) -> str:
-    steps = []
+    if guarded.commands:
+        unchecked = list(map(key_of_skipped, guarded.audit.skipped))
+        local = steps(guarded.audit.judged, guarded.commands, unchecked)
+        items = "\n".join(
+            f"- {words} {command and code(command)}".rstrip() for words, command in local
+        )
+        return items and f"In a clone, on the branch:\n\n{items}"
+    return "\n".join(f"- {step}" for step in _steps_with_the_app(guarded))
+
+
+def _steps_with_the_app(guarded: GuardResult) -> Iterator[str]:
     if guarded.has("markers"):
-        steps.append("- Remove the conflict markers and push.")
+        yield "Remove the conflict markers and push."
     if guarded.has("dropped"):
         does = "pushes a commit" if guarded.can_push else "shows a patch"
-        steps.append(f"- `/gantry repair` {does} that puts the dropped changes back.")
-    if guarded.has("contested"):
-        steps.append(
-            "- Contested is a question: the other side rewrote the same place, and keeping one "
+        yield f"`/gantry repair` {does} that puts the dropped changes back."
+    questioned = {
+        judged.kind
+        for judged in guarded.audit.judged
+        if any(finding.verdict == "contested" for finding in judged.failures)
+    }
+    if questioned - {"commit", "rebase"}:
+        yield (
+            "Contested is a question: the other side rewrote the same place, and keeping one "
             "side is often right. If the change is still needed, push it."
         )
-    if guarded.acceptable:
-        steps.append(
-            "- `/gantry accept KEY REASON` records that one is meant; without a key, all of them."
+    if questioned & {"commit", "rebase"}:
+        yield (
+            "Contested in a commit or a rebase is a question: earlier work is gone, which may be "
+            "meant. Repair leaves it alone. If it is still needed, `git cherry-pick` the commit "
+            "that made it, and push."
         )
-    return "\n".join(steps)
+    standing = standing_in(guarded.audit)
+    if any(finding.verdict == "generated" for finding in standing):
+        yield "Generate the generated files again, and push if they change. This blocks nothing."
+    if any(map(removes_untouched, standing)):
+        yield (
+            "Foreign means that the merge removed what neither side had touched. If that is not "
+            "meant, put it back and push. This blocks nothing."
+        )
+    if guarded.acceptable:
+        yield "`/gantry accept KEY REASON` records that one is meant; without a key, all of them."
 
 
 def _not_checked(guarded: GuardResult) -> str:

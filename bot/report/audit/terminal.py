@@ -1,19 +1,29 @@
 """Audits for a terminal: a one-line verdict over coloured diffs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
 
 from click import style
 
 from bot.proof.model import FAILURES, Finding, Location, Skipped, Verdict
-from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
-from bot.report.audit.words import examined, names_for, tally
+from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit, key_of_skipped
+from bot.report.audit.advice import Commands, Step, steps
+from bot.report.audit.words import (
+    all_clear,
+    doubts,
+    examined,
+    listed,
+    listed_clearances,
+    names_for,
+    standing_in,
+    tally,
+)
 from bot.report.finding import DIFF_COLOURS, FindingView, Names, SideView
 from bot.report.links import COMMITS_NAMED
 from bot.report.text import counted, printable
 
 _DIFF_LINES = 40
+_NOT_CHECKED = style("! not checked", fg="yellow", bold=True)
 _VERDICT_COLOURS: dict[Verdict, str] = {
     "markers": "red",
     "dropped": "red",
@@ -31,28 +41,51 @@ class Labels:
     subjects: Mapping[str, str]  # By commit.
 
 
-def merge_lines(judged: JudgedMerge, labels: Labels) -> Iterator[str]:
+def merge_lines(
+    judged: JudgedMerge, labels: Labels, commands: Commands | None = None
+) -> Iterator[str]:
     audit = judged.audit
-    proved = "nothing open" if judged.cleared else "nothing lost"
-    yield f"{_verdict(judged.failures, proved)}  {_commit_label(audit.commit, audit.subject)}"
-    names = {side: printable(name) for side, name in labels.names.items()}
-    views = (FindingView.of(finding, names) for finding in judged.standing)
-    for view in sorted(views, key=attrgetter("severity")):
-        yield from _finding_lines(view, labels)
-    for finding, clearance in judged.clearances:
-        yield _cleared_line(FindingView.of(finding, names), clearance)
+    yield from _judged_lines(judged, labels, _commit_label(audit.commit, audit.subject))
+    if commands:
+        yield from _advice_lines(steps([judged], commands))
     if audit.repair:
-        yield from _repair_lines(audit.repair, "the merge")
+        yield from _repair_lines(audit.repair, f"the {judged.kind}")
+
+
+def pending_lines(
+    judged: JudgedMerge | Skipped,
+    labels: Labels,
+    commands: Commands,
+    operation: str | None,
+    has_unstaged: bool,
+) -> Iterator[str]:
+    """What is not committed yet: the resolution of an `operation`, or else the staged changes."""
+    what = f"the {operation} in progress" if operation else "the staged changes"
+    if isinstance(judged, Skipped):
+        yield f"{_NOT_CHECKED}  {what}  {printable(judged.reason)}"
+        return
+    audit = judged.audit
+    subject = f": {printable(audit.subject)}" if operation and audit.subject else ""
+    yield from _judged_lines(judged, labels, what + subject)
+    advice = list(steps([judged], commands))
+    if has_unstaged and judged.standing:
+        advice.insert(0, Step("Some files were read from the working tree; `git add` them first."))
+    yield from _advice_lines(advice)
+    if audit.repair:
+        # A two-way merge changes the index and the files alike, and refuses to overwrite an edit.
+        take = f"git read-tree -m -u {audit.commit[:12]} {audit.repair[:12]}"
+        yield ""
+        yield f"  Repair, on top of what is staged and untested: {style(audit.repair, bold=True)}"
+        yield f"  To take it: git update-index -q --refresh && {take}"
 
 
 def pull_request_lines(
-    audit: PullRequestAudit, labels: Labels, repair: str | None
+    audit: PullRequestAudit, labels: Labels, repair: str | None, commands: Commands | None = None
 ) -> Iterator[str]:
     if audit.skipped and not audit.failures:
         outcome = style("! not proved", fg="yellow", bold=True)
     else:
-        cleared = audit.waived or any(judged.cleared for judged in audit.judged)
-        outcome = _verdict(audit.failures, "nothing open" if cleared else "nothing lost")
+        outcome = _verdict(standing_in(audit), all_clear(audit))
     yield f"{outcome}  {examined(audit)}"
     for judged in audit.judged:
         if judged.audit.proof.findings:
@@ -61,23 +94,46 @@ def pull_request_lines(
     yield from map(skipped_line, audit.skipped)
     for skipped, clearance in audit.waived:
         yield f"{skipped_line(skipped)}  Accepted by {_who_and_why(clearance)}"
+    if commands:
+        unchecked = list(map(key_of_skipped, audit.skipped))
+        yield from _advice_lines(steps(audit.judged, commands, unchecked))
     if repair:
         yield from _repair_lines(repair, "the head")
 
 
 def skipped_line(skipped: Skipped) -> str:
-    mark = style("! not checked", fg="yellow", bold=True)
-    return f"{mark}  {skipped.commit[:12]}  {printable(skipped.reason)}"
+    return f"{_NOT_CHECKED}  {skipped.commit[:12]}  {printable(skipped.reason)}"
 
 
-def sweep_line(merges: int, failing: int, skipped: int) -> str:
+def sweep_line(
+    merges: int, failing: int, skipped: int, doubted: int = 0, noun: str = "merge"
+) -> str:
+    """`doubted` counts those that fail nothing and need a look."""
     if not merges and not skipped:
-        return "No merges to examine."
-    outcome = f"{failing:,} with findings" if failing else "nothing lost"
-    if not skipped:
-        return style(f"{counted(merges, 'merge')} examined: {outcome}.", bold=True)
-    summary = f"{counted(merges, 'merge')} examined: {failing:,} with findings."
-    return style(f"{summary} {skipped:,} skipped and not proved.", bold=True)
+        return f"No {noun}s to examine."
+    outcomes = [f"{failing:,} with findings"] if failing or skipped else []
+    outcomes += [f"take a look at {doubted:,}{' more' if failing else ''}"] if doubted else []
+    summary = f"{counted(merges, noun)} examined: {', '.join(outcomes) or 'nothing lost'}."
+    return style(
+        f"{summary} {skipped:,} skipped and not proved." if skipped else summary, bold=True
+    )
+
+
+def merges_only_line(ordinary: int) -> str:
+    commits = counted(ordinary, "ordinary commit was", "ordinary commits were")
+    return f"Merges only: {commits} not examined. --commits judges those too."
+
+
+def _judged_lines(judged: JudgedMerge, labels: Labels, title: str) -> Iterator[str]:
+    proved = "nothing open" if judged.cleared else "nothing lost"
+    if judged.audit.main == judged.audit.commit:  # A root commit.
+        proved = "nothing examined"
+    yield f"{_verdict(judged.standing, proved)}  {title}"
+    names = {side: printable(name) for side, name in labels.names.items()}
+    for finding in listed(judged):
+        yield from _finding_lines(FindingView.of(finding, names), labels)
+    for finding, clearance, count in listed_clearances(judged):
+        yield _cleared_line(FindingView.of(finding, names), clearance, count)
 
 
 def _verdict(standing: Sequence[Finding], otherwise: str) -> str:
@@ -85,6 +141,10 @@ def _verdict(standing: Sequence[Finding], otherwise: str) -> str:
         return style(f"✗ {tally(standing)}", fg="red", bold=True)
     if any(finding.verdict in FAILURES for finding in standing):
         return style(f"? {tally(standing)}", fg="yellow", bold=True)
+    if doubted := doubts(standing):
+        return style(f"! take a look: {doubted}", fg="yellow", bold=True)
+    if otherwise == "nothing examined":
+        return style(f"- {otherwise}", bold=True)
     return style(f"✓ {otherwise}", fg="green", bold=True)
 
 
@@ -95,8 +155,12 @@ def _commit_label(commit: str, subject: str) -> str:
 def _finding_lines(view: FindingView, labels: Labels) -> Iterator[str]:
     assert view.verdict
     mark = style(view.verdict, fg=_VERDICT_COLOURS[view.verdict], bold=True)
+    heading = f"  {mark}  {style(_place(view.found_at), bold=True)}  {style(view.key, dim=True)}"
     yield ""
-    yield f"  {mark}  {style(_place(view.found_at), bold=True)}  {style(view.key, dim=True)}"
+    if view.summary:
+        yield f"{heading}  {view.summary}"
+        return
+    yield heading
     yield f"  {view.explanation(printable)}"
     yield from _change_lines(view.change, labels)
     if view.other:
@@ -104,8 +168,9 @@ def _finding_lines(view: FindingView, labels: Labels) -> Iterator[str]:
         yield from _change_lines(view.other, labels)
 
 
-def _cleared_line(view: FindingView, clearance: Clearance) -> str:
-    what = f"{clearance.status}  {_place(view.found_at)}  {view.key}"
+def _cleared_line(view: FindingView, clearance: Clearance, count: int) -> str:
+    which = view.key if count == 1 else f"and {count - 1:,} more in this lock file"
+    what = f"{clearance.status}  {_place(view.found_at)}  {which}"
     return style(f"  {what}  {_who_and_why(clearance)}".rstrip(), dim=True)
 
 
@@ -117,6 +182,13 @@ def _repair_lines(repair: str, parent: str) -> Iterator[str]:
     yield ""
     yield f"  Repair, on top of {parent} and untested: {style(repair, bold=True)}"
     yield f"  To take it: git cherry-pick {repair[:12]}"
+
+
+def _advice_lines(advice: Iterable[Step]) -> list[str]:
+    lines = [
+        f"  {words} {command and style(command, bold=True)}".rstrip() for words, command in advice
+    ]
+    return ["", *lines] if lines else []
 
 
 def _place(location: Location) -> str:

@@ -69,7 +69,7 @@ def _listings(state: RunState, context: dict[str, Any]) -> dict[str, Listing]:
         items: map[Markup] = map(getattr(macros, macro), values)
         return Listing(noun, len(values), items, between)
 
-    findings = words.findings(state, name)
+    findings = words.listed_findings(state, name)
     questions = [view for view in findings if view.is_open]
     judged = [view for view in findings if view.is_judgement]
     settled = findings[len(questions) + len(judged) :]
@@ -91,8 +91,8 @@ def run_check(state: RunState, links: Links) -> CheckReport:
     said = summarise(state, plain)
     conclusion = _CONCLUSIONS.get(state.status)
     # A hunk's line number holds for the final commit only.
-    findings = words.findings(state, plain) if state.status == "done" else []
-    marked = [view for view in findings if view.outcome != "foreign"]
+    findings = words.listed_findings(state, plain) if state.status == "done" else []
+    marked = [view for view in findings if view.outcome != "foreign" or view.is_removal]
     unmarked = len(marked[_ANNOTATIONS:])
     return CheckReport(
         title=said.headline,

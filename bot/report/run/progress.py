@@ -11,6 +11,7 @@ from rich.text import Text
 from bot.journal import events as ev
 from bot.journal.state import RunState, StageState
 from bot.journal.values import Ending
+from bot.report.finding import needs_a_look
 from bot.report.run import words
 from bot.report.run.words import plain
 from bot.report.text import clip, counted, one_line
@@ -138,8 +139,10 @@ def _reconciled(event: ev.MergeReconciled) -> _Line:
         return "Nothing to fold in", "green"
     outcomes = Counter(hunk.outcome for hunk in event.hunks if hunk.outcome != "foreign")
     tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
+    if doubted := any(map(needs_a_look, event.hunks)):
+        tally = ", ".join(filter(None, (tally, "take a look")))
     said = f"Reconciled {counted(len(event.folded), 'commit')}: {tally or 'nothing lost'}"
-    return said, "yellow" if outcomes["unresolved"] else "green"
+    return said, "yellow" if outcomes["unresolved"] or doubted else "green"
 
 
 def _title(state: RunState, key: str | None) -> str:

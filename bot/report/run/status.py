@@ -166,14 +166,14 @@ def _reconciliation(state: RunState) -> Iterator[Text]:
                 f"From {words.side_name(state, fold, side, plain)}: {counts.present:,} present, "
                 f"{counts.dropped:,} dropped, {counts.contested:,} contested"
             )
-    findings = words.findings(state, plain)
+    findings = words.listed_findings(state, plain)
     for view in findings[:_LISTED]:
         yield from _finding(view)
     yield from _more(len(findings), "change")
 
 
 def _finding(view: FindingView) -> Iterator[Text]:
-    needs_a_look = view.is_open or view.is_judgement
+    needs_a_look = view.is_open or view.is_judgement or view.is_removal
     yield Text.assemble(
         (f"{printable(view.place.path)}:{view.place.line}  ", "bold"),
         (view.headline, "yellow" if needs_a_look else ""),

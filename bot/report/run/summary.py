@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.journal.state import RunState
 from bot.journal.values import HaltReason
-from bot.report.finding import OUTCOMES
+from bot.report.finding import OUTCOMES, removes_untouched
 from bot.report.run.words import Name, notice_title
 from bot.report.text import counted
 
@@ -75,12 +75,14 @@ def _done(state: RunState, name: Name) -> RunSummary:
             f"Don't merge yet: the proof could not settle {counted(open_hunks, 'change')}.",
         )
     judged = outcomes["adapted"] + outcomes["superseded"]
+    removals = sum(removes_untouched(hunk) for fold in state.reconciliations for hunk in fold.hunks)
     skipped = sum(chunk.status == "skipped" for chunk in state.chunks.values())
     unknown = state.unknown_events + sum(n for word, n in outcomes.items() if word not in OUTCOMES)
     doubts = list(dict.fromkeys(notice_title(notice.kind).lower() for notice in state.notices))
     doubts += _tallied(
         (judged, "change settled on an agent's word", "changes settled on an agent's word"),
         (outcomes["generated"], "change to generate again", "changes to generate again"),
+        (removals, "removal that neither side made", "removals that neither side made"),
         (skipped, "skipped chunk", "skipped chunks"),
         (unknown, "record that needs a newer Gantry", "records that need a newer Gantry"),
     )
@@ -90,7 +92,7 @@ def _done(state: RunState, name: Name) -> RunSummary:
         parts.append(f"{name(state.base)} folded in")
         if repaired:
             parts.append(f"{counted(repaired, 'lost change')} put back")
-        elif not (judged or unknown or outcomes["generated"]):
+        elif not (judged or unknown or removals or outcomes["generated"]):
             parts.append("nothing lost")
     elif state.reconciliations:
         parts.append(f"up to date with {name(state.base)}")

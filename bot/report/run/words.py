@@ -1,13 +1,15 @@
 """The words that the comment, the terminal and the run page all use for a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import get_args
 
 from bot.journal.state import ACTIVE, Recovery, RunState
 from bot.journal.values import AgentStage, NoticeKind, Reconciliation, Usage
+from bot.proof.lock_files import is_lock_file
 from bot.proof.model import SIDES, Side
-from bot.report.finding import FindingView
+from bot.report.finding import FindingView, by_lock_file
 from bot.report.text import clip, counted, printable
 
 # Makes a branch, login or commit safe for where it will stand. All other words are Gantry's own.
@@ -25,6 +27,7 @@ NOTICES: dict[NoticeKind | str, str] = {
     "main_moved": "Base moved again",
     "left_out": "Files left out",
     "replanned": "Plan changed",
+    "work_undone": "Earlier work undone",
 }
 _HINTED = ("chunk", "finish")
 
@@ -47,6 +50,32 @@ def findings(state: RunState, name: Name) -> list[FindingView]:
         for finding in fold.hunks
     )
     return sorted(views, key=attrgetter("severity"))
+
+
+def listed_findings(state: RunState, name: Name) -> list[FindingView]:
+    """`findings`, with one entry for those of a lock file that had the same outcome."""
+    groups = by_lock_file(
+        findings(state, name), lambda view: view.found_at.path, attrgetter("outcome", "is_removal")
+    )
+    return [_whole(group) if is_lock_file(group[0].found_at.path) else group[0] for group in groups]
+
+
+def _whole(views: Sequence[FindingView]) -> FindingView:
+    first = views[0]
+    said = "Are they still needed?" if first.is_open else first.headline
+    if first.is_open and len(views) == 1:
+        said = "Is it still needed?"
+    same_side = (view.change for view in views if view.change.name == first.change.name)
+    commits = tuple(dict.fromkeys(commit for change in same_side for commit in change.commits))
+    return replace(
+        first,
+        # The guard's check has the key of the whole file, made from the findings that it sees.
+        key=first.key if len(views) == 1 else "KEY",
+        reason=first.reason if first.is_judgement else "",
+        change=replace(first.change, commits=commits, patch=""),
+        other=None,
+        summary=f"Lock file, {counted(len(views), 'change')}. {said}",
+    )
 
 
 def notice_title(kind: str) -> str:
