@@ -1,5 +1,6 @@
 """List a repository's branches and their tips, and check a branch's name."""
 
+from bot.git.commits import resolve_all
 from bot.git.repo import Repo
 
 
@@ -24,6 +25,12 @@ def branch_names(repo: Repo) -> tuple[list[str], dict[str, str]]:
 def default_branches(repo: Repo) -> list[str]:
     """What each remote's HEAD names."""
     return repo.text("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
+
+
+def trunk_of(repo: Repo) -> str | None:
+    """The tip of the branch on which work lands, if it has one of the usual names."""
+    names = ["origin/HEAD", "origin/main", "origin/master", "heads/main", "heads/master"]
+    return next(filter(None, resolve_all(repo, names)), None)
 
 
 def branch_tips(repo: Repo) -> dict[str, str]:

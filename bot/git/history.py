@@ -63,6 +63,12 @@ def merges_in(repo: Repo, revisions: Sequence[str]) -> list[str]:
     return repo.text("rev-list", "--merges", "--stdin", stdin=newline_joined(revisions)).split()
 
 
+def commits_in(repo: Repo, revisions: Sequence[str]) -> list[str]:
+    """The commits that `revisions` select, newest first. A root has nothing before it to lose."""
+    listing = newline_joined(revisions)
+    return repo.text("rev-list", "--min-parents=1", "--stdin", stdin=listing).split()
+
+
 def common_ancestor(repo: Repo, one: str, other: str) -> str | None:
     """The best merge base, if the two commits have any."""
     found = repo.run("merge-base", "--end-of-options", one, other, ok=(0, 1))

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from bot.cli.main import main
 from bot.report.audit.words import names_in_subject
 from tests.guard.histories import CONFIG, bad_merge, contested_merge, diverge, merge, on_main, text
+from tests.guard.shell import follow
 from tests.support.programs import GANTRY
 
 
@@ -165,7 +166,9 @@ def test_a_sweep_of_a_shallow_clone_is_no_proof(checkout, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["main"], "not a merge"),
+        (["--staged", "main"], "no REV"),
+        (["--github"], "needs --pr"),
+        (["--fail-on", "foreign"], "--fail-on"),
         (["HEAD"], "octopus"),
         (["nowhere"], "nowhere names no commit"),
         (["main..nowhere"], "nowhere names no commit"),
@@ -222,6 +225,137 @@ def test_a_trailer_on_an_unrelated_branch_accepts_nothing(checkout):
     key = report(checkout)["merges"][0]["findings"][0]["key"]
     on_main(checkout, f"Elsewhere\n\nGantry-Accept: {key} meant", {})
     assert audit(checkout).exit_code == 1
+
+
+def stale_copy(checkout, landed=2):
+    """Fixes land on main, and a commit with the tree from before them follows."""
+    checkout.commit("Start", {"app.txt": text()})
+    fixes = {}
+    for line in (5, 15)[:landed]:
+        fixes[f"l{line}"] = f"fixed {line}\nand guarded {line}\nand logged {line}"
+        checkout.commit(f"Fix line {line}", {"app.txt": text(**fixes)})
+    checkout.write({"app.txt": text(l25="feature")})
+    checkout.git("commit", "-qam", "Add the feature", "--author=Other <other@example.com>")
+    return checkout.id("HEAD"), text(**fixes, l25="feature")
+
+
+def test_a_sweep_says_that_it_left_ordinary_commits_out_unless_asked(checkout):
+    commit, _ = stale_copy(checkout)
+    done = audit(checkout, "--all")
+    assert (done.exit_code, "nothing lost" in done.stdout) == (0, False)
+    assert "3 ordinary commits were not examined" in done.stdout
+
+    done = audit(checkout, "--all", "--commits")
+    assert (done.exit_code, "not examined" in done.stdout) == (1, False)
+    assert done.stdout.endswith("3 commits examined: 1 with findings.\n")
+    assert "from an earlier commit" in done.stdout.lower()
+    [judged] = report(checkout, "HEAD~2..", "--commits")["merges"]
+    assert (judged["commit"], judged["kind"]) == (commit, "commit")
+
+
+def test_a_named_commit_is_judged_and_a_root_is_not_called_proved(checkout):
+    stale_copy(checkout)
+    assert audit(checkout, "HEAD").exit_code == 1
+    assert audit(checkout, "HEAD^").stdout.startswith("✓ nothing lost")
+    assert audit(checkout, "HEAD~3").stdout.startswith("- nothing examined")
+    assert audit(checkout, "--pr", "main", "main").stdout == "- nothing examined  no commits\n"
+
+
+def test_the_printed_commands_repair_a_drop(checkout):
+    bad_merge(checkout)
+    for arguments in ([], ["--pr", "main", "topic"]):
+        written = follow(checkout, audit(checkout, *arguments).stdout, "To put back")
+        follow(checkout, written, "To take it")
+        assert checkout.read("HEAD", "app.txt") == text(l5="fixed", l25="feature")
+        checkout.git("reset", "--hard", "HEAD^")
+
+
+def test_the_printed_command_accepts_and_commits_nothing_else(checkout):
+    commit = bad_merge(checkout)
+    checkout.write({"notes": "staged\n"})
+    checkout.git("add", "notes")
+    follow(checkout, audit(checkout).stdout, "If it is meant")
+    assert audit(checkout, commit).stdout.startswith("✓ nothing open")
+    assert checkout.git("status", "--porcelain") == "A  notes"
+    assert "Gantry-Accept" not in audit(checkout, commit, "--ignore-trailers").stdout
+
+
+def test_the_printed_command_brings_a_questioned_commit_back(checkout):
+    _, whole = stale_copy(checkout, landed=1)
+    said = audit(checkout).stdout
+    assert said.startswith("? 1 change contested")
+    follow(checkout, said, "To bring back")
+    assert checkout.read("HEAD", "app.txt") == whole
+
+
+def with_markers(checkout):
+    diverge(checkout, on_topic={"app.txt": text(l5="rewritten")})
+    merge(checkout)
+
+
+def unchecked(checkout):
+    diverge(checkout)
+    octopus(checkout)
+
+
+@pytest.mark.parametrize(
+    ("history", "statuses"),
+    [
+        (with_markers, [1, 1, 0]),
+        (bad_merge, [1, 1, 0]),
+        (contested_merge, [1, 0, 0]),
+        (unchecked, [1, 0, 0]),
+    ],
+)
+@pytest.mark.parametrize("arguments", [["main..topic"], ["--pr", "HEAD", "topic"]], ids=len)
+def test_fail_on_decides_the_status_or_leaves_it_to_the_config(
+    checkout, history, statuses, arguments
+):
+    history(checkout)
+    checkout.git("switch", "-q", "main")
+    levels = {"contested": "strict", "dropped": "default", "never": "observe"}
+    for (level, mode), status in zip(levels.items(), statuses, strict=True):
+        assert audit(checkout, *arguments, "--fail-on", level).exit_code == status
+        checkout.commit("Configure", {CONFIG: f"proof:\n  mode: {mode}\n"})
+        assert audit(checkout, *arguments, "--fail-on", "config").exit_code == status
+
+
+def test_a_job_can_pass_the_pull_request_that_mends_the_config(checkout):
+    diverge(checkout, on_main={CONFIG: "proof: [\n"})
+    done = audit(checkout, "--pr", "main", "topic", "--fail-on", "config")
+    assert (done.exit_code, "defaults apply" in done.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("left", [None, text(l9=None, l10=None)], ids=["file", "lines"])
+def test_removing_what_neither_side_touched_asks_for_a_look_and_fails_nothing(checkout, left):
+    checkout.commit("Write the runbook", {"runbook.md": text()})
+    diverge(checkout)
+    merge(checkout, {"runbook.md": left})
+    for arguments in ([], ["--all"], ["--pr", "main", "topic"]):
+        done = audit(checkout, *arguments)
+        assert (done.exit_code, "nothing lost" in done.stdout) == (0, False)
+        assert done.stdout.startswith("! take a look: 1 removal that neither side made")
+    assert follow(checkout, done.stdout.replace("PATH", "runbook.md"), "If a removal") == text()
+
+
+@pytest.mark.parametrize("named", [True, False], ids=["merge", "pull request"])
+def test_a_lock_file_is_one_line_with_one_key_and_is_still_repaired(checkout, named):
+    checkout.commit("Lock", {"uv.lock": text()})
+    upgraded = text(l3="a 2", l13="b 2", l23="c 2")
+    diverge(checkout, on_main={"uv.lock": upgraded})
+    commit = merge(checkout, {"uv.lock": text()})
+    arguments = [commit] if named else ["--pr", "main", "topic"]
+    done = audit(checkout, *arguments)
+    [line] = [line for line in done.stdout.splitlines() if "uv.lock" in line]
+    assert (done.exit_code, "3 changes dropped" in line, "a 2" in done.stdout) == (1, True, False)
+    found = report(checkout, *arguments, "--repair")
+    assert len(found["merges"][0]["findings"]) == 3
+    assert checkout.read(found.get("repair") or found["merges"][0]["repair"], "uv.lock") == upgraded
+
+    assert f"Gantry-Accept: {line.split()[2]}" in done.stdout
+    follow(checkout, done.stdout, "If it is meant")
+    done = audit(checkout, *arguments)
+    assert (done.exit_code, done.stdout.count("uv.lock")) == (0, 1)
 
 
 def test_progress_goes_to_a_terminal_and_leaves_the_output_alone(checkout):

@@ -1,14 +1,20 @@
 """`gantry audit`. It loads no database or web stack, and pydantic only to read a config."""
 
+import json
+import os
 import sys
+from typing import get_args
 
 import click
 
-from bot.cli.audit.common import AuditOptions
+from bot.cli.audit.common import AuditOptions, FailOn
 from bot.cli.audit.merges import report_merges
+from bot.cli.audit.pending import report_pending
 from bot.cli.audit.pull_request import report_pull_request
 from bot.cli.common import json_option, repo_option
+from bot.git.pending import pending_operation
 from bot.git.repo import Repo
+from bot.report.audit.as_json import pending_json
 
 
 @click.command("audit")
@@ -17,7 +23,20 @@ from bot.git.repo import Repo
 @json_option
 @click.option("--repair", is_flag=True, help="Write a commit that puts the drops back.")
 @click.option("--all", "sweep_all", is_flag=True, help="Sweep every branch and tag, or each REV.")
-@click.option("--main", metavar="REF", help="Tell a merge's sides apart by ancestry of REF.")
+@click.option("--commits", is_flag=True, help="In a sweep, judge ordinary commits too.")
+@click.option(
+    "--staged", is_flag=True, help="For hooks: judge what is about to be committed, quietly."
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(get_args(FailOn)),
+    default="contested",
+    show_default=True,
+    help="The mildest verdict that gives status 1; `config` follows proof.mode.",
+)
+@click.option(
+    "--main", metavar="REF", help="The branch on which work lands; tells the sides apart."
+)
 @click.option("--pr", nargs=2, metavar="BASE HEAD", help="Judge a whole pull request.")
 @click.option("--previous", metavar="REV", help="With --pr: the head before a force-push.")
 @click.option(
@@ -28,6 +47,9 @@ from bot.git.repo import Repo
 )
 @click.option(
     "--ignore-trailers", is_flag=True, help="Let no trailer accept a finding; use it for forks."
+)
+@click.option(
+    "--github", is_flag=True, help="With --pr: annotations and a job summary for GitHub Actions."
 )
 def audit_command(
     revisions: tuple[str, ...],
@@ -40,19 +62,42 @@ def audit_command(
     previous: str | None,
     landed: tuple[str, ...],
     ignore_trailers: bool,
+    commits: bool = False,
+    staged: bool = False,
+    fail_on: FailOn = "contested",
+    github: bool = False,
 ) -> None:
-    """Show what merges lost.
+    """Show what merges and commits lost.
 
-    REV is a merge (HEAD by default) or a range such as v1.0..main. No branch is moved and no
-    working tree is touched.
+    REV is a merge, an ordinary commit, or a range such as v1.0..main. With none, this judges the
+    merge, rebase or cherry-pick in progress, or else HEAD. No branch is moved and no working tree
+    is touched.
     """
-    options = AuditOptions(as_json, repair, not ignore_trailers)
-    if pr is None:
-        if previous or landed:
-            raise click.UsageError("--previous and --landed need --pr")
-        proved = report_merges(repo, revisions, sweep_all, main, options)
-    elif revisions or sweep_all or main:
-        raise click.UsageError("--pr takes BASE and HEAD, and no REV, --all or --main")
+    options = AuditOptions(as_json, repair, not ignore_trailers, fail_on, commits, staged, github)
+    if staged and (revisions or sweep_all or pr):
+        raise click.UsageError("--staged takes no REV, --all or --pr")
+    if github and (as_json or not pr):
+        raise click.UsageError("--github needs --pr, and takes no --json")
+    if pr is not None:
+        if revisions or sweep_all or main:
+            raise click.UsageError("--pr takes BASE and HEAD, and no REV, --all or --main")
+        passed = report_pull_request(repo, *pr, previous, landed, options)
+    elif previous or landed:
+        raise click.UsageError("--previous and --landed need --pr")
+    elif revisions or sweep_all:
+        passed = report_merges(repo, revisions, sweep_all, main, options)
     else:
-        proved = report_pull_request(repo, *pr, previous, landed, options)
-    sys.exit(0 if proved else 1)
+        passed = _report_what_is_at_hand(repo, main, options)
+    sys.exit(0 if passed else 1)
+
+
+def _report_what_is_at_hand(repo: Repo, main: str | None, options: AuditOptions) -> bool:
+    operation = pending_operation(repo, os.environ)
+    passed = report_pending(repo, operation, main, options) if operation or options.staged else None
+    if passed is not None:
+        return passed
+    if not options.staged:
+        return report_merges(repo, (), False, main, options)
+    if options.as_json:
+        click.echo(json.dumps(pending_json(None, None, ())))
+    return True

@@ -1,8 +1,9 @@
-"""What `gantry audit` needs for merges and for pull requests alike."""
+"""What `gantry audit` needs for commits, pull requests and staged changes alike."""
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import click
 
@@ -11,9 +12,14 @@ from bot.git.commits import read_commit, read_file, resolve, resolve_all
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.model import Finding, Rules
-from bot.report.text import printable
+from bot.report.audit.advice import ACCEPT_BY_COMMIT, Commands
+from bot.report.audit.mode import Mode
+from bot.report.text import printable, printable_lines
+
+FailOn = Literal["contested", "dropped", "never", "config"]
 
 _CONFIG_PATH = ".github/gantry.yml"  # Importing bot.config for this would load pydantic.
+_MODES: dict[FailOn, Mode] = {"contested": "strict", "dropped": "default", "never": "observe"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,19 @@ class AuditOptions:
     as_json: bool
     repair: bool
     trailers: bool
+    fail_on: FailOn = "contested"
+    commits: bool = False
+    staged: bool = False
+    github: bool = False
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the config and the options together say of the proof."""
+
+    rules: Rules
+    mode: Mode
+    config_error: str | None = None
 
 
 def named_commit(repo: Repo, revision: str) -> str:
@@ -36,16 +55,43 @@ def named_commits(repo: Repo, revisions: Sequence[str]) -> list[str]:
 
 
 def rules_at(repo: Repo, revision: str) -> Rules:
+    return _configured(repo, revision).rules
+
+
+def policy_at(repo: Repo, revision: str, options: AuditOptions) -> Policy:
+    try:
+        configured = _configured(repo, revision)
+    except BadInput as error:
+        # In a hook or a job, the commit that mends the config must be able to pass.
+        if not (options.staged or options.github or options.fail_on == "config"):
+            raise
+        configured = Policy(Rules(), "default", error.message)
+        if not options.github:
+            cause = printable_lines(error.message)
+            click.echo(f"The config can't be used, so the defaults apply: {cause}", err=True)
+    return replace(configured, mode=_MODES.get(options.fail_on, configured.mode))
+
+
+def _configured(repo: Repo, revision: str) -> Policy:
     content = read_file(repo, revision, _CONFIG_PATH)
     if content is None:
-        return Rules()
+        return Policy(Rules(), "default")
     from bot.config import ConfigError, parse_config
 
     try:
         section = parse_config(content).proof
     except ConfigError as error:
         raise BadInput(str(error)) from error
-    return Rules(generated=section.generated, ignore=section.ignore)
+    return Policy(Rules(generated=section.generated, ignore=section.ignore), section.mode)
+
+
+def audit_again(
+    arguments: Sequence[str], options: AuditOptions, accept: str = ACCEPT_BY_COMMIT
+) -> Commands:
+    """How to repair or accept what `gantry audit` finds with `arguments`: flags and ids only."""
+    flags = ["--repair"] if options.trailers else ["--repair", "--ignore-trailers"]
+    repair = " ".join(["gantry audit", *flags, *arguments])
+    return Commands(None if options.repair else repair, accept if options.trailers else None)
 
 
 def subjects_of(objects: ObjectReader, findings: Iterable[Finding]) -> dict[str, str]:

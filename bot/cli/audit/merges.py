@@ -1,4 +1,4 @@
-"""`gantry audit` on named merges, ranges and whole histories."""
+"""`gantry audit` on named commits, ranges and whole histories."""
 
 import json
 import sys
@@ -9,16 +9,18 @@ import click
 
 from bot.cli.audit.common import (
     AuditOptions,
+    Policy,
+    audit_again,
     named_commit,
     named_commits,
-    rules_at,
+    policy_at,
     show,
     subjects_of,
 )
 from bot.cli.common import BadInput
 from bot.git.branches import all_tips, branch_tips
 from bot.git.commits import read_commit
-from bot.git.history import merges_in, shallow_ends
+from bot.git.history import commits_in, merges_in, shallow_ends
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.audit import Described, audit_merges
@@ -27,56 +29,69 @@ from bot.proof.pull_request.audit import write_repair
 from bot.proof.pull_request.model import SHALLOW_END, JudgedMerge
 from bot.proof.pull_request.trailers import Trailers
 from bot.report.audit.as_json import merge_json, skipped_json
-from bot.report.audit.terminal import Labels, merge_lines, skipped_line, sweep_line
-from bot.report.audit.words import names_in_subject
+from bot.report.audit.mode import fails
+from bot.report.audit.terminal import (
+    Labels,
+    merge_lines,
+    merges_only_line,
+    skipped_line,
+    sweep_line,
+)
+from bot.report.audit.words import doubts, names_for, names_in_subject
 from bot.report.text import printable
 
 
 @dataclass
 class _Selection:
-    merges: list[str]
+    commits: list[str]
     named: set[str]  # Listed even when clean, and bad input when they can't be judged.
     shallow_ends: list[str]
-    is_sweep: bool
+    sweeps: list[list[str]]  # The revisions of each.
+    noun: str
 
 
 @dataclass
 class _Totals:
     examined: int = 0
     failing: int = 0
+    doubted: int = 0
+    is_blocked: bool = False
     skipped: list[Skipped] = field(default_factory=list)
 
 
 def report_merges(
     repo: Repo, revisions: Sequence[str], sweep_all: bool, main: str | None, options: AuditOptions
 ) -> bool:
-    """Print the audits as they come. True if all was checked and nothing stands."""
+    """Print the audits as they come. True if they pass."""
     if main:
         named_commit(repo, main)
-    selection = _select(repo, revisions, sweep_all)
+    selection = _select(repo, revisions, sweep_all, options.commits)
+    policy = policy_at(repo, "HEAD", options)
     totals = _Totals(skipped=[Skipped(commit, SHALLOW_END) for commit in selection.shallow_ends])
-    judged = _iter_judged(repo, selection, totals, main, options)  # Works as it is printed.
+    judged = _iter_judged(repo, selection, totals, main, options, policy)  # Lazy.
     if options.as_json:
         _print_json(judged, totals)
     else:
-        _print_text(repo, judged, totals, selection, main)
+        _print_text(repo, judged, totals, selection, main, options)
     refused = [skipped for skipped in totals.skipped if skipped.commit in selection.named]
     if refused:
         causes = (f"{skipped.commit[:12]}: {printable(skipped.reason)}" for skipped in refused)
         raise BadInput("\n".join(causes))
-    return not totals.failing and not totals.skipped
+    return not totals.is_blocked and not fails(policy.mode, (), totals.skipped)
 
 
-def _select(repo: Repo, revisions: Sequence[str], sweep_all: bool) -> _Selection:
+def _select(repo: Repo, revisions: Sequence[str], sweep_all: bool, ordinary: bool) -> _Selection:
     sweeps = [_range(repo, revision) for revision in revisions if ".." in revision]
     named = named_commits(repo, [revision for revision in revisions if ".." not in revision])
     if sweep_all:
         sweeps, named = [*sweeps, named if revisions else all_tips(repo)], []
     elif not revisions:
         named = [named_commit(repo, "HEAD")]
-    swept = [commit for sweep in sweeps for commit in merges_in(repo, sweep)]
+    select = commits_in if ordinary else merges_in
+    swept = [commit for sweep in sweeps for commit in select(repo, sweep)]
     cut = {commit: None for sweep in sweeps for commit in shallow_ends(repo, sweep)}
-    return _Selection(list(dict.fromkeys(named + swept)), set(named), list(cut), bool(sweeps))
+    noun = "commit" if ordinary or named else "merge"
+    return _Selection(list(dict.fromkeys(named + swept)), set(named), list(cut), sweeps, noun)
 
 
 def _range(repo: Repo, typed: str) -> list[str]:
@@ -85,16 +100,21 @@ def _range(repo: Repo, typed: str) -> list[str]:
 
 
 def _iter_judged(
-    repo: Repo, selection: _Selection, totals: _Totals, main: str | None, options: AuditOptions
+    repo: Repo,
+    selection: _Selection,
+    totals: _Totals,
+    main: str | None,
+    options: AuditOptions,
+    policy: Policy,
 ) -> Iterator[JudgedMerge]:
-    """The merges worth listing, one at a time. `totals` is complete once they run out."""
-    rules = rules_at(repo, "HEAD")
-    trailers = Trailers(repo, [*all_tips(repo), *selection.merges])
-    totals.examined = len(selection.merges)
+    """The commits worth listing, one at a time. `totals` is complete once they run out."""
+    rules = policy.rules
+    trailers = Trailers(repo, [*all_tips(repo), *selection.commits])
+    totals.examined = len(selection.commits)
     json_detail: Described = "all" if selection.named else "with findings"
     audits = audit_merges(
         repo,
-        selection.merges,
+        selection.commits,
         rules,
         main=main,
         repair=options.repair,
@@ -102,8 +122,8 @@ def _iter_judged(
         may_fork=True,
         ordinary=True,
     )
-    if selection.is_sweep and sys.stderr.isatty():
-        audits = _with_progress(audits, selection.merges)
+    if selection.sweeps and sys.stderr.isatty():
+        audits = _with_progress(audits, selection)
     for audit in audits:
         if isinstance(audit, Skipped):
             totals.examined -= 1
@@ -112,6 +132,8 @@ def _iter_judged(
             cleared = trailers.clearing(audit) if options.trailers else {}
             judged = JudgedMerge(audit, cleared, "commit" if audit.base else "merge")
             totals.failing += bool(judged.failures)
+            totals.doubted += bool(not judged.failures and doubts(judged.standing))
+            totals.is_blocked |= fails(policy.mode, judged.failures)
             if judged.cleared and audit.repair:  # Write it again, without what was accepted.
                 narrowed = write_repair(repo, audit.commit, [judged], rules)
                 judged = replace(judged, audit=replace(audit, repair=narrowed))
@@ -119,13 +141,13 @@ def _iter_judged(
 
 
 def _with_progress(
-    audits: Iterator[MergeAudit | Skipped], merges: Sequence[str]
+    audits: Iterator[MergeAudit | Skipped], selection: _Selection
 ) -> Iterator[MergeAudit | Skipped]:
     """Keep a count on the last line while waiting, and wipe it before anything is printed."""
-    position = {commit: index for index, commit in enumerate(merges, 1)}
+    position = {commit: index for index, commit in enumerate(selection.commits, 1)}
     done = 0
     while True:
-        click.echo(f"Examined {done:,} of {len(merges):,} merges…", nl=False, err=True)
+        click.echo(f"Examined {done:,} of {len(position):,} {selection.noun}s…", nl=False, err=True)
         try:
             audit = next(audits, None)
         finally:
@@ -152,24 +174,35 @@ def _print_text(
     totals: _Totals,
     selection: _Selection,
     main: str | None,
+    options: AuditOptions,
 ) -> None:
     tips = branch_tips(repo)
+    sides = ["--main", named_commit(repo, main)[:12]] if main else []
     with ObjectReader(repo) as objects:
         for one in judged:
-            show(merge_lines(one, _labels(objects, one.audit, tips, main)))
-            if one.audit.proof.findings and len(selection.merges) > 1:
+            commands = audit_again([*sides, one.audit.commit[:12]], options)
+            show(merge_lines(one, _labels(objects, one, tips, main), commands))
+            if one.audit.proof.findings and len(selection.commits) > 1:
                 click.echo()
-    if selection.is_sweep:
-        summary = sweep_line(totals.examined, totals.failing, len(totals.skipped))
-        show([*map(skipped_line, totals.skipped), summary])
+    if selection.sweeps:
+        lines = list(map(skipped_line, totals.skipped))
+        if not options.commits and (passed_over := _passed_over(repo, selection)):
+            lines.append(merges_only_line(passed_over))
+        counts = (totals.examined, totals.failing, len(totals.skipped), totals.doubted)
+        show([*lines, sweep_line(*counts, selection.noun)])
+
+
+def _passed_over(repo: Repo, selection: _Selection) -> int:
+    swept = {commit for sweep in selection.sweeps for commit in commits_in(repo, sweep)}
+    return len(swept.difference(selection.commits))
 
 
 def _labels(
-    objects: ObjectReader, audit: MergeAudit, tips: Mapping[str, str], main: str | None
+    objects: ObjectReader, judged: JudgedMerge, tips: Mapping[str, str], main: str | None
 ) -> Labels:
-    if audit.base:
-        earlier: dict[Side, str] = {"branch": "the picked commit", "main": main or "the history"}
-        return Labels(earlier, subjects_of(objects, audit.proof.findings))
+    audit = judged.audit
+    if judged.kind == "commit":
+        return Labels(names_for(judged, {}), subjects_of(objects, audit.proof.findings))
     first, second = read_commit(objects, audit.commit).parents
     target, merged = names_in_subject(audit.subject)
     by_parent = {

@@ -1,12 +1,21 @@
 """`gantry audit --pr`."""
 
 import json
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import click
 
-from bot.cli.audit.common import AuditOptions, named_commit, rules_at, show, subjects_of
+from bot.cli.audit.common import (
+    AuditOptions,
+    audit_again,
+    named_commit,
+    policy_at,
+    show,
+    subjects_of,
+)
 from bot.git.branches import branch_tips
 from bot.git.history import walk
 from bot.git.objects import ObjectReader
@@ -14,8 +23,12 @@ from bot.git.repo import Repo
 from bot.proof.model import Side
 from bot.proof.pull_request.audit import audit_pull_request, write_repair
 from bot.proof.pull_request.model import Push
+from bot.report.audit.actions import annotation_commands, as_plain_log, job_summary
 from bot.report.audit.as_json import pull_request_json
+from bot.report.audit.check import GuardResult, guard_check
+from bot.report.audit.mode import fails
 from bot.report.audit.terminal import Labels, pull_request_lines
+from bot.report.links import Links
 
 
 def report_pull_request(
@@ -26,9 +39,11 @@ def report_pull_request(
     landed: Sequence[str],
     options: AuditOptions,
 ) -> bool:
-    """Print the audit. True if all was checked and nothing stands."""
+    """Print the audit. True if it passes."""
     base, head = named_commit(repo, base_name), named_commit(repo, head_name)
-    rules = rules_at(repo, base)
+    policy = policy_at(repo, base, options)
+    rules = policy.rules
+    old_head = previous and _old_head(repo, previous)
     parents = [named_commit(repo, revision) for revision in landed]
     landed_commits = {entry.commit for entry in walk(repo, [*parents, f"^{base}"])}
     audit = audit_pull_request(
@@ -36,9 +51,10 @@ def report_pull_request(
         base,
         head,
         rules,
-        pushes=[Push(_old_head(repo, previous), head)] if previous else [],
+        pushes=[Push(old_head, head)] if old_head else [],
         is_landed=landed_commits.__contains__,
         trusts=lambda _trailer: options.trailers,
+        describes="all" if options.as_json else "none",
     )
     repair = write_repair(repo, head, audit.judged, rules) if options.repair else None
     if options.as_json:
@@ -50,9 +66,33 @@ def report_pull_request(
             "main": _branch_name(base_name, tips.get(base, "the base")),
             "branch": _branch_name(head_name, tips.get(head, "the branch")),
         }
+        arguments = ["--pr", base[:12], head[:12], *(["--previous", old_head] if old_head else [])]
+        arguments += [word for parent in parents for word in ("--landed", parent[:12])]
+        commands = audit_again(arguments, options)
         with ObjectReader(repo) as objects:
-            show(pull_request_lines(audit, Labels(names, subjects_of(objects, findings)), repair))
-    return not audit.failures and not audit.skipped
+            labels = Labels(names, subjects_of(objects, findings))
+        lines = pull_request_lines(audit, labels, repair, commands)
+        if options.github:
+            error = policy.config_error
+            _tell_actions(
+                GuardResult(audit, names, _links(), policy.mode, False, error, commands), lines
+            )
+        else:
+            show(lines)
+    return not fails(policy.mode, audit.failures, audit.skipped)
+
+
+def _tell_actions(result: GuardResult, log: Iterable[str]) -> None:
+    check = guard_check(result)
+    show([*as_plain_log(log), *annotation_commands(check)])
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.write(job_summary(check))
+
+
+def _links() -> Links:
+    server, name = os.environ.get("GITHUB_SERVER_URL"), os.environ.get("GITHUB_REPOSITORY")
+    return Links(f"{server}/{name}" if server and name else None)
 
 
 def _old_head(repo: Repo, revision: str) -> str:
