@@ -87,6 +87,10 @@ def is_partial(repo: Repo) -> bool:
     return any((repo.common_dir / "objects/pack").glob("*.promisor"))
 
 
+def is_shallow(repo: Repo) -> bool:
+    return bool(_shallow_commits(repo))
+
+
 def is_cut_short(repo: Repo, one: str, other: str) -> bool:
     """Whether a shallow clone ends before the two commits' histories meet."""
     if not (shallow := _shallow_commits(repo)):

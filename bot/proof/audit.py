@@ -5,6 +5,7 @@ commit for each. The commits of one batch share their git processes, and `in_bat
 the batches over every core.
 """
 
+import gc
 import os
 import re
 import signal
@@ -23,6 +24,7 @@ from bot.git.history import (
     folded_commits,
     is_cut_short,
     is_partial,
+    is_shallow,
     write_commit_graph,
 )
 from bot.git.repo import GitError, Repo
@@ -83,7 +85,8 @@ def audit_merges(
         tip = main and resolve_or_raise(repo, main)
         trunk_tip = tip or (ordinary and resolve(repo, "HEAD"))
         trunk = first_parents(shared, trunk_tip) if trunk_tip else frozenset()
-        auditor = _Auditor(repo, shared, rules, tip, trunk, repair, describes, ordinary)
+        options = (repair, describes, ordinary)
+        auditor = _Auditor(repo, shared, rules, tip, trunk, *options, is_shallow(repo))
         yield from in_batches(auditor.audit, ids, in_processes=may_fork and is_long)
 
 
@@ -97,6 +100,7 @@ class _Auditor:
     repair: bool
     describes: Described
     ordinary: bool
+    is_shallow: bool
 
     def audit(self, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
         """One missing object ends the batch's git process, so then retry each half alone."""
@@ -130,10 +134,12 @@ class _Auditor:
     ) -> str | None:
         if len(commit.parents) > 2:
             return f"It is an octopus merge of {len(commit.parents)} parents; the proof takes two."
+        if len(commit.parents) < 2 and not self.ordinary:
+            return "It is not a merge."
+        if not self.is_shallow:
+            return None
         if len(commit.parents) == 2:
             return SHALLOW if is_cut_short(prover.scratch, *commit.parents) else None
-        if not self.ordinary:
-            return "It is not a merge."
         return SHALLOW_COMMIT if judge.is_cut_short(commit) else None
 
     def _audit_merge(self, prover: Prover, merge: StoredCommit) -> MergeAudit:
@@ -215,7 +221,7 @@ def in_batches(
     size = min(_LARGEST_BATCH, len(items) // (4 * cores) + 1)
     pending: deque[Future[list[_Answer]]] = deque()
     pool: Executor = (
-        ProcessPoolExecutor(cores, initializer=_exit_with_parent)
+        ProcessPoolExecutor(cores, initializer=_start_worker)
         if in_processes
         else ThreadPoolExecutor(cores)
     )
@@ -234,7 +240,7 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _exit_with_parent() -> None:
+def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and don't outlive it even if it is killed."""
 
     def wait_and_exit() -> None:
@@ -242,5 +248,6 @@ def _exit_with_parent() -> None:
             parent.join()
             os._exit(1)
 
+    gc.set_threshold(100_000)  # A worker makes many small objects, and few cycles.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait_and_exit, daemon=True).start()

@@ -120,7 +120,7 @@ def _iter_judged(
         repair=options.repair,
         describes=json_detail if options.as_json else "none",
         may_fork=True,
-        ordinary=True,
+        ordinary=options.commits or bool(selection.named),
     )
     if selection.sweeps and sys.stderr.isatty():
         audits = _with_progress(audits, selection)

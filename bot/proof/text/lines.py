@@ -29,7 +29,7 @@ def nonblank(lines: Iterable[bytes]) -> list[bytes]:
 
 def stripped(lines: Iterable[bytes]) -> list[bytes]:
     """The lines that are not blank, without indentation or endings."""
-    return [text for line in lines if (text := line.strip())]
+    return list(filter(None, map(bytes.strip, lines)))
 
 
 def indent(line: bytes) -> bytes:

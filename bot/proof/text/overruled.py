@@ -6,11 +6,12 @@ such a hunk changed is the lines' order, their number or their depth. It is *ove
 result has one of those as the other side has it, and not as the hunk made it.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Side, other_side
 from bot.proof.text.hunks import Hunk, find_regions
 from bot.proof.text.lines import Lines, indent, stripped
@@ -22,6 +23,7 @@ Aspect = Literal["order", "number", "indentation"]
 _MOST_COPIES = 3  # A line that is more common, such as a bracket, comes and goes with other code.
 _MOST_KEPT = 2 * _MOST_COPIES  # In the result, which has the copies that the sides added too.
 _NEIGHBOURS = 8  # A line's order is checked against this many lines before and after it.
+_MOST_SEARCHED = 30
 _MOST_MATCHED = 600  # Lines. Matching old lines with new ones takes quadratic time.
 _SHORTEST_DISTINCTIVE = 16  # Bytes. A shorter line is too likely to be written again by chance.
 
@@ -88,12 +90,15 @@ def _origins(file: Window, disputed: Sequence[Window]) -> dict[bytes, bytes]:
 
     If the other side deleted it, or has both forms, the two are better taken as different lines.
     """
+    found = {side: list(_edits(file, disputed, side)) for side in SIDES}
+    if not any(found.values()):
+        return {}
     base = Counter(stripped(file.base))
     counts = {side: Counter(stripped(file.version(side))) for side in SIDES}
     edits = {
         side: {
             edited: text
-            for text, edited in _edits(file, disputed, side)
+            for text, edited in found[side]
             if edited not in base and counts[side][edited] == 1
         }
         for side in SIDES
@@ -127,25 +132,44 @@ class _Version:
     """Where each text stands. An edited line goes by the text that `origins` gives it."""
 
     def __init__(self, lines: Iterable[bytes], origins: Mapping[bytes, bytes]) -> None:
-        self._lines = list(lines)
-        self._texts = [origins.get(text, text) for text in map(bytes.strip, self._lines)]
-        self.places: dict[bytes, list[int]] = defaultdict(list)
-        for index, text in enumerate(self._texts):
-            self.places[text].append(index)
+        self._lines, self._origins = list(lines), origins
+        self._places: dict[bytes, list[int]] = {}
+
+    @lazy
+    def _texts(self) -> list[bytes]:
+        texts = list(map(bytes.strip, self._lines))
+        return list(map(self._origins.get, texts, texts)) if self._origins else texts
+
+    @lazy
+    def _counts(self) -> Counter[bytes]:
+        return Counter(self._texts)
 
     def count(self, text: bytes) -> int:
-        return len(self.places[text])
+        return self._counts.get(text, 0)
+
+    def places(self, text: bytes) -> list[int]:
+        """Most files are asked for a few lines, and searching for those beats indexing all."""
+        if text not in self._places and self.count(text):
+            if len(self._places) < _MOST_SEARCHED:
+                found = self._places[text] = [self._texts.index(text)]
+                while len(found) < self.count(text):
+                    found.append(self._texts.index(text, found[-1] + 1))
+            else:
+                self._places = {each: [] for each in self._counts}
+                for index, each in enumerate(self._texts):
+                    self._places[each].append(index)
+        return self._places.get(text, [])
 
     def order(self, text: bytes, other: bytes) -> tuple[bool, bool]:
         """Whether a copy of `text` comes before one of `other`, and whether one comes after."""
-        ones, others = self.places[text], self.places[other]
+        ones, others = self.places(text), self.places(other)
         return (ones[0] < others[-1], ones[-1] > others[0]) if ones and others else (False, False)
 
     def indents(self, text: bytes) -> Counter[bytes]:
-        return Counter(indent(self._lines[index]) for index in self.places[text])
+        return Counter(indent(self._lines[index]) for index in self.places(text))
 
     def neighbours(self, text: bytes) -> Iterator[bytes]:
-        for index in self.places[text]:
+        for index in self.places(text):
             yield from self._texts[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
 
 
@@ -163,7 +187,7 @@ class _Versions:
         return list(dict.fromkeys(self._origins.get(t, t) for t in stripped(hunk.new + hunk.old)))
 
     def line_of(self, text: bytes) -> int:
-        return self._at + self._result.places[text][0]
+        return self._at + self._result.places(text)[0]
 
     def is_rare(self, text: bytes) -> bool:
         """Whether the result has the line, and few enough copies to tell it by its text."""
@@ -214,7 +238,9 @@ class _Versions:
         if counts != [own_count, own_count]:
             return False
         for near in {*self._sides[side].neighbours(text), *self.base.neighbours(text)}:
-            if near not in (text, b"") and self.is_rare(near):
+            if near in (text, b"") or not self.is_rare(near):
+                continue
+            if self.base.order(text, near) != self._sides[side].order(text, near):
                 orders = zip(*(one.order(text, near) for one in self._all(side)), strict=True)
                 is_lost = any(base == other == result != own for base, own, other, result in orders)
                 if is_lost and len(set(self._counts(side, near))) == 1:

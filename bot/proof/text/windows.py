@@ -22,6 +22,7 @@ An edit of the resolver's gets a window too. Here one side's `X` was lost, and `
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Side
@@ -59,9 +60,11 @@ class Window:
 
     def version(self, side: Side | None) -> Iterator[bytes]:
         """These lines as one side has them or, for None, as the base has."""
+        parts: list[Lines] = []
         for stretch, region in self.stretches():
-            yield from self.base[stretch.start : stretch.stop]
-            yield from region.version(self.base, side) if region else ()
+            parts.append(self.base[stretch.start : stretch.stop])
+            parts.append(region.version(self.base, side) if region else ())
+        return chain.from_iterable(parts)
 
     @lazy
     def kept(self) -> list[int]:
