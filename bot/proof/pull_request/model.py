@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.proof.model import FAILURES, Finding, MergeAudit, Skipped, Verdict
 
-Kind = Literal["merge", "commit", "revert", "rebase"]
+Kind = Literal["merge", "commit", "revert", "rebase", "landing"]
 Status = Literal["accepted", "settled", "mended", "undone", "landed"]
 
 # Only a lost change can be accepted. A conflict marker is always a failure.
