@@ -1,7 +1,10 @@
 """A pull request, and what people do to it."""
 
+import time
+
 from tests.support.github import shapes
 from tests.support.github.records import Comment, ReviewThread
+from tests.support.repos import Checkout
 
 
 class PullRequest:
@@ -18,6 +21,7 @@ class PullRequest:
         self.author = author
         self.state = "open"
         self.merge_commit = None
+        self.merged_at = None
         self.labels = []
         self.comments = []
         self.threads = []
@@ -74,15 +78,26 @@ class PullRequest:
         self.state, self.head = "open", self._fetch_head()
         self.announce("reopened", by)
 
-    def merge(self, squash=False, by="writer"):
-        self.merge_commit = self._merged_onto(self.base, squash)
-        self.repo.git("update-ref", f"refs/heads/{self.base}", self.merge_commit)
-        self.close(by)
-        return self.merge_commit
+    def merge(self, squash=False, by="writer", method="merge", tree=None):
+        """`method` is "merge", "squash" or "rebase". With `tree`, that lands, right or not."""
+        method = "squash" if squash else method
+        return self.land(self._merged_onto(self.repo.tip(self.base), method, tree), by)
 
-    def enqueue(self, by="writer"):
-        """Put it in the merge queue. Gives the commit whose checks the queue waits for."""
-        base_sha, sha = self.repo.tip(self.base), self._merged_onto(self.base, squash=False)
+    def land(self, commit, by="writer"):
+        """Move the base to `commit`, as a merge queue or a push by hand does, and close."""
+        if not self.repo.holds(self.repo.tip(self.base), commit):  # A group lands all at once.
+            assert self.repo.holds(commit, self.repo.tip(self.base))
+            self.repo.git("update-ref", f"refs/heads/{self.base}", commit)
+        earlier = [pull.merged_at + 1 for pull in self.repo.pulls.values() if pull.merged_at]
+        self.merge_commit, self.merged_at = commit, max([int(time.time()), *earlier])
+        self.close(by)
+        self.repo.notice_pushes(by)
+        return commit
+
+    def enqueue(self, by="writer", method="merge", behind=None, tree=None):
+        """Put it in the merge queue, `behind` another's commit. Gives the commit to be checked."""
+        base_sha = behind or self.repo.tip(self.base)
+        sha = self._merged_onto(base_sha, method, tree)
         ref = f"refs/heads/gh-readonly-queue/{self.base}/pr-{self.number}-{base_sha}"
         self.repo.git("update-ref", ref, sha)
         group = {
@@ -118,8 +133,24 @@ class PullRequest:
         self.repo.git("fetch", "-q", str(self.source.path), f"+refs/heads/{self.branch}:{ref}")
         return self.repo.git("rev-parse", ref)
 
-    def _merged_onto(self, base, squash):
-        tip = self.repo.tip(base)
-        tree = self.repo.git("merge-tree", "--write-tree", tip, self.head)
-        parents = ["-p", tip] if squash else ["-p", tip, "-p", self.head]
+    def _merged_onto(self, tip, method, tree):
+        if method == "rebase":
+            return self._rebased_onto(tip, tree)
+        tree = tree or self.repo.git("merge-tree", "--write-tree", tip, self.head)
+        parents = {"squash": ["-p", tip], "merge": ["-p", tip, "-p", self.head]}[method]
         return self.repo.git("commit-tree", *parents, "-m", f"{self.title} (#{self.number})", tree)
+
+    def _rebased_onto(self, tip, tree):
+        """Always new commits, with their authors kept, and without merges and empty commits."""
+        work = Checkout.init(self.github.folder / f"rebase-{next(self.github.ids)}")
+        work.git("fetch", "-q", str(self.repo.path), tip, self.head)
+        work.git("switch", "-q", "--detach", self.head)
+        as_github = work.repo.with_env(
+            GIT_COMMITTER_NAME="GitHub", GIT_COMMITTER_EMAIL="noreply@github.com"
+        )
+        as_github.run("rebase", "-q", "--force-rebase", "--no-keep-empty", tip)
+        if tree:
+            work.git("read-tree", tree)
+            as_github.run("commit", "-q", "--amend", "--allow-empty", "--no-edit")
+        self.repo.git("fetch", "-q", str(work.path), "HEAD")
+        return work.id("HEAD")

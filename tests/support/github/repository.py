@@ -63,6 +63,9 @@ class Repository:
     def tip(self, branch):
         return self.git("rev-parse", "-q", "--verify", f"refs/heads/{branch}", check=False) or None
 
+    def holds(self, tip, commit):
+        return not self.git("rev-list", "-1", commit, f"^{tip}")
+
     def read(self, revision, path):
         return os.fsdecode(self.read_bytes(f"{revision}:{path}"))
 

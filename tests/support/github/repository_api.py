@@ -60,7 +60,29 @@ def get_branch_ref(repo, ref):
 def list_pulls(repo):
     state = request.args.get("state", "open")
     pulls = [pull for pull in reversed(repo.pulls.values()) if state in (pull.state, "all")]
+    if ":" in (head := request.args.get("head", "")):  # Without its owner, GitHub ignores it.
+        pulls = [pull for pull in pulls if f"{pull.source.owner}:{pull.branch}" == head]
     return page(repo.github, pulls, shapes.pull_request)
+
+
+@under_repository("POST /pulls", "pull_requests:write")
+def create_pull(repo):
+    branch, base, title = (request.json[name] for name in ("head", "base", "title"))
+    if not (repo.tip(branch) and repo.tip(base)):
+        raise Refusal(422, "Validation Failed")
+    for pull in repo.pulls.values():
+        if (pull.state, pull.source, pull.branch, pull.base) == ("open", repo, branch, base):
+            raise _invalid(f"A pull request already exists for {repo.owner}:{branch}.")
+    if repo.holds(repo.tip(base), repo.tip(branch)):
+        raise _invalid(f"No commits between {base} and {branch}")
+    pull = repo.open_pull(branch, base, title, request.json.get("body", ""), by=repo.github.bot)
+    return shapes.pull_request(pull), 201
+
+
+def _invalid(message):
+    refusal = Refusal(422, "Validation Failed")
+    refusal.body["errors"] = [{"resource": "PullRequest", "code": "custom", "message": message}]
+    return refusal
 
 
 @under_repository("GET /pulls/{pull_number}", "pull_requests:read")
