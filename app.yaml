@@ -6,11 +6,11 @@ public: false
 
 default_permissions:
   checks: write # The `Gantry` and `Gantry merge proof` checks.
-  contents: write # Fetching, and pushing to a pull request's branch.
+  contents: write # Fetching, and pushing to a pull request's branch or a repair's.
   issues: read # GitHub sends comments on pull requests only to Apps that have this.
   merge_queues: read # Answering for the merge proof in a merge queue.
   metadata: read # Asking who has write permission.
-  pull_requests: write # Reading the plan and review threads; comments and reactions.
+  pull_requests: write # Reading the plan and review threads; comments, reactions, repairs.
 
 # Every App gets `installation` and `installation_repositories`; naming them voids the manifest.
 default_events:

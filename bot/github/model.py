@@ -75,6 +75,8 @@ class PullRequest(Model):
     user: User | None = None
     labels: tuple[Label, ...] = ()
     merged_at: datetime | None = None
+    # Once merged: the merge, the squash or the last rebased commit. Until then, a trial merge.
+    merge_commit_sha: Annotated[Sha | None, BeforeValidator(lambda sha: sha or None)] = None
     updated_at: datetime | None = None
     head: Branch
     base: Branch

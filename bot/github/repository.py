@@ -85,6 +85,30 @@ class RepositoryClient:
         """The open and merged pull requests that a commit belongs to."""
         return list(map(PullRequest.model_validate, self.items(f"/commits/{sha}/pulls")))
 
+    def pull_requests_from(self, branch: str) -> list[PullRequest]:
+        """Those of any state whose head is this branch of the repository itself."""
+        owner = self._token().repositories[0].full_name.partition("/")[0]
+        found = self.items("/pulls", {"state": "all", "head": f"{owner}:{branch}"})
+        pulls = map(PullRequest.model_validate, found)
+        return [pull for pull in pulls if pull.head.ref == branch and not pull.is_fork]
+
+    def open_pull_request(self, branch: str, base: str, title: str, body: str) -> PullRequest:
+        """Or find the branch's open one. Safe to repeat, also after a lost response."""
+
+        def attempt() -> PullRequest:
+            wanted = {"head": branch, "base": base, "title": title, "body": body}
+            try:
+                return PullRequest.model_validate(self.attempt("POST", "/pulls", wanted))
+            except GitHubError as error:
+                if error.status != 422 or "already exists" not in str(error):
+                    raise
+            for pull in self.pull_requests_from(branch):
+                if pull.is_open:
+                    return pull
+            raise TransientError(f"GitHub doesn't list the pull request from {branch} yet")
+
+        return with_retries(attempt)
+
     def has_branch(self, name: str) -> bool:
         try:
             self.get(f"/git/ref/heads/{quote(name)}")

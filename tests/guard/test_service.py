@@ -1,9 +1,13 @@
 """The guard as people meet it: the real service, against the stand-in for GitHub."""
 
 import re
+from contextlib import contextmanager
 
 import pytest
 
+from bot.git.remote import FETCH_LOCK
+from bot.locks import locked
+from bot.service.pulls.clone import clone_path
 from tests.guard.histories import (
     CONFIG,
     bad_merge,
@@ -24,6 +28,15 @@ def keys(check):
     return re.findall(r"Key `([0-9a-f]{12})`", check.text)
 
 
+@contextmanager
+def held_up(gantry, repo):
+    """No audit gets past its first fetch."""
+    clone = clone_path(gantry.home, repo.id)
+    clone.mkdir(parents=True, exist_ok=True)
+    with locked(clone / FETCH_LOCK):
+        yield
+
+
 def two_drops(work):
     diverge(work, on_main={"app.txt": text(l5="fixed", l15="version 2")})
     merge(work, {"app.txt": text(l25="feature")})
@@ -34,7 +47,7 @@ def test_a_clean_pull_request_gets_one_green_check_and_no_comment(gantry, repo, 
     pull = open_pull(repo, merge)
     check = settled(gantry, pull)
     assert check.conclusion == "success"
-    assert check.title == "Nothing lost: 1 merge examined in 2 commits"
+    assert check.title == "Nothing lost: 1 merge and 1 ordinary commit examined"
     assert (pull.comments, len(repo.checks())) == ([], 1)
 
 
@@ -363,3 +376,39 @@ def test_a_refused_fetch_is_reported_and_not_waited_out(gantry, repo, github):
     github.faults.fail_git(status=403, message="An IP allow list forbids this.", times=99)
     check = settled(gantry, open_pull(repo, diverge))
     assert (check.conclusion, "IP allow list" in check.summary) == ("action_required", True)
+
+
+def test_a_long_audit_shows_as_in_progress_and_then_ends(gantry, repo):
+    with held_up(gantry, repo):
+        pull = open_pull(repo, bad_merge)
+        queued = pull.enqueue()
+        begun = eventually(lambda: pull.check(NAME))
+        assert begun.status == "in_progress"
+    assert (settled(gantry, pull), begun.conclusion) == (begun, "failure")
+    assert [run.conclusion for run in repo.checks(queued)] == ["failure"]
+
+
+@pytest.mark.parametrize("then", ["closed in an outage", "refused for good"])
+def test_a_long_audit_that_gets_no_verdict_is_not_left_in_progress(gantry, repo, github, then):
+    # Or the installation's own sweep would check the pull request a second time.
+    eventually(lambda: [one for one in gantry.logged("Job done") if "repository" in one["job"]])
+    with held_up(gantry, repo):
+        pull = open_pull(repo, diverge)
+        begun = eventually(lambda: pull.check(NAME))
+        if then == "refused for good":
+            github.faults.fail("PATCH", "/check-runs", status=422, times=3)
+        else:
+            github.faults.fail("PATCH", "/check-runs", status=429, headers={"Retry-After": "11"})
+            pull.close()
+    eventually(lambda: begun.status == "completed")
+    assert (begun.conclusion, begun.title) == ("cancelled", "Not checked")
+
+
+def test_a_cherry_picks_source_is_fetched_and_a_missing_one_is_no_error(gantry, repo):
+    repo.commit("main", "Start", {"app.txt": text()})
+    source = repo.commit("next", "Fix two lines", {"app.txt": text(l5="fixed", l25="fixed too")})
+    repo.commit("topic", f"Add notes\n\n(cherry picked from commit {'1' * 40})", {"notes": "a\n"})
+    picked = f"Fix two lines\n\n(cherry picked from commit {source})"
+    repo.commit("topic", picked, {"app.txt": text(l5="fixed")})
+    check = settled(gantry, repo.open_pull("topic"))
+    assert (check.title, "+fixed too" in check.text) == ("1 change contested", True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bot.proof.pull_request.model import Clearance
 from bot.report.audit.check import GuardResult, who_and_why
+from bot.report.links import link
 from bot.report.text import clip, code, counted, fenced, fit_items
 
 _PATCH_BYTES = 50_000
@@ -12,6 +13,10 @@ CLOSED = "This pull request is closed, so nothing was done."
 STALE = (
     "That button belongs to an earlier commit, so nothing was done. "
     "Look at the check on the newest one."
+)
+ACCEPT_AFTER_MERGE = (
+    "That button belongs to a check from before the merge, so nothing was done. "
+    "`/gantry accept REASON` accepts what was lost when it landed."
 )
 NOT_CHECKED = "The audit failed, so nothing was done. The **Gantry merge proof** check says why."
 NEEDS_A_REASON = (
@@ -58,14 +63,42 @@ def patch_instead(guarded: GuardResult, patch: str, refusal: str | None = None) 
     why = "Gantry doesn't push to forks or to the default branch."
     if refusal:
         why = _REFUSALS.get(refusal, "GitHub refused the repair.")
-    block = fenced(patch, "diff")
-    # A patch that had to be escaped or cut would no longer apply.
-    if patch in block and len(block.encode()) <= _PATCH_BYTES:
-        how = "To put the dropped changes back, pass this to `git apply`. No gate ran on it."
-        return f"{why} {how}\n\n{block}"
+    if shown := _to_apply(patch):
+        return f"{why} {shown}"
     audit = guarded.audit
     command = f"gantry audit --pr {audit.base} {audit.head} --repair"
     return (
         f"{why} The patch can't be shown exactly in a comment. This makes it in a clone, "
         f"unaware of what was accepted here or lost in a force-push:\n\n{fenced(command, 'sh')}"
     )
+
+
+def repair_opened(number: int, url: str) -> str:
+    opened = link(f"Pull request {number}", url)
+    return f"{opened} is open, and puts the dropped changes back. No gate ran on it."
+
+
+def landing_patch_instead(guarded: GuardResult, patch: str, refusal: str) -> str:
+    """GitHub refused the branch of a merged pull request's repair."""
+    why = _REFUSALS.get(refusal, "GitHub refused the repair.")
+    otherwise = (
+        "The patch can't be shown exactly in a comment. "
+        "Let the App push branches named `gantry/repair-*`, and ask again."
+    )
+    return f"{why} {_to_apply(patch, guarded.names['main']) or otherwise}"
+
+
+def branch_instead(guarded: GuardResult, patch: str, branch: str) -> str:
+    """GitHub took the repair's branch, and refused its pull request."""
+    why = f"GitHub refused to open a pull request. You can open one from {code(branch)}."
+    return f"{why} {_to_apply(patch, guarded.names['main']) or 'No gate ran on it.'}"
+
+
+def _to_apply(patch: str, branch: str | None = None) -> str | None:
+    """None for a patch that would have to be escaped or cut, and so would no longer apply."""
+    block = fenced(patch, "diff")
+    if patch not in block or len(block.encode()) > _PATCH_BYTES:
+        return None
+    where = f" on {code(clip(branch, 100))}" if branch else ""
+    how = f"To put the dropped changes back, pass this to `git apply`{where}. No gate ran on it."
+    return f"{how}\n\n{block}"

@@ -7,5 +7,5 @@
 3. `runs.advance_run` has `bot.run.engine` do the work.
 4. `publisher.publish_report` writes the comment and the check: at first, and after each milestone.
 
-A push goes from the router to `guard_jobs.check_pull`.
+A push goes from the router to `guard_jobs.check_pull`, and a merge to `guard_jobs.check_landing`.
 """

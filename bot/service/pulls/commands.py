@@ -123,8 +123,10 @@ COMMANDS: Mapping[str, CommandSpec] = {
     "cancel": CommandSpec(run_commands.cancel, "", "Stop the run, and save its unfinished work"),
     "status": CommandSpec(run_commands.status, "", "Say where the run stands"),
     "salvage": CommandSpec(salvage, "[dismiss ID [REASON]]", "List saved work, or let it go"),
-    "audit": CommandSpec(_audit, "", "Check this pull request's merges again"),
-    "repair": CommandSpec(_repair, "", "Put back the changes that a merge dropped"),
+    "audit": CommandSpec(_audit, "", "Check this pull request again, or what it landed"),
+    "repair": CommandSpec(
+        _repair, "", "Put dropped changes back; once merged, in a new pull request"
+    ),
     "accept": CommandSpec(_accept, "[KEY...] REASON", "Record that a loss is meant"),
     "help": CommandSpec(_help, "", "Show this table"),
 }

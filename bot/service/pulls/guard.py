@@ -5,24 +5,31 @@ of the pull request's code.
 """
 
 import logging
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import copy_context
+from threading import Timer
 from typing import Literal
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.config import CONFIG_PATH, ConfigError, ProofConfig, parse_config
-from bot.git.commits import is_ancestor, read_file, resolve
+from bot.git.commits import is_ancestor, read_file, resolve, resolve_all
+from bot.git.history import walk
 from bot.git.remote import Remote, Unreachable
 from bot.git.repo import GitError
 from bot.github.checks import Check, close_checks, set_check
 from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
+from bot.github.model import PullRequest
+from bot.proof.commits.messages import picked_from
 from bot.proof.model import Rules
 from bot.proof.pull_request.audit import audit_pull_request
-from bot.proof.pull_request.model import Clearance, Push
+from bot.proof.pull_request.model import Clearance, PullRequestAudit, Push
 from bot.report.audit.check import RUNNING, GuardResult, guard_check, guard_comment, unchecked
 from bot.report.check_report import CheckReport
 from bot.report.links import Links
+from bot.service import logs
 from bot.service.context import Service
 from bot.service.pulls.clone import GitHubOrigin
 from bot.service.pulls.ref import PullRequestRef
@@ -35,15 +42,31 @@ _Verdict = tuple["Guard", CheckReport]
 CHECK_NAME = "Gantry merge proof"
 COMMENT_KEY = "guard"
 
+_LONG_AUDIT_SECONDS = 5  # A shorter one costs one write, since it never shows as in progress.
+_SOURCES_FETCHED = 20  # Of cherry-picks, in one audit.
+_FULL_ID_LENGTHS = (40, 64)  # Git can't fetch an abbreviated id.
+
 
 class Guard:
-    def __init__(self, service: Service, ref: PullRequestRef) -> None:
+    def __init__(
+        self, service: Service, ref: PullRequestRef, pull: PullRequest | None = None
+    ) -> None:
         self._service, self._ref = service, ref
         self.client = ref.client(service)
-        self.pull = self.client.pull_request(ref.number)
+        self.pull = pull or self.client.pull_request(ref.number)
         self.store = PullRequestStore.of(service.engine, ref)
         self._repository = self.pull.base.repo or self.client.repository()
         self._config = ProofConfig()
+        self._landed: dict[str, bool] = {}
+
+    @property
+    def commit(self) -> str:
+        """The one that has the check."""
+        return self.pull.head.sha
+
+    @property
+    def _external_id(self) -> str:
+        return external_id("check", self.pull.number)
 
     @property
     def rules(self) -> Rules:
@@ -56,6 +79,9 @@ class Guard:
     def begin(self) -> None:
         """Show a check in progress. Its commit is noted first, so that it can always be ended."""
         self._follow_head()
+        self.show_running()
+
+    def show_running(self) -> None:
         self._show(RUNNING)
 
     def abandon(self, reason: str) -> None:
@@ -63,10 +89,16 @@ class Guard:
         if last := self.store.last_head():
             close_checks(self.client, CHECK_NAME, last, "cancelled", "Not checked", reason)
 
-    def audit(self) -> GuardResult | CheckReport:
-        """The audit, or the check that says why there is none. Outages are raised, for a retry."""
+    def audit(self, if_long: Callable[[], None] = lambda: None) -> GuardResult | CheckReport:
+        """The audit, or the check that says why there is none. Outages are raised, for a retry.
+
+        `if_long` may show a check in progress. It is called in another thread, and has returned
+        by the time this does.
+        """
         try:
-            return self._audit()
+            self._follow_head()
+            with _calling_after(_LONG_AUDIT_SECONDS, if_long):
+                return self._audit()
         except (Unreachable, Unavailable, NoAccess, SQLAlchemyError):
             raise
         except (GitError, GitHubError) as error:
@@ -77,33 +109,41 @@ class Guard:
             return unchecked("A fault in Gantry. Its log has the details.", self._config.mode)
 
     def publish(self, outcome: GuardResult | CheckReport) -> None:
-        owner, report = max(self._verdicts_on_head(outcome), key=_gravity)
-        owner._show(report)
+        self._show_gravest(self._verdicts([self, *self._others_on_commit()], outcome))
         if isinstance(outcome, GuardResult):
             failed = outcome.conclusion == "failure"
             set_comment(
                 self.client, self.pull.number, COMMENT_KEY, guard_comment(outcome), create=failed
             )
 
-    def _verdicts_on_head(self, outcome: GuardResult | CheckReport) -> list[_Verdict]:
+    def _others_on_commit(self) -> list["Guard"]:
         """GitHub keeps checks by commit, so all pull requests with this head show the same one."""
-        head, guards = self.pull.head.sha, [self]
-        for number in self.store.others_with_head(head):
-            other = Guard(self._service, self._ref.model_copy(update={"number": number}))
-            if other.pull.is_open and other.pull.head.sha == head:
-                guards.append(other)
+        others = (
+            Guard(self._service, self._ref.model_copy(update={"number": number}))
+            for number in self.store.others_with_head(self.commit)
+        )
+        return [other for other in others if other.pull.is_open and other.commit == self.commit]
+
+    def _verdicts(
+        self, guards: Sequence["Guard"], outcome: GuardResult | CheckReport | None = None
+    ) -> list[_Verdict]:
+        """`outcome` is this guard's own."""
         # A fork's copy of a writer's pull request knows neither its pushes nor what was accepted.
         own_bases = {one.pull.base.ref for one in guards if not one.pull.is_fork}
         return [
             (one, guard_check(found) if isinstance(found, GuardResult) else found)
             for one in guards
             if not (one.pull.is_fork and one.pull.base.ref in own_bases)
-            for found in [outcome if one is self else one.audit()]
+            for found in [outcome if outcome and one is self else one.audit()]
         ]
 
+    def _show_gravest(self, verdicts: Sequence[_Verdict]) -> None:
+        owner, report = max(verdicts, key=_gravity)
+        owner._show(report)
+
     def _show(self, report: CheckReport) -> None:
-        name = external_id("check", self.pull.number)
-        set_check(self.client, Check.saying(report, CHECK_NAME, self.pull.head.sha, name, None))
+        check = Check.saying(report, CHECK_NAME, self.commit, self._external_id, None)
+        set_check(self.client, check)
 
     def _follow_head(self) -> None:
         if self.store.last_head() != self.pull.head.sha:
@@ -111,30 +151,56 @@ class Guard:
             self.store.see_head(self.pull.head.sha)
 
     def _audit(self) -> GuardResult:
-        pull, remote = self.pull, self.remote()
-        self._follow_head()
-        base = remote.tip(pull.base.ref)
-        if base is None:
-            raise GitError(f"The base branch {pull.base.ref} is gone.")
-        config_error = None
-        try:
-            self._config = parse_config(read_file(remote.store, base, CONFIG_PATH)).proof
-        except ConfigError as error:
-            # Not a failure: the pull request that mends the config must be able to pass.
-            config_error = str(error)
-        remote.fetch(f"refs/pull/{pull.number}/head")
-        if not _have(remote, pull.head.sha):
-            raise Unreachable(f"GitHub does not serve the head {pull.head.sha} yet")
+        remote = self.remote()
+        base = self._base_tip(remote)
+        config_error = self._read_config(remote, base)
+        self._fetch_head(remote)
+        self._fetch_sources(remote, base)
         audit = audit_pull_request(
             remote.store,
             base,
-            pull.head.sha,
+            self.pull.head.sha,
             self.rules,
             pushes=self._force_pushes(remote),
-            is_landed=cache(self._is_landed),
+            is_landed=self._is_landed,
             trusts=self._trusts,
             accepted=self.store.acceptances(),
+            describes="none",
         )
+        return self._result(audit, config_error)
+
+    def _base_tip(self, remote: Remote) -> str:
+        if (tip := remote.tip(self.pull.base.ref)) is None:
+            raise GitError(f"The base branch {self.pull.base.ref} is gone.")
+        return tip
+
+    def _read_config(self, remote: Remote, commit: str) -> str | None:
+        """Gives what is wrong with it. That is no failure: the mend must be able to pass."""
+        try:
+            self._config = parse_config(read_file(remote.store, commit, CONFIG_PATH)).proof
+        except ConfigError as error:
+            return str(error)
+        return None
+
+    def _fetch_head(self, remote: Remote) -> None:
+        remote.fetch(f"refs/pull/{self.pull.number}/head")
+        if not _have(remote, self.pull.head.sha):
+            raise Unreachable(f"GitHub does not serve the head {self.pull.head.sha} yet")
+
+    def _fetch_sources(self, remote: Remote, base: str) -> None:
+        """A cherry-pick is judged against its source, which is often on another branch."""
+        commits = walk(remote.store, [self.pull.head.sha, f"^{base}"])
+        named = dict.fromkeys(picked_from(entry.message) for entry in commits)
+        sources = [one for one in named if one and len(one) in _FULL_ID_LENGTHS]
+        had = set(resolve_all(remote.store, sources)) if sources else set()
+        try:
+            for source in [one for one in sources if one not in had][:_SOURCES_FETCHED]:
+                remote.fetch(source)
+        except GitError as error:
+            log.info("Could not fetch the source of a cherry-pick: %s", error)
+
+    def _result(self, audit: PullRequestAudit, config_error: str | None) -> GuardResult:
+        pull = self.pull
         shared = (self._repository.default_branch, pull.base.ref)
         return GuardResult(
             audit,
@@ -157,10 +223,15 @@ class Guard:
         return kept[::-1]
 
     def _is_landed(self, commit: str) -> bool:
-        return any(
-            other.merged_at and other.base.ref == self.pull.base.ref
-            for other in self.client.pull_requests_with(commit)
-        )
+        """Whether it came with a pull request that was merged before this one."""
+        if commit not in self._landed:
+            self._landed[commit] = any(
+                other.merged_at
+                and other.base.ref == self.pull.base.ref
+                and (not self.pull.merged_at or other.merged_at < self.pull.merged_at)
+                for other in self.client.pull_requests_with(commit)
+            )
+        return self._landed[commit]
 
     def _trusts(self, trailer: Clearance) -> bool:
         """Only writers can push to the repository's own branches. Anyone can write in a fork.
@@ -179,11 +250,24 @@ def _gravity(verdict: _Verdict) -> tuple[int, int]:
     return rank, -guard.pull.number
 
 
+@contextmanager
+def _calling_after(seconds: float, call: Callable[[], None]) -> Iterator[None]:
+    """Call it if the block takes that long. Its failure is only logged."""
+    timer = Timer(seconds, copy_context().run, [logs.failing_alone()(call)])
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()  # Or "in progress" could be written after the verdict.
+
+
 def _have(remote: Remote, commit: str) -> bool:
     return bool(resolve(remote.store, commit) or remote.fetch(commit))
 
 
-def external_id(job: Literal["check", "queue"], number: int) -> str:
+def external_id(job: Literal["check", "queue", "landing"], number: int) -> str:
     """Leads from a check back to its pull request, which GitHub doesn't name for a fork."""
     return f"{job}:{number}"
 

@@ -12,6 +12,7 @@ from bot.proof.repair import REPAIR_SUBJECT
 from bot.report.audit import replies
 from bot.report.audit.check import GuardResult
 from bot.service.pulls.guard import Guard
+from bot.service.pulls.landing import LandingGuard
 from bot.service.pulls.request import CommandRequest
 
 _BUTTON_REASON = "Pressed Accept on the check."
@@ -23,6 +24,9 @@ _HEX_WORD = re.compile(r"\b[0-9a-f]{4,}\b")
 
 
 def repair(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
+    if isinstance(guard, LandingGuard):
+        is_stale = request.commit not in (None, guard.commit, guard.pull.head.sha)
+        return replies.STALE if is_stale else guard.open_repair(result)
     remote, head = guard.remote(write=True), result.audit.head
     author = Identity(*guard.client.committer())
     commit = write_repair(remote.store, head, result.audit.judged, guard.rules, author)
@@ -48,8 +52,8 @@ def repair(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
 def accept(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
     if earlier := guard.store.acceptances(request.id):
         return replies.accepted(earlier)
-    if request.commit not in (None, result.audit.head):
-        return replies.STALE
+    if request.commit not in (None, guard.commit):
+        return replies.ACCEPT_AFTER_MERGE if guard.pull.merged_at else replies.STALE
     keys, reason = (
         _keys_and_reason(request.argument) if request.commit is None else ([], _BUTTON_REASON)
     )

@@ -4,15 +4,18 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Self
 
-from bot.github.checks import Check, set_check
+from bot.github.checks import Check, close_checks, set_check
 from bot.github.comments import own_comments
+from bot.github.errors import NoAccess
 from bot.journal.values import Value
 from bot.report.audit import replies
-from bot.report.audit.check import GuardResult, queue_check, unchecked
+from bot.report.audit.check import RUNNING, GuardResult, queue_check, unchecked
+from bot.report.check_report import CheckReport
 from bot.service.context import Service
 from bot.service.jobs import JobKind
 from bot.service.pulls import guard_commands
 from bot.service.pulls.guard import CHECK_NAME, Guard, external_id
+from bot.service.pulls.landing import LandingGuard, guard_for
 from bot.service.pulls.ref import PullRequestRef
 from bot.service.pulls.request import (
     CommandRequest,
@@ -25,6 +28,7 @@ from bot.service.pulls.request import (
 from bot.service.pulls.store import Answer, PullRequestStore
 
 _LAG_SECONDS = (2, 10, 60)
+_GAVE_UP = "Gantry could not finish this check. Its log has the details."
 
 
 class GuardJob(Value):
@@ -40,7 +44,7 @@ class GuardJob(Value):
     authorised: bool = False  # Whether `by` is known to have write permission.
     then: tuple[int, ...] = ()  # The pull requests that a sweep has yet to check.
     replaced: str | None = None  # The head before the push that is to be checked.
-    looks: int = 0  # How often GitHub has still named that as the head.
+    looks: int = 0  # How often GitHub has lagged behind the delivery.
 
     @classmethod
     def for_pull(cls, ref: PullRequestRef) -> Self:
@@ -70,8 +74,13 @@ class GuardJob(Value):
 _Handler = Callable[[Service, GuardJob], None]
 
 
-def guard_job(name: str, command: str | None = None) -> Callable[[_Handler], JobKind[GuardJob]]:
-    """As `@job`, on the queue of proofs. `command` is the one by which a person asks for it."""
+def guard_job(
+    name: str, command: str | None = None, abandon: _Handler | None = None
+) -> Callable[[_Handler], JobKind[GuardJob]]:
+    """As `@job`, on the queue of proofs. `command` is the one by which a person asks for it.
+
+    `abandon` ends the check that a job which failed for good may have left in progress.
+    """
 
     def key(job: GuardJob) -> str:
         """Jobs for one pull request run one at a time, so an older verdict never lands last."""
@@ -84,6 +93,8 @@ def guard_job(name: str, command: str | None = None) -> Callable[[_Handler], Job
             for number in [job.number] if job.number else store.others_with_head(job.commit or ""):
                 request = job.replace(number=number).as_command(command or "audit")
                 tell_of_failure(service, [request], error)
+        if abandon and not isinstance(error, NoAccess):
+            abandon(service, job)
 
     def register(handler: _Handler) -> JobKind[GuardJob]:
         @wraps(handler)
@@ -102,43 +113,82 @@ def guard_job(name: str, command: str | None = None) -> Callable[[_Handler], Job
     return register
 
 
-@guard_job("check", command="audit")
+def _abandon_check(service: Service, job: GuardJob) -> None:
+    Guard(service, job.ref).abandon(_GAVE_UP)
+
+
+@guard_job("check", command="audit", abandon=_abandon_check)
 def check_pull(service: Service, job: GuardJob) -> None:
     try:
         guard = Guard(service, job.ref)
         if guard.pull.is_open:
             if job.by:
                 guard.begin()  # Otherwise an unchanged verdict looks like no answer.
-            guard.publish(guard.audit())
-            _look_again_if_lagging(service, job, guard.pull.head.sha)
+            guard.publish(guard.audit(if_long=guard.show_running))
+            # The API can lag behind a push's delivery, and nothing else would check the new head.
+            if guard.commit == job.replaced:
+                _look_again(service, check_pull, job)
+            return
+        guard.abandon("The pull request was closed.")
+        if job.by and guard.pull.merged_at:
+            check_landing.enqueue(service.jobs, job)
         elif job.by:
-            guard.abandon("The pull request was closed.")
             reply(service, job.ref, _reply_key(job), replies.CLOSED)
     finally:
         _check_next_pull(service, job)
 
 
-def _look_again_if_lagging(service: Service, job: GuardJob, head: str) -> None:
-    """The API can lag behind a push's delivery, and nothing else would check the new head.
-
-    The branch may also have been put back where it was, so the looks are few.
-    """
-    if head == job.replaced and job.looks < len(_LAG_SECONDS):
-        again = job.replace(looks=job.looks + 1)
-        check_pull.enqueue(service.jobs, again, delay=_LAG_SECONDS[job.looks])
+def _look_again(service: Service, kind: JobKind[GuardJob], job: GuardJob) -> bool:
+    """False after the last look. They are few, since a branch may really have been put back."""
+    if job.looks >= len(_LAG_SECONDS):
+        return False
+    kind.enqueue(service.jobs, job.replace(looks=job.looks + 1), delay=_LAG_SECONDS[job.looks])
+    return True
 
 
-@guard_job("queue", command="audit")
+def _abandon_landing(service: Service, job: GuardJob) -> None:
+    guard_for(service, job.ref).abandon(_GAVE_UP)
+
+
+@guard_job("landing", command="audit", abandon=_abandon_landing)
+def check_landing(service: Service, job: GuardJob) -> None:
+    """Compare what a merged pull request brought to its base with what it should have."""
+    guard = guard_for(service, job.ref)
+    if not isinstance(guard, LandingGuard):
+        _look_again(service, check_landing, job)
+        return
+    if job.by:
+        guard.begin()
+    outcome = guard.audit()
+    if job.by or not (guard.is_off_base and _look_again(service, check_landing, job)):
+        guard.publish(outcome, asked=bool(job.by))
+
+
+def _abandon_queue(service: Service, job: GuardJob, reason: str = _GAVE_UP) -> None:
+    assert job.commit
+    close_checks(
+        job.ref.client(service), CHECK_NAME, job.commit, "cancelled", "Not checked", reason
+    )
+
+
+@guard_job("queue", command="audit", abandon=_abandon_queue)
 def check_merge_queue(service: Service, job: GuardJob) -> None:
     """GitHub's own merge resolves nothing, so a queued commit gets its pull request's verdict."""
-    assert job.commit
-    if job.number:
-        outcome = Guard(service, job.ref).audit()
-        report = queue_check(outcome, job.number) if isinstance(outcome, GuardResult) else outcome
+
+    def show(report: CheckReport) -> None:
+        assert job.commit
+        name = external_id("queue", job.number)
+        set_check(job.ref.client(service), Check.saying(report, CHECK_NAME, job.commit, name, None))
+
+    if not job.number:
+        show(unchecked("The merge queue's branch names no pull request.", "default"))
+    elif (guard := Guard(service, job.ref)).pull.merged_at:
+        # The queue's commit may be the one that landed, whose verdict must not be replaced.
+        _abandon_queue(service, job, "The pull request was merged.")
+        check_landing.enqueue(service.jobs, job)
     else:
-        report = unchecked("The merge queue's branch names no pull request.", "default")
-    name = external_id("queue", job.number)
-    set_check(job.ref.client(service), Check.saying(report, CHECK_NAME, job.commit, name, None))
+        outcome = guard.audit(if_long=lambda: show(RUNNING))
+        show(queue_check(outcome, job.number) if isinstance(outcome, GuardResult) else outcome)
 
 
 @guard_job("installation")
@@ -177,19 +227,21 @@ def _act_and_reply(
     command: str,
     action: Callable[[Guard, GuardResult, CommandRequest], str],
 ) -> None:
+    guard = guard_for(service, job.ref)
+
     def act() -> Answer:
-        guard = Guard(service, job.ref)
         # The first release kept no answer, so its reply is the only sign that it has acted.
         if _reply_key(job) in own_comments(guard.client, job.number):
             return Answer()
-        if not guard.pull.is_open:
+        if not (guard.pull.is_open or guard.pull.merged_at):
             return Answer(True, replies.CLOSED)
         if not isinstance(result := guard.audit(), GuardResult):
             return Answer(True, replies.NOT_CHECKED)
         return Answer(reply=action(guard, result, job.as_command(command)))
 
     answer = answer_once(service, _reply_key(job), act)
-    check_pull.enqueue(service.jobs, GuardJob.for_pull(job.ref))  # First: a reply may be refused.
+    check = check_landing if guard.pull.merged_at else check_pull
+    check.enqueue(service.jobs, GuardJob.for_pull(job.ref))  # First: a reply may be refused.
     if answer.reply:
         reply(service, job.ref, _reply_key(job), answer.reply)
 

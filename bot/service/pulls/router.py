@@ -15,11 +15,12 @@ from bot.journal.values import Value
 from bot.proof.pull_request.model import Push
 from bot.service.context import Service
 from bot.service.jobs import job
-from bot.service.pulls import guard, publisher
+from bot.service.pulls import guard, landing, publisher
 from bot.service.pulls.commands import MAX_COMMANDS, queue_commands
 from bot.service.pulls.guard_jobs import (
     GuardJob,
     check_installation,
+    check_landing,
     check_merge_queue,
     check_pull,
     check_repository,
@@ -179,6 +180,8 @@ def _queue_checks(service: Service, delivery_id: str, event: events.Event | None
             _queue_checks_after_change(service, event)
         case events.CommentEvent(action="deleted") if key_of(event.comment) == guard.COMMENT_KEY:
             check_pull.enqueue(jobs, GuardJob.for_pull(_ref(event, event.issue.number)))
+        case events.CommentEvent(action="deleted") if key_of(event.comment) == landing.COMMENT_KEY:
+            check_landing.enqueue(jobs, GuardJob.for_pull(_ref(event, event.issue.number)))
         case events.MergeGroupEvent(merge_group=group):
             named = _QUEUE_BRANCH.search(group.head_ref)
             queued = GuardJob.for_pull(_ref(event, int(named[1]) if named else 0))
@@ -201,6 +204,10 @@ def _queue_checks_after_change(service: Service, event: events.PullRequestEvent)
         store.add_push(Push(event.before, event.after))
     if event.action in ("opened", "reopened", "synchronize") or event.retargeted:
         check_pull.enqueue(service.jobs, check.replace(replaced=event.before))
+    if event.action == "closed" and event.pull_request.merged_at:
+        check_landing.enqueue(service.jobs, check)
+        if repaired := landing.repaired_by(event.pull_request):
+            check_landing.enqueue(service.jobs, check.replace(number=repaired))
     if event.action in ("closed", "synchronize"):
         # Pull requests with one head share a check, so others may still show this one's verdict.
         for number in store.others_with_head(event.before or event.pull_request.head.sha):

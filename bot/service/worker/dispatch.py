@@ -35,6 +35,7 @@ JOB_KINDS: tuple[JobKind[Any], ...] = (
     publisher.publish_report,
     guard_jobs.check_pull,
     guard_jobs.check_merge_queue,
+    guard_jobs.check_landing,
     guard_jobs.check_repository,
     guard_jobs.check_installation,
     guard_jobs.repair_pull,

@@ -1,0 +1,104 @@
+"""What Gantry says of a merged pull request: in its check, its comment and its repair."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bot.proof.pull_request.model import key_of_skipped
+from bot.report.audit.check import Findings, GuardResult, guard_check
+from bot.report.audit.words import doubts, standing_in
+from bot.report.check_report import CheckReport
+from bot.report.text import clip, code, fenced, fit_items, inline
+
+_ROWS = 10
+_LIST_BYTES = 12_000
+
+
+def landing_check(guarded: GuardResult) -> CheckReport:
+    """As an open pull request's check, with the advice that holds once it is merged."""
+    findings = Findings(guarded.audit, guarded.names, guarded.links)
+    summary = _paragraphs(
+        findings.table(_ROWS),
+        _not_checked(guarded),
+        "\n".join(_next_steps(guarded)),
+        findings.cleared(_LIST_BYTES),
+        *_config_notes(guarded),
+        _scope(guarded),
+    )
+    return replace(guard_check(guarded), summary=summary)
+
+
+def landing_comment(guarded: GuardResult) -> str:
+    mark = {"success": "✅", "failure": "❌"}.get(guarded.conclusion, "⚠️")
+    commit = guarded.links.commit(guarded.audit.head)
+    return _paragraphs(
+        f"{mark} **What landed: {guard_check(guarded).title}** on {_base(guarded)} at {commit}",
+        Findings(guarded.audit, guarded.names, guarded.links).table(_ROWS),
+        _not_checked(guarded),
+        "\n".join(_next_steps(guarded)),
+        "That commit's **Gantry merge proof** check has the diffs."
+        if guarded.audit.failures
+        else "",
+    )
+
+
+def repair_description(guarded: GuardResult, number: int) -> str:
+    return _paragraphs(
+        f"When #{number} landed as {guarded.links.commit(guarded.audit.head)}, "
+        f"{_base(guarded)} was left without these changes.",
+        Findings(guarded.audit, guarded.names, guarded.links).table(_ROWS),
+        "This puts back those that are `dropped`, mechanically. No gate ran on it.",
+    )
+
+
+def _next_steps(guarded: GuardResult) -> Iterator[str]:
+    if guarded.has("markers"):
+        yield "- Remove the conflict markers in a new pull request."
+    if guarded.has("dropped"):
+        yield (
+            "- `/gantry repair`, as a comment on the merged pull request, opens a new one that "
+            "puts the dropped changes back."
+        )
+    if guarded.has("contested"):
+        yield (
+            "- Contested is a question: the same place was rewritten, which is often right. "
+            "If the change is still needed, make it in a new pull request."
+        )
+    if doubted := doubts(standing_in(guarded.audit)):
+        yield f"- Take a look: {doubted}. If that needs a change, make it in a new pull request."
+    if guarded.acceptable:
+        yield (
+            "- `/gantry accept KEY REASON`, on the merged pull request, records that one is meant; "
+            "without a key, all of them."
+        )
+
+
+def _not_checked(guarded: GuardResult) -> str:
+    skipped = guarded.audit.skipped
+    items = (f"- {code(key_of_skipped(one))} {inline(clip(one.reason, 300))}" for one in skipped)
+    listing = fit_items(items, len(skipped), _LIST_BYTES, "item")
+    return f"**Not checked**\n\n{listing}" if skipped else ""
+
+
+def _config_notes(guarded: GuardResult) -> Iterator[str]:
+    if guarded.mode == "observe" and guarded.conclusion != "success":
+        yield "The config sets `proof.mode: observe`, so this check doesn't fail."
+    if guarded.config_error:
+        yield "**The config on the base branch can't be used**, so the defaults applied:"
+        yield fenced(clip(guarded.config_error, 1_000))
+
+
+def _scope(guarded: GuardResult) -> str:
+    commit = guarded.links.commit
+    return (
+        f"{code(clip(guarded.names['branch'], 100))} was merged, and took {_base(guarded)} from "
+        f"{commit(guarded.audit.base)} to {commit(guarded.audit.head)}. That is compared with what "
+        "it should have brought. The proof compares text and runs no code."
+    )
+
+
+def _base(guarded: GuardResult) -> str:
+    return code(clip(guarded.names["main"], 100))
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
