@@ -2,6 +2,8 @@
 
 python -m benchmarks.audit_sweep CLONE [AUDIT_OPTION...]
 
+With `--commits`, it sweeps the history of HEAD, beside `git log -p --first-parent`.
+
 Memory is the peak, over the whole process tree, of Linux's proportional set size: a page that
 several processes share counts once.
 """
@@ -58,12 +60,16 @@ def measure(*command: str | Path, statuses: tuple[int, ...] = (0,)) -> Cost:
 
 
 def main(clone: str, *options: str) -> None:
-    count = ["git", "-C", clone, "rev-list", "--count", "--merges", *SAME_COMMITS]
-    print(f"{int(subprocess.check_output(count)):,} merges, {os.cpu_count()} cores")
-    git = measure("git", "-C", clone, "log", "--merges", "--remerge-diff", *SAME_COMMITS)
-    print(f"git log --remerge-diff {git}", flush=True)
+    if "--commits" in options:
+        swept, shown, options = ("HEAD",), ("-p", "--first-parent"), (*options, "HEAD")
+    else:
+        swept, shown = ("--merges", *SAME_COMMITS), ("--remerge-diff",)
+    count = subprocess.check_output(["git", "-C", clone, "rev-list", "--count", *swept])
+    print(f"{int(count):,} commits, {os.cpu_count()} cores")
+    git = measure("git", "-C", clone, "log", *shown, *swept)
+    print(f"git log            {git}", flush=True)
     gantry = measure(GANTRY, "audit", "--all", "--repo", clone, *options, statuses=(0, 1))
-    print(f"gantry audit --all     {gantry}")
+    print(f"gantry audit --all {gantry}")
     print(f"ratio {gantry.seconds / git.seconds:.2f}")
 
 
