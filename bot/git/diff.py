@@ -66,10 +66,13 @@ class FileChange(NamedTuple):
         return self.patch.count(b"\n@@ ")
 
     def adds_any(self, texts: Set[bytes]) -> bool:
-        """Whether some added line is one of `texts`, apart from the space around it."""
+        return bool(self.added_among(texts))
+
+    def added_among(self, texts: Set[bytes]) -> list[bytes]:
+        """The added lines that are among `texts`, without the space around them."""
         if len(texts) <= _FEW_TEXTS and not any(text in self.patch for text in texts):
-            return False
-        return not texts.isdisjoint(map(bytes.strip, _ADDED.findall(self.patch)))
+            return []
+        return [text for text in map(bytes.strip, _ADDED.findall(self.patch)) if text in texts]
 
     def pieces(self) -> Iterator[tuple[Span, list[bytes]]]:
         """Each span with its lines, which start with `-` or `+`."""

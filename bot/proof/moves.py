@@ -13,7 +13,7 @@ it (`with_carried_edits`), or it would look lost itself.
 """
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -23,6 +23,7 @@ from bot.proof.model import SIDES, Side, other_side
 from bot.proof.text.compare import AbsentHunk, Comparison, compare
 from bot.proof.text.hunks import Hunk
 from bot.proof.text.moved_code import (
+    AddedLines,
     ChangedFile,
     Destination,
     find_destinations,
@@ -30,6 +31,8 @@ from bot.proof.text.moved_code import (
     may_have_moved,
 )
 from bot.proof.text.reapply import LineEdit
+
+_MOST_COPIES = 200  # A line that is more common than this is no use for finding a place.
 
 CarriedEdits = Mapping[tuple[Side, str], Sequence[LineEdit]]  # By the moving side, and its file.
 
@@ -146,12 +149,8 @@ def _destinations(
         for one in candidates
         for source_index in lines_to_search_for(one.hunk, one.source)
     }
-    added_lines = defaultdict(list)
     candidate_files = side.candidate_files(one.source.path for one in candidates) if texts else []
-    for target in _targets(trees, candidate_files, texts):
-        for index in sorted(target.changed):
-            if target.texts[index] in texts:
-                added_lines[target.texts[index]].append((target, index))
+    added_lines = _added_lines(trees, candidate_files, texts)
     found = {
         one.hunk: [
             p
@@ -163,14 +162,21 @@ def _destinations(
     return {hunk: places for hunk, places in found.items() if places}
 
 
-def _targets(
-    trees: MergeTrees, changes: Iterable[FileChange], texts: set[bytes]
-) -> Iterator[ChangedFile]:
-    """The files that gained one of `texts`."""
-    for change in changes:
-        if change.adds_any(texts):
+def _added_lines(trees: MergeTrees, changes: Iterable[FileChange], texts: set[bytes]) -> AddedLines:
+    """Where `texts` were added, less the common ones. Only the files that gained one are read."""
+    gains = [(change, change.added_among(texts)) for change in changes]
+    copies = Counter(text for _, gained in gains for text in gained)
+    rare = {text for text, count in copies.items() if count <= _MOST_COPIES}
+    added_lines = defaultdict(list)
+    for change, gained in gains:
+        if not rare.isdisjoint(gained):
             added = (range(span.new_start, span.new_end) for span in change.spans)
-            yield ChangedFile(change.path, trees.text(change.new) or (), frozenset().union(*added))
+            lines = trees.text(change.new) or ()
+            target = ChangedFile(change.path, lines, frozenset().union(*added))
+            for index in sorted(target.changed):
+                if target.texts[index] in rare:
+                    added_lines[target.texts[index]].append((target, index))
+    return added_lines
 
 
 def _is_same_place(candidate: _MaybeMoved, place: Destination) -> bool:

@@ -31,7 +31,6 @@ _FEWEST_BYTES = 20
 _SURE_LINES = 4  # This many matching lines are never taken for boilerplate.
 _FEWEST_ROUGH_LINES = 3  # For code that changed as it moved.
 _SEARCH_RADIUS = 100  # How many lines from its place a line edited in place is looked for.
-_MOST_COPIES = 200  # A line that is more common than this is no use for finding a place.
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +112,7 @@ def find_destinations(
     alignments = dict.fromkeys(
         (target, index - source_index)
         for source_index in lines_to_search_for(hunk, source)
-        if len(hits := added_lines.get(source.texts[source_index], ())) <= _MOST_COPIES
-        for target, index in hits
+        for target, index in added_lines.get(source.texts[source_index], ())
     )
 
     def matches(matcher: _Matcher) -> list[Destination]:
