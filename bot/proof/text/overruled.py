@@ -47,12 +47,13 @@ def find_overruled(
     if not disputed:
         return {}
     file = Window(base, 0, len(base), find_regions(windows), 0, tuple(result))
-    origins = _origins(file, disputed)
-    in_file = _Versions(file, origins)
+    in_base = _Version(base)
+    origins = _origins(file, in_base, disputed)
+    in_file = _Versions(file, in_base, origins)
     reported = {(hunk.side, text) for hunk in settled for text in in_file.texts(hunk)}
     found = {}
     for window in disputed:
-        in_window = _Versions(window, origins)
+        in_window = _Versions(window, _Version(base[window.start : window.end]), origins)
         for hunk in window.hunks:
             texts = [text for text in in_file.texts(hunk) if (hunk.side, text) not in reported]
             if texts and (loss := next(_losses(hunk, texts, in_window, in_file), None)):
@@ -85,7 +86,7 @@ def _losses(
             yield Overruled("indentation", in_file.line_of(text))
 
 
-def _origins(file: Window, disputed: Sequence[Window]) -> dict[bytes, bytes]:
+def _origins(file: Window, base: "_Version", disputed: Sequence[Window]) -> dict[bytes, bytes]:
     """The base's text for each line that a side edited, if the other has that line just once.
 
     If the other side deleted it, or has both forms, the two are better taken as different lines.
@@ -93,21 +94,21 @@ def _origins(file: Window, disputed: Sequence[Window]) -> dict[bytes, bytes]:
     found = {side: list(_edits(file, disputed, side)) for side in SIDES}
     if not any(found.values()):
         return {}
-    base = Counter(stripped(file.base))
-    counts = {side: Counter(stripped(file.version(side))) for side in SIDES}
+    sides = {side: _SideVersion(file, base, side) for side in SIDES}
     edits = {
         side: {
             edited: text
             for text, edited in found[side]
-            if edited not in base and counts[side][edited] == 1
+            if not base.count(edited) and sides[side].count(edited) == 1
         }
         for side in SIDES
     }
     origins: dict[bytes, bytes] = {}
     for side in SIDES:
-        others, also_edited = counts[other_side(side)], set(edits[other_side(side)].values())
+        other, also_edited = sides[other_side(side)], set(edits[other_side(side)].values())
         for edited, text in edits[side].items():
-            if text in also_edited or (others[text] >= base[text]) != (edited in others):
+            has_old, has_new = other.count(text) >= base.count(text), other.count(edited) > 0
+            if text in also_edited or has_old != has_new:
                 origins[edited] = min(text, origins.get(edited, text))
     return origins
 
@@ -131,13 +132,16 @@ def _matching(hunks: Sequence[Hunk]) -> LineMatching:
 class _Version:
     """Where each text stands. An edited line goes by the text that `origins` gives it."""
 
-    def __init__(self, lines: Iterable[bytes], origins: Mapping[bytes, bytes]) -> None:
-        self._lines, self._origins = list(lines), origins
+    def __init__(self, lines: Lines, origins: Mapping[bytes, bytes] = {}) -> None:
+        self._lines, self._origins = lines, origins
         self._places: dict[bytes, list[int]] = {}
 
     @lazy
     def _texts(self) -> list[bytes]:
-        texts = list(map(bytes.strip, self._lines))
+        return self._texts_of(self._lines)
+
+    def _texts_of(self, lines: Iterable[bytes]) -> list[bytes]:
+        texts = list(map(bytes.strip, lines))
         return list(map(self._origins.get, texts, texts)) if self._origins else texts
 
     @lazy
@@ -173,13 +177,40 @@ class _Version:
             yield from self._texts[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
 
 
+class _SideVersion(_Version):
+    """The base's version with one side's hunks. Only their lines are stripped and counted again."""
+
+    def __init__(
+        self, window: Window, base: _Version, side: Side, origins: Mapping[bytes, bytes] = {}
+    ) -> None:
+        super().__init__(list(window.version(side)), origins)
+        self._start, self._base = window.start, base
+        self._hunks = [hunk for hunk in window.hunks if hunk.side == side]
+
+    @lazy
+    def _texts(self) -> list[bytes]:
+        texts, position = [], 0
+        for hunk in self._hunks:
+            texts += self._base._texts[position : hunk.start - self._start]
+            texts += self._texts_of(hunk.new)
+            position = hunk.end - self._start
+        return texts + self._base._texts[position:]
+
+    @lazy
+    def _counts(self) -> Counter[bytes]:
+        counts = self._base._counts.copy()
+        counts.update(self._texts_of(line for hunk in self._hunks for line in hunk.new))
+        counts.subtract(line.strip() for hunk in self._hunks for line in hunk.old)
+        return counts
+
+
 class _Versions:
     """A window's lines in the base, on both sides and in the result."""
 
-    def __init__(self, window: Window, origins: Mapping[bytes, bytes]) -> None:
+    def __init__(self, window: Window, base: _Version, origins: Mapping[bytes, bytes]) -> None:
         self._at, self._origins = window.at, origins
-        self.base = _Version(window.version(None), origins)
-        self._sides = {side: _Version(window.version(side), origins) for side in SIDES}
+        self.base = base  # It has no edited line, so it needs no `origins`.
+        self._sides = {side: _SideVersion(window, base, side, origins) for side in SIDES}
         self._result = _Version(window.found, origins)
 
     def texts(self, hunk: Hunk) -> list[bytes]:
