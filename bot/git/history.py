@@ -63,10 +63,14 @@ def merges_in(repo: Repo, revisions: Sequence[str]) -> list[str]:
     return repo.text("rev-list", "--merges", "--stdin", stdin=newline_joined(revisions)).split()
 
 
-def commits_in(repo: Repo, revisions: Sequence[str]) -> list[str]:
-    """The commits that `revisions` select, newest first. A root has nothing before it to lose."""
-    listing = newline_joined(revisions)
-    return repo.text("rev-list", "--min-parents=1", "--stdin", stdin=listing).split()
+def parent_counts(repo: Repo, revisions: Sequence[str]) -> dict[str, int]:
+    """The commits that `revisions` select, newest first, each with its number of parents.
+
+    Roots are left out, since they have nothing before them to lose.
+    """
+    options = ("--min-parents=1", "--parents", "--stdin")
+    listing = repo.text("rev-list", *options, stdin=newline_joined(revisions))
+    return {row.partition(" ")[0]: row.count(" ") for row in listing.splitlines()}
 
 
 def common_ancestor(repo: Repo, one: str, other: str) -> str | None:

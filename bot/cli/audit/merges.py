@@ -20,7 +20,7 @@ from bot.cli.audit.common import (
 from bot.cli.common import BadInput
 from bot.git.branches import all_tips, branch_tips
 from bot.git.commits import read_commit
-from bot.git.history import commits_in, merges_in, shallow_ends
+from bot.git.history import parent_counts, shallow_ends
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.audit import Described, audit_merges
@@ -48,6 +48,7 @@ class _Selection:
     shallow_ends: list[str]
     sweeps: list[list[str]]  # The revisions of each.
     noun: str
+    passed_over: int  # The ordinary commits of a sweep that takes only merges.
 
 
 @dataclass
@@ -87,11 +88,12 @@ def _select(repo: Repo, revisions: Sequence[str], sweep_all: bool, ordinary: boo
         sweeps, named = [*sweeps, named if revisions else all_tips(repo)], []
     elif not revisions:
         named = [named_commit(repo, "HEAD")]
-    select = commits_in if ordinary else merges_in
-    swept = [commit for sweep in sweeps for commit in select(repo, sweep)]
+    swept = {commit: n for sweep in sweeps for commit, n in parent_counts(repo, sweep).items()}
+    taken = [commit for commit, parents in swept.items() if ordinary or parents > 1]
+    commits = list(dict.fromkeys(named + taken))
     cut = {commit: None for sweep in sweeps for commit in shallow_ends(repo, sweep)}
     noun = "commit" if ordinary or named else "merge"
-    return _Selection(list(dict.fromkeys(named + swept)), set(named), list(cut), sweeps, noun)
+    return _Selection(commits, set(named), list(cut), sweeps, noun, len(swept.keys() - commits))
 
 
 def _range(repo: Repo, typed: str) -> list[str]:
@@ -186,15 +188,10 @@ def _print_text(
                 click.echo()
     if selection.sweeps:
         lines = list(map(skipped_line, totals.skipped))
-        if not options.commits and (passed_over := _passed_over(repo, selection)):
-            lines.append(merges_only_line(passed_over))
+        if selection.passed_over:
+            lines.append(merges_only_line(selection.passed_over))
         counts = (totals.examined, totals.failing, len(totals.skipped), totals.doubted)
         show([*lines, sweep_line(*counts, selection.noun)])
-
-
-def _passed_over(repo: Repo, selection: _Selection) -> int:
-    swept = {commit for sweep in selection.sweeps for commit in commits_in(repo, sweep)}
-    return len(swept.difference(selection.commits))
 
 
 def _labels(
