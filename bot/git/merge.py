@@ -20,9 +20,14 @@ class AutoMerge:
     conflicted: frozenset[str]
     relocated: Mapping[str, str]  # Where a new file goes because its folder was renamed.
 
+    def cleanly_gives(self, tree: str) -> bool:
+        return self.is_clean and self.tree == tree
+
 
 def auto_merges(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[AutoMerge]:
     """Merge each pair of commits, all in one process."""
+    if not pairs:
+        return []
     requests = "".join(f"{one} {other}\n" for one, other in pairs).encode()
     options = ("--stdin", "-z", "--name-only", "--messages", "--allow-unrelated-histories")
     output = repo.run("merge-tree", *options, stdin=requests).stdout
@@ -36,6 +41,8 @@ def would_conflict(repo: Repo, ours: str, theirs: str) -> bool:
 
 def merge_bases(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[list[str]]:
     """The merge bases of each pair of commit ids, all from one process."""
+    if not pairs:
+        return []
     # For `A...B`, git prints B, A, and then each merge base behind a caret.
     listing = repo.text("rev-parse", *(f"{one}...{other}" for one, other in pairs))
     groups = re.findall(r"^\w+\n\w+((?:\n\^\w+)*)", listing, re.MULTILINE)

@@ -118,7 +118,7 @@ class _Auditor:
         stored = [read_commit(prover.objects, commit) for commit in commits]
         reasons = {one.commit: self._why_not_judged(prover, judge, one) for one in stored}
         merges = [one for one in stored if len(one.parents) > 1 and not reasons[one.commit]]
-        prover.merge_ahead([(merge.parents[0], merge.parents[1]) for merge in merges])
+        prover.merge_ahead(merges, all_bases=self.describes == "all")
         answers: list[MergeAudit | Skipped] = []
         for commit in stored:
             if reason := reasons[commit.commit]:

@@ -32,7 +32,7 @@ from itertools import groupby
 
 from pathspec import GitIgnoreSpec
 
-from bot.git.commits import read_commit, resolve
+from bot.git.commits import StoredCommit, read_commit, resolve
 from bot.git.diff import Differ, FileChange, changes_by_commit
 from bot.git.history import is_cut_short
 from bot.git.merge import AutoMerge, auto_merges, base_tree, merge_bases, with_base
@@ -99,7 +99,7 @@ class MergeAnalysis:
     objects: ObjectReader
     differ: Differ
     parents: Mapping[Side, str]
-    bases: Sequence[str]
+    bases: Sequence[str] | None  # None if they were not looked up ahead.
     auto: AutoMerge  # Git's own merge of the parents.
     result: str  # A tree.
     rules: Rules
@@ -107,7 +107,7 @@ class MergeAnalysis:
 
     @lazy
     def drafts(self) -> list[DraftFinding]:
-        if self.auto.is_clean and self.auto.tree == self.result:
+        if self.auto.cleanly_gives(self.result):
             return []
         resolver_changes = self.differ.changed_files(self.auto.tree, self.result)
         files = [
@@ -147,8 +147,10 @@ class MergeAnalysis:
 
     @lazy
     def _trees(self) -> MergeTrees:
-        base = base_tree(self.scratch, self.objects, self.bases)
-        return MergeTrees(self.objects, base, self.result)
+        bases = self.bases
+        if bases is None:
+            [bases] = merge_bases(self.scratch, [(self.parents["branch"], self.parents["main"])])
+        return MergeTrees(self.objects, base_tree(self.scratch, self.objects, bases), self.result)
 
     @lazy
     def _sides(self) -> dict[Side, SideChanges]:
@@ -245,13 +247,23 @@ class Prover:
     objects: ObjectReader
     differ: Differ
     rules: Rules
-    _merged: dict[object, tuple[Sequence[str], AutoMerge]] = field(default_factory=dict)
+    _merged: dict[object, AutoMerge] = field(default_factory=dict)
+    _bases: dict[object, Sequence[str]] = field(default_factory=dict)
 
-    def merge_ahead(self, pairs: Sequence[tuple[str, str]]) -> None:
-        """Have git merge many pairs of commits at once, for `analyse` to use in either order."""
-        if pairs:
-            found = merge_bases(self.scratch, pairs), auto_merges(self.scratch, pairs)
-            self._merged |= zip(map(frozenset, pairs), zip(*found, strict=True), strict=True)
+    def merge_ahead(self, merges: Sequence[StoredCommit], all_bases: bool = False) -> None:
+        """Have git redo many merges at once, for `analyse` to use with the parents in any order.
+
+        Most merges are just as git makes them. Only their counts need a base, hence `all_bases`.
+        """
+        pairs = [(merge.parents[0], merge.parents[1]) for merge in merges]
+        autos = auto_merges(self.scratch, pairs)
+        self._merged |= zip(map(frozenset, pairs), autos, strict=True)
+        wanted = [
+            pair
+            for pair, auto, merge in zip(pairs, autos, merges, strict=True)
+            if all_bases or not auto.cleanly_gives(merge.tree)
+        ]
+        self._bases |= zip(map(frozenset, wanted), merge_bases(self.scratch, wanted), strict=True)
 
     def analyse(self, branch: str, main: str, tree: str, base: Base | None = None) -> MergeAnalysis:
         """All are full ids."""
@@ -259,14 +271,15 @@ class Prover:
         key = (pair, base.commit, *base.files.items()) if base else frozenset(pair)
         if key not in self._merged:
             if base:
-                self._merged[key] = self._merge_from(base, branch, main)
+                self._bases[key], self._merged[key] = self._merge_from(base, branch, main)
             elif is_cut_short(self.scratch, branch, main):
                 raise GitError(SHALLOW)
             else:
-                self.merge_ahead([pair])
+                [self._merged[key]] = auto_merges(self.scratch, [pair])
         parents: dict[Side, str] = {"branch": branch, "main": main}
         shared = (self.scratch, self.objects, self.differ)
-        return MergeAnalysis(*shared, parents, *self._merged[key], tree, self.rules, base)
+        bases, auto = self._bases.get(key), self._merged[key]
+        return MergeAnalysis(*shared, parents, bases, auto, tree, self.rules, base)
 
     def tree_of(self, commit: str) -> str:
         return read_commit(self.objects, commit).tree
