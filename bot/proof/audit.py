@@ -47,7 +47,7 @@ from bot.proof.repair import write_repair_commit
 
 Described = Literal["all", "with findings", "none"]
 
-_LONG_SWEEP = 200  # Merges. From here on, a commit graph and worker processes pay for themselves.
+LONG_HISTORY = 200  # Commits. From here on, a commit graph and worker processes pay for themselves.
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PARTIAL = "The clone is partial and lacks objects that this merge needs; clone without `--filter`."
 _LARGEST_BATCH = 128  # Git keeps every object that it parses, so its memory grows with a batch.
@@ -78,7 +78,7 @@ def audit_merges(
         commit if _FULL_ID.fullmatch(commit) else resolve_or_raise(repo, commit)
         for commit in commits
     ]
-    is_long = len(ids) >= _LONG_SWEEP
+    is_long = len(ids) >= LONG_HISTORY
     with objects_only_repo(repo) as shared:
         if is_long:
             write_commit_graph(shared, ids)
@@ -114,8 +114,8 @@ class _Auditor:
             return [Skipped(commits[0], cause)]
 
     def _audit_batch(self, prover: Prover, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
-        judge = CommitJudge(prover)
         stored = [read_commit(prover.objects, commit) for commit in commits]
+        judge = CommitJudge(prover, [one for one in stored if len(one.parents) == 1])
         reasons = {one.commit: self._why_not_judged(prover, judge, one) for one in stored}
         merges = [one for one in stored if len(one.parents) > 1 and not reasons[one.commit]]
         prover.merge_ahead(merges, all_bases=self.describes == "all")

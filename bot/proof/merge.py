@@ -57,6 +57,7 @@ from bot.proof.model import (
     other_side,
 )
 from bot.proof.repair import compatible_repairs, write_repaired_tree
+from bot.proof.subtrees import is_subtree_merge
 
 SHALLOW = "The clone is shallow and lacks the merge base; `git fetch --unshallow` gets it."
 NO_RULES = Rules()
@@ -104,10 +105,12 @@ class MergeAnalysis:
     result: str  # A tree.
     rules: Rules
     base: Base | None = None  # If given, `bases` holds one made-up commit with its files.
+    # By merge bases. To merge dozens of them takes seconds, so a `Prover` shares these.
+    base_trees: dict[object, str] = field(default_factory=dict)
 
     @lazy
     def drafts(self) -> list[DraftFinding]:
-        if self.auto.cleanly_gives(self.result):
+        if self.auto.cleanly_gives(self.result) or self._is_subtree_merge():
             return []
         resolver_changes = self.differ.changed_files(self.auto.tree, self.result)
         files = [
@@ -147,10 +150,12 @@ class MergeAnalysis:
 
     @lazy
     def _trees(self) -> MergeTrees:
-        bases = self.bases
+        pair, bases = (self.parents["branch"], self.parents["main"]), self.bases
         if bases is None:
-            [bases] = merge_bases(self.scratch, [(self.parents["branch"], self.parents["main"])])
-        return MergeTrees(self.objects, base_tree(self.scratch, self.objects, bases), self.result)
+            [bases] = merge_bases(self.scratch, [pair])
+        if (key := tuple(bases)) not in self.base_trees:
+            self.base_trees[key] = base_tree(self.scratch, self.objects, bases)
+        return MergeTrees(self.objects, self.base_trees[key], self.result)
 
     @lazy
     def _sides(self) -> dict[Side, SideChanges]:
@@ -159,6 +164,13 @@ class MergeAnalysis:
             for side in SIDES
             for parent in [read_commit(self.objects, self.parents[side])]
         }
+
+    def _is_subtree_merge(self) -> bool:
+        trees = [side.tree for side in self._sides.values()]
+        return any(
+            is_subtree_merge(self.scratch, self.objects, self._trees.base, *order, self.result)
+            for order in ((trees[0], trees[1]), (trees[1], trees[0]))
+        )
 
     def _is_counted(self, change: FileChange) -> bool:
         patterns = (self.rules.ignore, self.rules.generated)
@@ -249,6 +261,7 @@ class Prover:
     rules: Rules
     _merged: dict[object, AutoMerge] = field(default_factory=dict)
     _bases: dict[object, Sequence[str]] = field(default_factory=dict)
+    _base_trees: dict[object, str] = field(default_factory=dict)
 
     def merge_ahead(self, merges: Sequence[StoredCommit], all_bases: bool = False) -> None:
         """Have git redo many merges at once, for `analyse` to use with the parents in any order.
@@ -276,10 +289,13 @@ class Prover:
                 raise GitError(SHALLOW)
             else:
                 [self._merged[key]] = auto_merges(self.scratch, [pair])
+                [self._bases[key]] = merge_bases(self.scratch, [pair])
         parents: dict[Side, str] = {"branch": branch, "main": main}
         shared = (self.scratch, self.objects, self.differ)
         bases, auto = self._bases.get(key), self._merged[key]
-        return MergeAnalysis(*shared, parents, bases, auto, tree, self.rules, base)
+        return MergeAnalysis(
+            *shared, parents, bases, auto, tree, self.rules, base, self._base_trees
+        )
 
     def tree_of(self, commit: str) -> str:
         return read_commit(self.objects, commit).tree

@@ -277,6 +277,18 @@ def test_a_stale_commit_is_found_without_the_old_head_and_repaired_at_the_head(c
     assert (Audit(checkout).status, Audit(checkout).cleared) == (0, ["mended"] * 2)
 
 
+def test_a_stale_copy_that_is_committed_in_parts_is_repaired_whole(checkout):
+    checkout.commit("Start", {"app.txt": text(), "a": "old a\n", "b": "old b\n"})
+    checkout.commit("Fix a and b", {"a": "new a\n", "b": "new b\n"})
+    checkout.commit("Fix line five", {"app.txt": text(l5="fixed")})
+    checkout.git("switch", "-q", "-c", "topic")
+    checkout.commit("Part one", {"app.txt": text(l25="feature"), "a": "old a\n"})
+    checkout.commit("Part two", {"b": "old b\n"})
+    audit = Audit(checkout)
+    assert audit.standing == [("commit", "dropped")] * 3
+    assert checkout.git("diff", "--name-only", "main", audit.repair) == "app.txt"
+
+
 def test_a_colleague_who_mends_a_stale_commit_undoes_nothing(checkout):
     stale_commit(checkout)
     checkout.commit("Mend", {"app.txt": FAITHFUL, "runbook.md": "How to recover\n"})

@@ -123,3 +123,23 @@ def test_a_long_sweep_in_processes_gives_the_same_answers_in_order(checkout):
     answers = list(audit_merges(checkout.repo, commits, describes="none", may_fork=True))
     assert [answer.commit for answer in answers] == commits
     assert [a.proof.findings for a in answers] == [bad.proof.findings, *[()] * 99] * 2
+
+
+def test_a_subtree_merge_pairs_no_files_of_the_two_projects(checkout):
+    def files(**edits):
+        return {"Makefile": edited(numbered(30, "tool"), **edits), "README": "A tool\n"}
+
+    def within(inner):
+        own = {"Makefile": numbered(30, "app"), "README": "An app\n"}
+        return own | {f"vendor/tool/{name}": content for name, content in inner.items()}
+
+    first = store(checkout, files())
+    app = store(checkout, {"Makefile": numbered(30, "app"), "README": "An app\n"})
+    added = store(checkout, within(files()), app, first)
+    patched = store(checkout, within(files(at20="ours")), added)
+    second = store(checkout, files(at3="theirs"), first)
+    checkout.git("reset", "-q", "--hard", patched)
+    checkout.git("merge", "-q", "-Xsubtree=vendor/tool", "--no-edit", second)
+    assert not prove(checkout.repo, app, first, added).findings
+    assert not prove(checkout.repo, patched, second, "HEAD").findings
+    assert prove(checkout.repo, patched, second, store(checkout, within(files(at3="x")))).failures

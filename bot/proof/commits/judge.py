@@ -1,6 +1,6 @@
 """Give an ordinary commit to the proof, from the base that it names or that `stale` infers."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bot.git.commits import StoredCommit
@@ -8,10 +8,13 @@ from bot.proof.commits.messages import sources_in
 from bot.proof.commits.stale import RECENT, IsOwn, StaleCopy, find_stale_copy
 from bot.proof.commits.steps import Steps
 from bot.proof.merge import MergeAnalysis, Prover
-from bot.proof.model import Base, CommitSummary, Finding
+from bot.proof.model import Base, CommitSummary, Finding, MergeAudit
 from bot.proof.replays import as_question, failures_not_rewritten
 
 SHALLOW_COMMIT = "The clone is shallow and lacks what came before; `git fetch --unshallow` gets it."
+_READ_AHEAD = 32  # Commits.
+_STALE = "The commit holds an older copy, from before this change."
+_UNEXPLAINED = "The commit undoes it, and doesn't say that it means to."
 
 
 @dataclass(frozen=True)
@@ -22,9 +25,14 @@ class JudgedCommit:
 
 
 class CommitJudge:
-    def __init__(self, prover: Prover) -> None:
+    def __init__(self, prover: Prover, upcoming: Sequence[StoredCommit] = ()) -> None:
+        """`upcoming` commits will be judged in this order, so their diffs are read in bulk."""
         self._prover = prover
         self._steps = Steps(prover.objects, prover.differ)
+        self._groups = {
+            upcoming[start].commit: upcoming[start : start + _READ_AHEAD]
+            for start in range(0, len(upcoming), _READ_AHEAD)
+        }
 
     def is_cut_short(self, commit: StoredCommit) -> bool:
         """Whether a shallow clone hides steps that it is likely to have undone."""
@@ -38,6 +46,7 @@ class CommitJudge:
 
     def judge(self, commit: StoredCommit, is_own: IsOwn) -> JudgedCommit | None:
         """None if it is no cherry-pick, and holds no stale copy."""
+        self._steps.read_patches(self._groups.get(commit.commit, ()))
         if not (step := self._steps.of(commit)):
             return None
         if source := self._source(commit):
@@ -67,11 +76,22 @@ def _lost_to_copy(analysis: MergeAnalysis, copy: StaleCopy) -> Iterable[Finding]
         if finding.verdict != "dropped":
             yield finding
         elif copy.is_certain:
-            yield replace(
-                finding, reason="The commit holds an older copy, from before this change."
-            )
+            yield replace(finding, reason=_STALE)
         else:
-            yield as_question(finding, "The commit undoes it, and doesn't say that it means to.")
+            yield as_question(finding, _UNEXPLAINED)
+
+
+def with_shared_evidence(audits: Sequence[MergeAudit]) -> Iterator[MergeAudit]:
+    """One stale copy may be committed in parts. What one part surely undid, the others did too."""
+    findings = (finding for audit in audits for finding in audit.proof.findings)
+    undone = {commit for one in findings if one.reason == _STALE for commit in one.commits}
+
+    def confirmed(finding: Finding) -> Finding:
+        is_sure = finding.reason == _UNEXPLAINED and not undone.isdisjoint(finding.commits)
+        return replace(finding, verdict="dropped", reason=_STALE) if is_sure else finding
+
+    for audit in audits:
+        yield replace(audit, proof=audit.proof.only(map(confirmed, audit.proof.findings)))
 
 
 def _is_meant(finding: Finding, meant: Collection[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from bot.git.commits import StoredCommit, read_commit
@@ -32,10 +32,18 @@ class Steps:
 
     def before(self, commit: StoredCommit) -> Iterator[Step]:
         """Newest first, down to the root commit or the end of a shallow clone."""
-        while commit.parents and (parent := self.commit(commit.parents[0])):
-            if step := self.of(parent):
-                yield step
-            commit = parent
+        while commit.parents and (step := self._steps.get(commit.parents[0]) or self._last(commit)):
+            yield step
+            commit = step.commit
+
+    def _last(self, commit: StoredCommit) -> Step | None:
+        parent = self.commit(commit.parents[0])
+        return parent and self.of(parent)
+
+    def read_patches(self, commits: Iterable[StoredCommit]) -> None:
+        """One request for many commits' edits costs far less than one for each."""
+        changes = (step.changes.values() for step in map(self.of, commits) if step)
+        self.differ.with_patches([one for some in changes for one in some if one.status == "M"])
 
     def of(self, commit: StoredCommit) -> Step | None:
         """None for a commit without a parent in this clone."""

@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from bot.git.commits import GANTRY, Identity
+from bot.git.history import write_commit_graph
 from bot.git.patches import HunkText, edits_in
 from bot.git.repo import Repo
-from bot.proof.audit import Described
+from bot.proof.audit import LONG_HISTORY, Described
 from bot.proof.merge import open_prover, resolve_or_raise
 from bot.proof.model import Finding, Rules, Skipped
 from bot.proof.pull_request.history import PullRequestHistory
@@ -55,6 +56,8 @@ def audit_pull_request(
     clearances = {clearance.key: clearance for clearance in (*filter(trusts, trailers), *accepted)}
     judged, skipped = [], []
     with open_prover(repo, rules) as prover:
+        if len(history.entries) >= LONG_HISTORY:
+            write_commit_graph(prover.scratch, [base, head])
         for found in find_losses(history, prover, describes):
             if isinstance(found, Skipped):
                 skipped.append(found)

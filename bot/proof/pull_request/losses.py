@@ -7,6 +7,7 @@ from dataclasses import replace
 from bot.git.history import shallow_ends
 from bot.git.repo import GitError
 from bot.proof.audit import Described, audit_merges
+from bot.proof.commits.judge import with_shared_evidence
 from bot.proof.merge import Prover
 from bot.proof.model import MergeAudit, Skipped
 from bot.proof.pull_request.history import PullRequestHistory
@@ -38,7 +39,8 @@ def find_losses(
     ordinary = [c for c in entries if len(entries[c].parents) == 1 and c not in reverting]
     commits = audit(ordinary, "none" if describes == "none" else "with findings")
     yield from (one for one in commits if isinstance(one, Skipped))
-    yield from _beyond(_audited(commits), [one for one in rebases if isinstance(one, JudgedMerge)])
+    judged_rebases = [one for one in rebases if isinstance(one, JudgedMerge)]
+    yield from _beyond(with_shared_evidence(_audited(commits)), judged_rebases)
 
 
 def _audited(answers: Iterable[MergeAudit | Skipped]) -> list[MergeAudit]:

@@ -21,6 +21,7 @@ from bot.proof.pull_request.model import LOSSES, Clearance, JudgedMerge
 # Each may cost a proof. A change that was restored later than this and then rewritten stays
 # `contested`.
 _COMMITS_SEARCHED_FOR_A_MEND = 20
+_MOST_DESTINATIONS = 10  # A line that more files gained tells nothing of where code went.
 _WORD = re.compile(rb"\w+")
 
 _Outcome = tuple[Finding, Clearance | None]
@@ -131,7 +132,7 @@ class _Recheck:
         audit, tip = self._audit, self._history.base
         if audit.base:
             return _by_key(self._analyse(tip))
-        start = common_ancestor(self._history.repo, audit.branch, audit.main)
+        start = common_ancestor(self._prover.scratch, audit.branch, audit.main)
         return _by_key(self._analyse(tip, start, onto=audit.main)) if start else {}
 
     @lazy
@@ -155,7 +156,7 @@ class _Recheck:
         for entry in islice(later, _COMMITS_SEARCHED_FOR_A_MEND):
             added, removed = self._words_in(entry, paths)
             may_mend = any(new & added or old & removed or not (new or old) for new, old in words)
-            if may_mend and is_ancestor(history.repo, merge, entry.commit):
+            if may_mend and is_ancestor(self._prover.scratch, merge, entry.commit):
                 standing = _by_key(self._analyse(entry.commit))
                 mends = {one.key: entry.commit for one in lost if one.key not in standing} | mends
         return mends
@@ -182,22 +183,25 @@ class _Recheck:
             paths |= {*draft.file.names, draft.path, (draft.moved_to or draft).path}
             for lines in (draft.hunk.old, draft.hunk.new) if draft.hunk else ():
                 if longest := max(map(bytes.strip, lines), key=len, default=b""):
-                    paths.update(self._history.paths_adding(longest))
+                    gaining = self._history.paths_adding(longest)
+                    paths.update(gaining if len(gaining) <= _MOST_DESTINATIONS else ())
         return paths
 
     def _analyse(self, commit: str, branch: str = "", onto: str = "") -> MergeAnalysis:
         """Judge `commit` as the result, in those files alone.
 
         Its other files differ more the longer the pull request is, and would cost that much for
-        each merge. If one of those files is gone, it may have any name, so all are read.
+        each merge.
         """
         prover = self._prover
         tree, start = prover.tree_of(commit), prover.tree_of(onto or self._audit.commit)
         entries = ((path, prover.objects.file(tree, path)) for path in self._paths)
         changes = {p: entry for p, entry in entries if entry != prover.objects.file(start, p)}
-        if all(changes.values()):
-            tree = write_tree(prover.scratch, prover.objects, start, changes) if changes else start
-        return self._analysis(branch or self._audit.branch, tree)
+        if not all(changes.values()):  # A file that is gone may have another name.
+            renamed = prover.differ.changed_files(start, tree)
+            changes |= {one.path: one.new for one in renamed if one.old_path in changes}
+        narrowed = write_tree(prover.scratch, prover.objects, start, changes) if changes else start
+        return self._analysis(branch or self._audit.branch, narrowed)
 
     def _analysis(self, branch: str, tree: str) -> MergeAnalysis:
         if (branch, tree) not in self._analyses:

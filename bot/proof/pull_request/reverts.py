@@ -52,7 +52,7 @@ def find_reverts(
         later = history.touching(paths[: (len(paths) + 1) // 2], merge.commit)
         found += [entry for entry in later if entry not in found and undoes(entry, merge)]
         for entry in found:
-            if is_ancestor(repo, merge.commit, entry.commit):
+            if is_ancestor(prover.scratch, merge.commit, entry.commit):
                 revert = _judge(history, prover, entry, merge)
                 if revert.audit.proof.findings:
                     yield revert
