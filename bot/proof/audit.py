@@ -51,6 +51,7 @@ LONG_HISTORY = 200  # Commits. From here on, a commit graph and worker processes
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PARTIAL = "The clone is partial and lacks objects that this merge needs; clone without `--filter`."
 _LARGEST_BATCH = 128  # Git keeps every object that it parses, so its memory grows with a batch.
+_LARGEST_ORDINARY_BATCH = 512  # Each batch also reads the steps before its oldest commit.
 _BATCHES_AHEAD = 8  # For each core. One slow batch must not leave the other cores idle.
 
 _Answer = TypeVar("_Answer")
@@ -87,7 +88,10 @@ def audit_merges(
         trunk = first_parents(shared, trunk_tip) if trunk_tip else frozenset()
         options = (repair, describes, ordinary)
         auditor = _Auditor(repo, shared, rules, tip, trunk, *options, is_shallow(repo))
-        yield from in_batches(auditor.audit, ids, in_processes=may_fork and is_long)
+        largest = _LARGEST_ORDINARY_BATCH if ordinary else _LARGEST_BATCH
+        yield from in_batches(
+            auditor.audit, ids, in_processes=may_fork and is_long, largest=largest
+        )
 
 
 @dataclass(frozen=True)
@@ -214,11 +218,15 @@ class _Auditor:
 
 
 def in_batches(
-    work: Callable[[Sequence[str]], list[_Answer]], items: Sequence[str], *, in_processes: bool
+    work: Callable[[Sequence[str]], list[_Answer]],
+    items: Sequence[str],
+    *,
+    in_processes: bool,
+    largest: int = _LARGEST_BATCH,
 ) -> Iterator[_Answer]:
     """Run `work` on batches of `items` in parallel, and yield its answers in order."""
     cores = _usable_cores()
-    size = min(_LARGEST_BATCH, len(items) // (4 * cores) + 1)
+    size = min(largest, len(items) // (4 * cores) + 1)
     pending: deque[Future[list[_Answer]]] = deque()
     pool: Executor = (
         ProcessPoolExecutor(cores, initializer=_start_worker)
