@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Side = Literal["main", "branch"]
-Verdict = Literal["dropped", "contested", "markers", "foreign", "generated"]
+Verdict = Literal["dropped", "contested", "markers", "foreign", "generated", "broken"]
 
 SIDES: tuple[Side, ...] = ("main", "branch")
-FAILURES: frozenset[Verdict] = frozenset({"dropped", "contested", "markers"})
+FAILURES: frozenset[Verdict] = frozenset({"dropped", "contested", "markers", "broken"})
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,18 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class UncheckedFile:
+    """A file in which a merge may have broken something, and which no parser could read."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Proof:
     counts: Mapping[Side, Counts] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    unchecked: tuple[UncheckedFile, ...] = ()
 
     @property
     def failures(self) -> tuple[Finding, ...]:
@@ -81,7 +90,7 @@ class Proof:
             side: Counts(counted.present, lost[side, "dropped"], lost[side, "contested"])
             for side, counted in self.counts.items()
         }
-        return Proof(counts, kept)
+        return Proof(counts, kept, self.unchecked)
 
 
 @dataclass(frozen=True)
