@@ -38,7 +38,7 @@ class Steps:
 
     def _last(self, commit: StoredCommit) -> Step | None:
         parent = self.commit(commit.parents[0])
-        return parent and self.of(parent)
+        return self.of(parent) if parent else None
 
     def read_patches(self, commits: Iterable[StoredCommit]) -> None:
         """One request for many commits' edits costs far less than one for each."""
