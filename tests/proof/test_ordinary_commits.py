@@ -106,6 +106,12 @@ def test_work_written_before_the_undone_commit_cannot_have_meant_it(started, yea
     assert verdicts(started) == [("app.txt", verdict)]
 
 
+def test_two_commits_that_come_to_one_small_edit_are_a_question(started):
+    tries = [{"app.txt": text(l5=f"line 5\nlog({what})")} for what in ("token", "len(token)")]
+    land_stale_tree(started, tries, {"app.txt": text(l25="feature")})
+    assert verdicts(started) == [("app.txt", "contested")]
+
+
 def test_a_commit_that_does_nothing_but_undo_is_a_question(started):
     for files in TWO_FIXES:
         started.commit("Fix", files)

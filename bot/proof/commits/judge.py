@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bot.git.commits import StoredCommit
+from bot.git.patches import edits_in
 from bot.proof.commits.messages import sources_in
 from bot.proof.commits.stale import RECENT, IsOwn, StaleCopy, find_stale_copy
 from bot.proof.commits.steps import Steps
@@ -12,6 +13,7 @@ from bot.proof.model import Base, CommitSummary, Finding, MergeAudit
 from bot.proof.replays import as_question, failures_not_rewritten
 
 SHALLOW_COMMIT = "The clone is shallow and lacks what came before; `git fetch --unshallow` gets it."
+_MANY_LINES = 8
 _READ_AHEAD = 32  # Commits.
 _STALE = "The commit holds an older copy, from before this change."
 _UNEXPLAINED = "The commit undoes it, and doesn't say that it means to."
@@ -70,15 +72,23 @@ class CommitJudge:
 
 
 def _lost_to_copy(analysis: MergeAnalysis, copy: StaleCopy) -> Iterable[Finding]:
-    for finding in analysis.findings():
-        if finding.side != "main" or _is_meant(finding, copy.meant):
-            continue
+    lost = [f for f in analysis.findings() if f.side == "main" and not _is_meant(f, copy.meant)]
+    is_certain = copy.predates or (copy.undoes_several and _is_more_than_one_edit(lost))
+    for finding in lost:
         if finding.verdict != "dropped":
             yield finding
-        elif copy.is_certain:
+        elif is_certain:
             yield replace(finding, reason=_STALE)
         else:
             yield as_question(finding, _UNEXPLAINED)
+
+
+def _is_more_than_one_edit(lost: Iterable[Finding]) -> bool:
+    """Steps that rework one line, or turn a flag on and off, come to one small edit in the end."""
+    dropped = [finding for finding in lost if finding.verdict == "dropped"]
+    edits = [edit for finding in dropped for edit in edits_in(finding.patch)]
+    lines = sum(len(edit.added) + len(edit.removed) for edit in edits)
+    return len({commit for one in dropped for commit in one.commits}) > 1 or lines >= _MANY_LINES
 
 
 def with_shared_evidence(audits: Sequence[MergeAudit]) -> Iterator[MergeAudit]:

@@ -33,7 +33,9 @@ class StaleCopy:
     base: Base
     undone: Sequence[StoredCommit]  # The steps that lost work, newest first.
     meant: Collection[str]  # Steps that the commit undoes on purpose.
-    is_certain: bool
+    # Either is strong evidence, and neither holds for a commit that does nothing but undo.
+    undoes_several: bool
+    predates: bool  # It was written before one of those steps, so it can't have meant to undo it.
 
 
 @dataclass(frozen=True)
@@ -90,11 +92,13 @@ class _Search:
         oldest |= {file.path: max(file.ages[-1], oldest.get(file.path, 0)) for file in pasted}
         files = {path: self._line[age].commit.parents[0] for path, age in oldest.items()}
         ages = sorted({age for file in old for age in file.ages if age <= oldest[file.path]})
+        telling = self._telling_steps(in_tree, pasted) if self._has_other_work(old) else []
         return StaleCopy(
             Base(self._commit.parents[0], files),
             undone=[self._line[age].commit for age in ages if not self._is_meant(age)],
             meant={self._line[age].commit.commit for age in ages if self._is_meant(age)},
-            is_certain=self._has_other_work(old) and self._is_no_slip(in_tree, pasted),
+            undoes_several=len(telling) > 1,
+            predates=any(map(self._was_written_before, telling)),
         )
 
     def _read_to(self, age: int) -> bool:
@@ -233,15 +237,16 @@ class _Search:
     def _has_other_work(self, old: Sequence[_OldFile]) -> bool:
         return len(old) < len(self._changes) or any(file.own.old != file.own.new for file in old)
 
-    def _is_no_slip(self, in_tree: Sequence[_OldFile], pasted: Sequence[_OldFile]) -> bool:
-        """Whether two steps are undone, or one that its author can't have known."""
+    def _telling_steps(
+        self, in_tree: Sequence[_OldFile], pasted: Sequence[_OldFile]
+    ) -> list[StoredCommit]:
+        """The undone steps that count as evidence."""
         telling = {age for file in in_tree for age in file.ages}
         for file in pasted:
             if self._age(file.path).is_clear:
                 is_run = len(file.ages) > 1 and file.brings_back
                 telling.update(age for age in file.ages if is_run or age < RECENT)
-        undone = [self._line[age].commit for age in telling if not self._is_meant(age)]
-        return len(undone) > 1 or any(map(self._was_written_before, undone))
+        return [self._line[age].commit for age in telling if not self._is_meant(age)]
 
     def _was_written_before(self, earlier: StoredCommit) -> bool:
         """An author knows their own work from when they wrote it, and others' once it lands."""
