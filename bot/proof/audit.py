@@ -67,13 +67,15 @@ def audit_merges(
     describes: Described = "all",
     may_fork: bool = False,
     ordinary: bool = False,
+    broken: bool = False,
 ) -> Iterator[MergeAudit | Skipped]:
     """Yield one answer for each commit, in order.
 
     The second parent is main's, unless only the first is in `main`'s first-parent history or,
     failing that, is its ancestor. A commit that is no merge is skipped, unless `ordinary` is set.
     `describes` says which merges get their counts and folded commits, which cost more than the
-    verdicts do. Only a caller without threads of its own should set `may_fork`.
+    verdicts do. Only a caller without threads of its own should set `may_fork`. With `broken`,
+    merges are also searched for broken code.
     """
     ids = [
         commit if _FULL_ID.fullmatch(commit) else resolve_or_raise(repo, commit)
@@ -86,7 +88,7 @@ def audit_merges(
         tip = main and resolve_or_raise(repo, main)
         trunk_tip = tip or (ordinary and resolve(repo, "HEAD"))
         trunk = first_parents(shared, trunk_tip) if trunk_tip else frozenset()
-        options = (repair, describes, ordinary)
+        options = (repair, describes, ordinary, broken)
         auditor = _Auditor(repo, shared, rules, tip, trunk, *options, is_shallow(repo))
         largest = _LARGEST_ORDINARY_BATCH if ordinary else _LARGEST_BATCH
         yield from in_batches(
@@ -104,6 +106,7 @@ class _Auditor:
     repair: bool
     describes: Described
     ordinary: bool
+    broken: bool
     is_shallow: bool
 
     def audit(self, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
@@ -150,11 +153,13 @@ class _Auditor:
         parents = self._sides(prover.scratch, *merge.parents)
         branch, main = parents["branch"], parents["main"]
         analysis = prover.analyse(branch, main, merge.tree)
-        if self._is_described(analysis.drafts):
+        broken = analysis.broken if self.broken else Proof()
+        if self._is_described(analysis.drafts or broken.findings):
             proof = analysis.proof()
             folded = tuple(starmap(CommitSummary, folded_commits(prover.scratch, branch, main)))
         else:
             proof, folded = Proof(findings=analysis.findings()), ()
+        proof = proof.plus(broken)
         repair = self._write_repair(analysis, proof.findings, "merge", merge.commit)
         return MergeAudit(merge.commit, merge.subject, branch, main, proof, folded, repair)
 

@@ -71,10 +71,14 @@ def prove(
     rules: Rules = NO_RULES,
     *,
     base: Base | None = None,
+    broken: bool = False,
 ) -> Proof:
-    """Account in `result` for all that `branch` and `main` changed since their (merge) base."""
+    """Account in `result` for all that `branch` and `main` changed since their (merge) base.
+
+    With `broken`, also search for code that is broken in the result and in neither parent.
+    """
     with _analyse(repo, branch, main, result, rules, base) as analysis:
-        return analysis.proof()
+        return analysis.proof().plus(analysis.broken) if broken else analysis.proof()
 
 
 def restore(
@@ -122,6 +126,13 @@ class MergeAnalysis:
         found += text_drafts(self._trees, files, self._sides)
         drafts = _demote_unworkable(self._trees, list(self._apply_rules(found)))
         return sorted(drafts, key=lambda draft: (draft.path, draft.line, draft.patch))
+
+    @lazy
+    def broken(self) -> Proof:
+        """What is broken in the result and in neither parent. Nothing else loads a parser."""
+        from bot.proof.broken.search import find_broken
+
+        return find_broken(self)
 
     def findings(self) -> tuple[Finding, ...]:
         return tuple(map(self.finding, self.drafts))

@@ -42,10 +42,10 @@ class Location:
 
 @dataclass(frozen=True)
 class Finding:
-    """One hunk that the result lacks, or lines in it that neither side wrote."""
+    """One hunk that the result lacks, lines in it that neither side wrote, or broken code."""
 
     key: str  # Made from the change's content alone, so it holds across later commits.
-    side: Side | None  # Whose change it is; None for `markers` and `foreign`.
+    side: Side | None  # Whose change it is; None for `markers`, `foreign` and `broken`.
     verdict: Verdict
     path: str
     line: int  # In the result, from 1.
@@ -91,6 +91,10 @@ class Proof:
             for side, counted in self.counts.items()
         }
         return Proof(counts, kept, self.unchecked)
+
+    def plus(self, other: "Proof") -> "Proof":
+        """With another search's findings and unchecked files. The counts stay."""
+        return Proof(self.counts, self.findings + other.findings, self.unchecked + other.unchecked)
 
 
 @dataclass(frozen=True)

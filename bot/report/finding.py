@@ -25,7 +25,14 @@ OUTCOMES: dict[str, str] = {
     "foreign": "Written during the merge, by neither side",
 }
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_VERDICTS: tuple[Verdict, ...] = ("markers", "dropped", "contested", "generated", "foreign")
+_VERDICTS: tuple[Verdict, ...] = (
+    "markers",
+    "dropped",
+    "broken",
+    "contested",
+    "generated",
+    "foreign",
+)
 
 _Item = TypeVar("_Item")
 
@@ -93,12 +100,16 @@ class FindingView:
     other: SideView | None  # The other side's change to the same lines.
     is_removal: bool = False  # Of what neither side touched.
     summary: str = ""  # Takes the place of headline and diffs, for a whole lock file.
+    is_broken: bool = False
 
     @classmethod
     def of(cls, finding: "Finding | FoldFinding", names: Names) -> Self:
         """`names` are already escaped for where they will stand."""
         side, found_at = finding.side, Location(finding.path, finding.line)
-        other = None
+        other, commits = None, finding.commits
+        is_broken = _status(finding) == "broken"
+        if is_broken:  # It belongs to no side: these are the commits that collided.
+            commits = tuple(dict.fromkeys((*commits, *finding.other_commits)))
         if side and finding.other_patch:
             other = SideView(names[other_side(side)], finding.other_commits, finding.other_patch)
         return cls(
@@ -108,10 +119,11 @@ class FindingView:
             reason=finding.reason,
             found_at=found_at,
             place=finding.moved_to or found_at,
-            change=SideView(side and names[side], finding.commits, finding.patch),
+            change=SideView(side and names[side], commits, finding.patch),
             other=other,
             is_removal=removes_untouched(finding),
             summary=finding.reason if isinstance(finding, WholeLockFile) else "",
+            is_broken=is_broken,
         )
 
     @property
@@ -137,6 +149,8 @@ class FindingView:
         match self.verdict or self.outcome:
             case _ if self.summary:
                 return self.summary
+            case _ if self.is_broken:
+                return "This is broken by the merge, and on neither side alone."
             case "foreign" if self.is_removal and not self.verdict:
                 return "Removed during the merge, by neither side"
             case "foreign" if self.change.patch.startswith("deleted file mode "):
@@ -167,6 +181,8 @@ class FindingView:
 
     def explanation(self, escape: Callable[[str], str]) -> str:
         """The headline and the proof's reason, less what the two would both say."""
+        if self.is_broken:
+            return escape(self.reason)
         if self.change.name is None or self.summary:
             return self.headline
         if self.verdict == "contested":
@@ -175,7 +191,7 @@ class FindingView:
 
     def diffs_markdown(self, other_made_in: str = "") -> str:
         """The change and, below it, what the other side did there."""
-        if self.summary:
+        if self.summary or (self.is_broken and not self.change.patch):
             return ""
         parts = [fenced(head_of(self.change.patch), "diff")]
         if self.other:

@@ -24,6 +24,7 @@ from bot.report.audit.as_json import pending_json
 @click.option("--repair", is_flag=True, help="Write a commit that puts the drops back.")
 @click.option("--all", "sweep_all", is_flag=True, help="Sweep every branch and tag, or each REV.")
 @click.option("--commits", is_flag=True, help="In a sweep, judge ordinary commits too.")
+@click.option("--text-only", is_flag=True, help="Leave out the search for broken code.")
 @click.option(
     "--staged", is_flag=True, help="For hooks: judge what is about to be committed, quietly."
 )
@@ -66,14 +67,17 @@ def audit_command(
     staged: bool = False,
     fail_on: FailOn = "contested",
     github: bool = False,
+    text_only: bool = False,
 ) -> None:
-    """Show what merges and commits lost.
+    """Show what merges and commits lost, and what merges broke.
 
     REV is a merge, an ordinary commit, or a range such as v1.0..main. With none, this judges the
     merge, rebase or cherry-pick in progress, or else HEAD. No branch is moved and no working tree
     is touched.
     """
-    options = AuditOptions(as_json, repair, not ignore_trailers, fail_on, commits, staged, github)
+    options = AuditOptions(
+        as_json, repair, not ignore_trailers, fail_on, commits, staged, github, not text_only
+    )
     if staged and (revisions or sweep_all or pr):
         raise click.UsageError("--staged takes no REV, --all or --pr")
     if github and (as_json or not pr):

@@ -31,6 +31,7 @@ class AuditOptions:
     commits: bool = False
     staged: bool = False
     github: bool = False
+    broken: bool = True  # Whether to search for broken code.
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ def audit_again(
 ) -> Commands:
     """How to repair or accept what `gantry audit` finds with `arguments`: flags and ids only."""
     flags = ["--repair"] if options.trailers else ["--repair", "--ignore-trailers"]
+    flags += [] if options.broken else ["--text-only"]
     repair = " ".join(["gantry audit", *flags, *arguments])
     return Commands(None if options.repair else repair, accept if options.trailers else None)
 

@@ -24,11 +24,11 @@ from bot.git.history import parent_counts, shallow_ends
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.audit import Described, audit_merges
-from bot.proof.model import MergeAudit, Side, Skipped
+from bot.proof.model import MergeAudit, Side, Skipped, UncheckedFile
 from bot.proof.pull_request.audit import write_repair
 from bot.proof.pull_request.model import SHALLOW_END, JudgedMerge
 from bot.proof.pull_request.trailers import Trailers
-from bot.report.audit.as_json import merge_json, skipped_json
+from bot.report.audit.as_json import merge_json, skipped_json, unchecked_json
 from bot.report.audit.mode import fails
 from bot.report.audit.terminal import (
     Labels,
@@ -36,6 +36,7 @@ from bot.report.audit.terminal import (
     merges_only_line,
     skipped_line,
     sweep_line,
+    unchecked_lines,
 )
 from bot.report.audit.words import doubts, names_for, names_in_subject
 from bot.report.text import printable
@@ -58,6 +59,7 @@ class _Totals:
     doubted: int = 0
     is_blocked: bool = False
     skipped: list[Skipped] = field(default_factory=list)
+    unchecked: dict[str, UncheckedFile] = field(default_factory=dict)  # By path.
 
 
 def report_merges(
@@ -123,6 +125,7 @@ def _iter_judged(
         describes=json_detail if options.as_json else "none",
         may_fork=True,
         ordinary=options.commits or bool(selection.named),
+        broken=options.broken,
     )
     if selection.sweeps and sys.stderr.isatty():
         audits = _with_progress(audits, selection)
@@ -130,7 +133,9 @@ def _iter_judged(
         if isinstance(audit, Skipped):
             totals.examined -= 1
             totals.skipped.append(audit)
-        elif audit.proof.findings or audit.commit in selection.named:
+            continue
+        totals.unchecked |= {file.path: file for file in audit.proof.unchecked}
+        if audit.proof.findings or audit.commit in selection.named:
             cleared = trailers.clearing(audit) if options.trailers else {}
             judged = JudgedMerge(audit, cleared, "commit" if audit.base else "merge")
             totals.failing += bool(judged.failures)
@@ -167,7 +172,9 @@ def _print_json(judged: Iterable[JudgedMerge], totals: _Totals) -> None:
         click.echo(f"{opening or ','}\n{json.dumps(merge_json(one))}", nl=False)
         opening = ""
     skipped = json.dumps([skipped_json(one) for one in totals.skipped])
-    click.echo(f'{opening}\n], "examined": {totals.examined}, "skipped": {skipped}}}')
+    unchecked = json.dumps(unchecked_json(totals.unchecked.values()))
+    rest = f'"examined": {totals.examined}, "skipped": {skipped}, "unchecked": {unchecked}'
+    click.echo(f"{opening}\n], {rest}}}")
 
 
 def _print_text(
@@ -186,6 +193,8 @@ def _print_text(
             show(merge_lines(one, _labels(objects, one, tips, main), commands))
             if one.audit.proof.findings and len(selection.commits) > 1:
                 click.echo()
+    if totals.unchecked:
+        show(unchecked_lines(list(totals.unchecked.values())))
     if selection.sweeps:
         lines = list(map(skipped_line, totals.skipped))
         if selection.passed_over:

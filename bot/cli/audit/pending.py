@@ -58,7 +58,7 @@ def report_pending(
             return None
         commit = read_commit(objects, _provisional_commit(repo, head, staged.tree, operation))
         policy = policy_at(repo, tip, options)
-        audit = _audit(repo, objects, commit, operation, main, policy, options.as_json)
+        audit = _audit(repo, objects, commit, operation, main, policy, options)
         judged = audit if isinstance(audit, Skipped) else _cleared(audit, commit, options)
         # Running a hook's audit again by hand would lose its index, and that it amends.
         if options.staged and not options.as_json:
@@ -100,10 +100,10 @@ def _audit(
     operation: Operation | None,
     main: str | None,
     policy: Policy,
-    is_described: bool,
+    options: AuditOptions,
 ) -> MergeAudit | Skipped:
     if operation and operation.name != "merge":
-        return _audit_replay(repo, objects, commit, operation, policy)
+        return _audit_replay(repo, objects, commit, operation, policy, options.broken)
     if len(commit.parents) == 1:  # People may undo their own work as long as it hasn't landed.
         main = main or trunk_of(repo)
     [audit] = audit_merges(
@@ -111,14 +111,20 @@ def _audit(
         [commit.commit],
         policy.rules,
         main=main,
-        describes="all" if is_described else "none",
+        describes="all" if options.as_json else "none",
         ordinary=True,
+        broken=options.broken,
     )
     return audit
 
 
 def _audit_replay(
-    repo: Repo, objects: ObjectReader, commit: StoredCommit, operation: Operation, policy: Policy
+    repo: Repo,
+    objects: ObjectReader,
+    commit: StoredCommit,
+    operation: Operation,
+    policy: Policy,
+    broken: bool,
 ) -> MergeAudit | Skipped:
     """A merge in all but its parents: HEAD is `main`, and what comes in is `branch`."""
     if len(operation.sources) > 1:
@@ -135,7 +141,7 @@ def _audit_replay(
         base = Base(source.parents[0])
     else:
         return Skipped(commit.commit, SHALLOW)
-    proof = prove(repo, source.commit, head, commit.tree, policy.rules, base=base)
+    proof = prove(repo, source.commit, head, commit.tree, policy.rules, base=base, broken=broken)
     return MergeAudit(commit.commit, source.subject, source.commit, head, proof, base=base)
 
 

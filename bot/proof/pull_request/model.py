@@ -9,8 +9,8 @@ from bot.proof.model import FAILURES, Finding, MergeAudit, Skipped, Verdict
 Kind = Literal["merge", "commit", "revert", "rebase", "landing"]
 Status = Literal["accepted", "settled", "mended", "undone", "landed"]
 
-# Only a lost change can be accepted. A conflict marker is always a failure.
 LOSSES: frozenset[Verdict] = frozenset({"dropped", "contested"})
+ACCEPTABLE: frozenset[Verdict] = LOSSES | {"broken"}  # A conflict marker is always a failure.
 
 SHALLOW_END = "The clone is shallow and ends here; `git fetch --unshallow` gets the rest."
 

@@ -11,7 +11,7 @@ from bot.git.repo import Repo
 from bot.proof.lazy import lazy
 from bot.proof.lock_files import group_keys
 from bot.proof.model import Finding, MergeAudit
-from bot.proof.pull_request.model import LOSSES, Clearance, Status
+from bot.proof.pull_request.model import ACCEPTABLE, LOSSES, Clearance, Status
 
 # On any line, not only in git's last paragraph: people type it as the whole message of an empty
 # commit, and a squash buries it in the middle.
@@ -30,13 +30,13 @@ def clearances_in(entry: LogEntry) -> Iterator[Clearance]:
 def clearing(
     findings: Iterable[Finding], clearances: Mapping[str, Clearance]
 ) -> dict[str, Clearance]:
-    """By key, the clearance of each of one merge's losses: its own, or else its lock file's."""
-    losses = [finding for finding in findings if finding.verdict in LOSSES]
-    groups = group_keys(losses)
+    """By key, the clearance of each of one merge's findings: its own, or else its lock file's."""
+    acceptable = [finding for finding in findings if finding.verdict in ACCEPTABLE]
+    groups = group_keys(one for one in acceptable if one.verdict in LOSSES)
     return {
-        loss.key: replace(found, key=loss.key)
-        for loss in losses
-        if (found := clearances.get(loss.key) or clearances.get(groups.get(loss.key, "")))
+        one.key: replace(found, key=one.key)
+        for one in acceptable
+        if (found := clearances.get(one.key) or clearances.get(groups.get(one.key, "")))
     }
 
 
@@ -48,15 +48,16 @@ class Trailers:
         self._tips = tips
 
     def clearing(self, audit: MergeAudit) -> dict[str, Clearance]:
-        """By key, what the merge's own message or a later commit says of its losses."""
-        losses = [finding for finding in audit.proof.findings if finding.verdict in LOSSES]
+        """By key, what the merge's own message or a later commit says of its findings."""
+        acceptable = [one for one in audit.proof.findings if one.verdict in ACCEPTABLE]
+        groups = group_keys(one for one in acceptable if one.verdict in LOSSES)
         later = {
             key: clearance
-            for key in {*(loss.key for loss in losses), *group_keys(losses).values()}
+            for key in {*(one.key for one in acceptable), *groups.values()}
             for clearance in self._by_key.get(key, ())
             if clearance.commit and is_ancestor(self._repo, audit.commit, clearance.commit)
         }
-        return clearing(losses, later)
+        return clearing(acceptable, later)
 
     @lazy
     def _by_key(self) -> dict[str, list[Clearance]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.proof.pull_request.model import LOSSES, JudgedMerge
+from bot.proof.pull_request.model import ACCEPTABLE, JudgedMerge
 from bot.report.audit.words import lock_file_keys
 from bot.report.finding import removes_untouched
 
@@ -37,6 +37,8 @@ def steps(
         yield Step("Remove the conflict markers; they can't be accepted.")
     if "dropped" in verdicts and commands.repair:
         yield Step("To put back what was dropped:", commands.repair)
+    if "broken" in verdicts:
+        yield Step("Mend the broken code by hand; a repair only puts dropped changes back.")
     if "contested" in verdicts:
         undone = dict.fromkeys(commit for one in judged for commit in _to_pick(one))
         if commands.is_committed and 0 < len(undone) <= _MOST_PICKED:
@@ -54,7 +56,7 @@ def steps(
         for one in judged
         for groups in [lock_file_keys(one)]
         for finding in one.standing
-        if finding.verdict in LOSSES
+        if finding.verdict in ACCEPTABLE
     }.union(unchecked)
     if keys:
         if commands.accept:

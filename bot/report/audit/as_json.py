@@ -1,9 +1,9 @@
 """Audits as JSON. Every field here is public."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from bot.proof.model import SIDES, Counts, Skipped
+from bot.proof.model import SIDES, Counts, Skipped, UncheckedFile
 from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
 from bot.report.finding import finding_json
 
@@ -24,6 +24,7 @@ def merge_json(judged: JudgedMerge) -> Json:
             {**finding_json(finding), "clearance": _clearance(clearance)}
             for finding, clearance in judged.clearances
         ],
+        "unchecked": unchecked_json(audit.proof.unchecked),
         "repair": audit.repair,
     }
 
@@ -50,12 +51,17 @@ def pending_json(
         "merges": merges,
         "examined": len(merges),
         "skipped": [skipped_json(judged)] if isinstance(judged, Skipped) else [],
+        "unchecked": merges[0]["unchecked"] if merges else [],
         "pending": judged and {"operation": operation, "unmerged": unmerged},
     }
 
 
 def skipped_json(skipped: Skipped) -> Json:
     return {"commit": skipped.commit, "reason": skipped.reason}
+
+
+def unchecked_json(files: Iterable[UncheckedFile]) -> list[Json]:
+    return [{"path": file.path, "reason": file.reason} for file in files]
 
 
 def _clearance(clearance: Clearance) -> Json:

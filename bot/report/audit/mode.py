@@ -9,7 +9,7 @@ Mode = Literal["observe", "default", "strict"]
 
 BLOCKING: Mapping[Mode, Collection[Verdict]] = {
     "observe": (),
-    "default": ("dropped", "markers"),
+    "default": ("dropped", "markers", "broken"),
     "strict": FAILURES,
 }
 

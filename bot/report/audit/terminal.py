@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from click import style
 
-from bot.proof.model import FAILURES, Finding, Location, Skipped, Verdict
+from bot.proof.model import FAILURES, Finding, Location, Skipped, UncheckedFile, Verdict
 from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit, key_of_skipped
 from bot.report.audit.advice import Commands, Step, steps
+from bot.report.audit.mode import BLOCKING
 from bot.report.audit.words import (
     all_clear,
     doubts,
@@ -23,10 +24,12 @@ from bot.report.links import COMMITS_NAMED
 from bot.report.text import counted, printable
 
 _DIFF_LINES = 40
+_UNCHECKED_NAMED = 5
 _NOT_CHECKED = style("! not checked", fg="yellow", bold=True)
 _VERDICT_COLOURS: dict[Verdict, str] = {
     "markers": "red",
     "dropped": "red",
+    "broken": "red",
     "contested": "yellow",
     "generated": "blue",
     "foreign": "blue",
@@ -67,6 +70,7 @@ def pending_lines(
     audit = judged.audit
     subject = f": {printable(audit.subject)}" if operation and audit.subject else ""
     yield from _judged_lines(judged, labels, what + subject)
+    yield from unchecked_lines(audit.proof.unchecked)
     advice = list(steps([judged], commands))
     if has_unstaged and judged.standing:
         advice.insert(0, Step("Some files were read from the working tree; `git add` them first."))
@@ -105,6 +109,15 @@ def skipped_line(skipped: Skipped) -> str:
     return f"{_NOT_CHECKED}  {skipped.commit[:12]}  {printable(skipped.reason)}"
 
 
+def unchecked_lines(files: Sequence[UncheckedFile]) -> Iterator[str]:
+    if files:
+        yield style(f"Not checked for broken code: {counted(len(files), 'file')}", fg="yellow")
+    for file in files[:_UNCHECKED_NAMED]:
+        yield f"  {printable(file.path)}  {printable(file.reason)}"
+    if len(files) > _UNCHECKED_NAMED:
+        yield style(f"  … {len(files) - _UNCHECKED_NAMED:,} more; --json has them all", dim=True)
+
+
 def sweep_line(
     merges: int, failing: int, skipped: int, doubted: int = 0, noun: str = "merge"
 ) -> str:
@@ -137,7 +150,7 @@ def _judged_lines(judged: JudgedMerge, labels: Labels, title: str) -> Iterator[s
 
 
 def _verdict(standing: Sequence[Finding], otherwise: str) -> str:
-    if any(finding.verdict in ("dropped", "markers") for finding in standing):
+    if any(finding.verdict in BLOCKING["default"] for finding in standing):
         return style(f"✗ {tally(standing)}", fg="red", bold=True)
     if any(finding.verdict in FAILURES for finding in standing):
         return style(f"? {tally(standing)}", fg="yellow", bold=True)

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
 
 from bot.proof.lock_files import group_keys, is_lock_file
 from bot.proof.model import Finding, Verdict
@@ -27,6 +26,7 @@ _MERGE_SUBJECT = re.compile(
 _TALLIED: dict[Verdict, tuple[str, str]] = {
     "markers": ("conflict marker", "conflict markers"),
     "dropped": ("change dropped", "changes dropped"),
+    "broken": ("place broken", "places broken"),
     "contested": ("change contested", "changes contested"),
 }
 
@@ -104,8 +104,14 @@ def names_for(judged: JudgedMerge, names: Names) -> Names:
 def listed(judged: JudgedMerge) -> list[Finding]:
     """What stands, the most pressing first, with one entry for all the findings of a lock file."""
     keys = lock_file_keys(judged)
-    groups = by_lock_file(sorted(judged.standing, key=severity), attrgetter("path"))
-    return [_whole(group, keys) if is_lock_file(group[0].path) else group[0] for group in groups]
+    standing = sorted(judged.standing, key=severity)
+    # A lock file's key stands for its losses, so what is broken in one is listed by itself.
+    groups = by_lock_file(standing, lambda one: "" if one.verdict == "broken" else one.path)
+    return [
+        _whole(group, keys) if is_lock_file(first.path) and first.verdict != "broken" else first
+        for group in groups
+        for first in group[:1]
+    ]
 
 
 def listed_clearances(judged: JudgedMerge) -> list[tuple[Finding, Clearance, int]]:
