@@ -175,6 +175,12 @@ rb      | def m; end; alias old m; def m; end
 rb      | h = { a: 1, "a" => 2, b: { a: 1 } }; f(a: 1); f(a: 2)
 """
 
+BEYOND_THE_PARSER = """
+c cpp | struct s v = {¶#if A¶.a = 1,¶#else¶.a = 2,¶#endif¶};
+c h   | struct s {¶  LINK(item) next;¶  LINK(item) previous;¶};
+cpp   | struct A {¶  void f() const LOCKED(m) {}¶  void g() const LOCKED(m) {}¶};
+"""
+
 # Bound | exported | used | members | the file
 NAMES = """
 js ts | a c d f p | f | a g p | a b d m | import { a, b as c } from "m"; const { d } = g;\
@@ -224,9 +230,9 @@ def test_names_are_sorted_by_their_role(suffix, bound, exported, used, members, 
     assert [" ".join(sorted(names)) or "-" for names in found] == [bound, exported, used, members]
 
 
-def test_branches_count_even_where_the_parser_does_not_know_them():
-    text = "struct s v = {\n#if A\n.a = 1,\n#else\n.a = 2,\n#endif\n};\n"
-    assert read("c", text).doubled == []
+@pytest.mark.parametrize(("suffix", "text"), rows(BEYOND_THE_PARSER))
+def test_what_the_preprocessor_hides_from_the_parser_is_not_doubled(suffix, text):
+    assert read(suffix, text + "\n").doubled == []
 
 
 def test_a_scope_keeps_its_name_when_lines_move():

@@ -412,7 +412,7 @@ _C_FAMILY = """
 (case_statement value: (_) @once.case)
 """
 _C_SCOPES = """translation_unit compound_statement field_declaration_list enumerator_list
-    initializer_list for_statement"""
+    initializer_list for_statement switch_statement"""
 _C_WRAPPERS = """init_declarator pointer_declarator array_declarator function_declarator
     parenthesized_declarator attributed_declarator"""
 

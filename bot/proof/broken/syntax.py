@@ -120,6 +120,16 @@ def _error_lines(root: "Node") -> Iterator[int]:
             yield _line(node)
 
 
+def _is_garbled(item: "Node") -> bool:
+    """A macro can split a declaration, as in `void stop() LOCKED(mutex) {`, or hide its name."""
+    if item.has_error:
+        body = item.child_by_field_name("body")
+        if any(child.has_error and child != body for child in item.children):
+            return True
+    before = item.prev_sibling
+    return bool(before and before.has_error and before.end_point[0] >= item.start_point[0] - 1)
+
+
 class _File:
     def __init__(
         self,
@@ -202,7 +212,7 @@ class _File:
     def _clashes(self, name: str, nodes: list["Node"]) -> Iterator[Doubled]:
         by_scope = defaultdict(list)
         for node in nodes:
-            if place := self._place(node):
+            if (place := self._place(node)) and not _is_garbled(place[1]):
                 scope, item = place
                 by_scope[scope, self._branch(node)].append((node, item))
         for (scope, _branch), neighbours in by_scope.items():
@@ -284,7 +294,9 @@ class _File:
         while node:
             fields = map(node.child_by_field_name, ("name", "declarator", "key", "left"))
             title = next(filter(None, fields), None)
-            if node.type == "impl_item":
+            if node.type.startswith("preproc"):
+                title = None
+            elif node.type == "impl_item":
                 title = node.child_by_field_name("type")
             if title and (title := _unwrap(title, wrappers)) and title.end_byte <= scope.start_byte:
                 names.append(self._name(title))
