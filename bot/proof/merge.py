@@ -183,6 +183,10 @@ class MergeAnalysis:
             for order in ((trees[0], trees[1]), (trees[1], trees[0]))
         )
 
+    def is_left_out(self, path: str) -> bool:
+        """Whether the rules ignore the path or call it generated."""
+        return _matches(self.rules.ignore, path) or _matches(self.rules.generated, path)
+
     def _is_counted(self, change: FileChange) -> bool:
         patterns = (self.rules.ignore, self.rules.generated)
         return not any(_matches(p, change.path) and _matches(p, change.old_path) for p in patterns)

@@ -17,6 +17,14 @@ class Doubled(NamedTuple):
     lines: tuple[int, int]
 
 
+class Import(NamedTuple):
+    """A use of a module, or of a name in it: `from store import total`, or `store.total`."""
+
+    module: str  # With its leading dots.
+    name: str  # Empty for the module itself.
+    line: int
+
+
 @dataclass(frozen=True)
 class FileFacts:
     """Faults need not be real: those that a parent has too cancel out."""
@@ -31,3 +39,10 @@ class FileFacts:
     used: Mapping[str, Sequence[int]] = field(default_factory=dict)
     # Names that it takes from something else, as in `store.total()` or an import of `total`.
     members: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    # Uses that nothing in the file binds. None where the parser doesn't follow scopes.
+    undefined: Mapping[str, Sequence[int]] | None = None
+    # Where modules are files: what it takes from others, and what others can take from it.
+    imports: Sequence[Import] = ()
+    importable: Mapping[str, int] = field(default_factory=dict)
+    # It may have names that it doesn't spell out, as after `import *`.
+    is_open: bool = False

@@ -1,9 +1,52 @@
-"""Find the defects that a merge's result has and neither parent has."""
+"""Find the defects that a merge's result has and neither parent has.
 
+1. `changes` compares the result with each parent, and has `languages` parse files on demand.
+2. `one_file` judges each file that is like neither parent's.
+3. `across_files` follows the names that one side removed, and `migrations` the new migrations.
+4. `findings` puts each defect into words, with the commits that `culprits` names.
+"""
+
+from bot.proof.broken.across_files import missing_across_files
+from bot.proof.broken.changes import Changes
+from bot.proof.broken.clues import may_collide
+from bot.proof.broken.defects import Defect
+from bot.proof.broken.facts import Unreadable
+from bot.proof.broken.findings import Describer, key_of
+from bot.proof.broken.languages import lacks_parser, language_of
+from bot.proof.broken.migrations import clashing_migrations
+from bot.proof.broken.one_file import defects_in
 from bot.proof.merge import MergeAnalysis
-from bot.proof.model import Proof
+from bot.proof.model import Proof, UncheckedFile
 
 
-def find_broken(analysis: MergeAnalysis) -> Proof:
-    """A proof that holds only the `broken` findings and the files that could not be checked."""
-    return Proof()
+def find_broken(analysis: MergeAnalysis, *, quick: bool = False) -> Proof:
+    """A proof that holds only the `broken` findings and the files that could not be checked.
+
+    `quick` is for sweeps. It parses code that git merged by itself only if the patches give cause.
+    """
+    changes = Changes(analysis)
+    if analysis.result in changes.parent_trees.values():
+        return Proof()
+    defects: list[Defect] = []
+    unchecked = []
+    for pair in changes.mixed:
+        path = pair["main"].path
+        if not (language := language_of(path)):
+            if lacks_parser(path):
+                unchecked.append(UncheckedFile(path, "There is no parser for its language."))
+            continue
+        if quick and language.family and not changes.is_resolved_by_hand(path):
+            patched = dict(zip(pair, changes.with_patches(pair.values()), strict=True))
+            if not may_collide(patched, language.family):
+                continue
+        try:
+            for defect in defects_in(changes, pair):
+                defects.append(defect)
+        except Unreadable as error:
+            unchecked.append(UncheckedFile(path, str(error)))
+    defects += missing_across_files(changes)
+    defects += clashing_migrations(changes)
+    distinct = {key_of(defect): defect for defect in reversed(defects)}
+    findings = map(Describer(changes).finding, distinct.values())
+    ordered = sorted(findings, key=lambda finding: (finding.path, finding.line, finding.key))
+    return Proof(findings=tuple(ordered), unchecked=tuple(unchecked))

@@ -1,0 +1,169 @@
+"""Find uses of a name that the other side took out of another file.
+
+The patches give suspects: words that one side's lines no longer define and the other side's new
+lines have. Most are innocent, so a suspect has to pass one of two strict tests. Either the use says
+which module it means (see `modules`), or the name is gone from the whole result:
+
+- One parent exports it, and the other parent's code doesn't have the word at all.
+- No file of the result defines it, or imports it from elsewhere.
+- As a member, it is distinctive enough not to be a library's: `fetch_totals`, and not `close`.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from posixpath import basename, splitext
+
+from bot.git.diff import FileChange
+from bot.proof.broken import modules
+from bot.proof.broken.changes import Changes, family_of
+from bot.proof.broken.clues import Words, added_words, defined_in, lost_names, words
+from bot.proof.broken.defects import Missing
+from bot.proof.broken.facts import FileFacts
+from bot.proof.broken.mentions import files_mentioning
+from bot.proof.model import SIDES, Location, Side, other_side
+
+_DISTINCTIVE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|^_[a-z]")
+_TEST = re.compile(r"(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$|Tests?\.\w+$")
+_MOST_MENTIONS = 30  # A word in more files is in common use.
+_MOST_SEARCHES = 50  # Of the whole result, for one side.
+
+
+def missing_across_files(changes: Changes) -> Iterator[Missing]:
+    sources = {side: changes.sources(side) for side in SIDES}
+    for family in sorted(sources["main"].keys() & sources["branch"].keys()):
+        for had_it in SIDES:
+            homes, users = sources[had_it][family], sources[other_side(had_it)][family]
+            yield from _Search(changes, family, had_it).run(homes, users)
+
+
+class _Search:
+    """For names that the parent `had_it` defines, and whose uses the other parent lacks."""
+
+    def __init__(self, changes: Changes, family: str, had_it: Side) -> None:
+        self._changes, self._family, self._had_it = changes, family, had_it
+        self._gone: dict[str, bool] = {}
+        self._words: dict[str, Words] = {}
+
+    def run(self, homes: Sequence[FileChange], users: Sequence[FileChange]) -> Iterator[Missing]:
+        users = [user for user in users if user.new]
+        # Tests define helpers for tests of their own package, at most.
+        stems = None if len(users) > len(homes) else self._words_of(users)
+        homes = [
+            home
+            for home in homes
+            if home.old
+            and (stems is None or not _TEST.search(home.path) or _stem(home.old_path) in stems)
+        ]
+        if not homes or not users:
+            return
+        losses = [(home, self._lost(home)) for home in self._changes.with_patches(homes)]
+        if not (lost := frozenset().union(*(names for _, names in losses))):
+            return
+        for user in self._changes.with_patches(users):
+            if suspects := lost & added_words(user.patch):
+                for home, names in losses:
+                    if shared := suspects & names:
+                        yield from self._examine(home, user, shared)
+
+    def _words_of(self, users: Sequence[FileChange]) -> Words:
+        patched = self._changes.with_patches(users)
+        return frozenset().union(*(added_words(user.patch) for user in patched))
+
+    def _lost(self, home: FileChange) -> Words:
+        if home.new:
+            lost = lost_names(home.patch, self._family)
+        else:
+            lost = defined_in(self._changes.content(home.old), self._family)
+        if self._family == "python" and home.status in "DR":
+            return lost | words(os.fsencode(modules.module_path(home.old_path).rpartition("/")[2]))
+        return lost
+
+    def _examine(self, home: FileChange, user: FileChange, suspects: Words) -> Iterator[Missing]:
+        names = sorted(name.decode(errors="replace") for name in suspects)
+        if self._family == "python":
+            found = list(modules.missing_imports(self._changes, self._had_it, home, user, names))
+            yield from found
+            names = [name for name in names if all(name != one.name for one in found)]
+        for name in names:
+            if self._is_in(name, home) or not self._may_be_used(name, user):
+                continue
+            if self._is_gone(name, home) and (line := self._line_of_use(name, user)):
+                yield Missing(Location(user.path, line), name, self._had_it, home.path)
+
+    def _is_in(self, name: str, home: FileChange) -> bool:
+        """Whether the other parent's version of the file still has the word."""
+        if home.path not in self._words:
+            version = self._changes.in_parent(other_side(self._had_it), home.path)
+            self._words[home.path] = words(self._changes.content(version))
+        return name.encode() in self._words[home.path]
+
+    def _may_be_used(self, name: str, user: FileChange) -> bool:
+        if self._family != "python":
+            return True
+        # A bare name is pyflakes' to judge, unless it may come from `import *`.
+        is_member = f".{name}".encode() in user.patch
+        return (is_member and self._is_ours(name, user)) or (
+            b"import *" in self._changes.content(user.new)
+        )
+
+    def _is_ours(self, name: str, user: FileChange) -> bool:
+        """Whether a member of this name is likely to be the project's own."""
+        if name.startswith("__") and name.endswith("__"):
+            return False
+        own = (f"self.{name}".encode(), f"this.{name}".encode())
+        return bool(_DISTINCTIVE.search(name)) or any(text in user.patch for text in own)
+
+    def _line_of_use(self, name: str, user: FileChange) -> int | None:
+        facts = self._changes.names(user.path, user.new)
+        if not facts:
+            return None
+        lines = [*facts.members.get(name, ())] if self._is_ours(name, user) else []
+        if name not in facts.bound and (self._family != "python" or facts.is_open):
+            lines += facts.used.get(name, ())
+        return min(lines, default=None)
+
+    def _is_gone(self, name: str, home: FileChange) -> bool:
+        if self._gone.get(name) is False or self._has_moved(name):
+            return False
+        before = self._changes.names(home.old_path, home.old)
+        if not before or name not in before.exported:
+            return False
+        if name not in self._gone:
+            self._gone[name] = len(self._gone) < _MOST_SEARCHES and self._is_nowhere(name)
+        return self._gone[name]
+
+    def _has_moved(self, name: str) -> bool:
+        """A quick look for the word among the other side's new lines."""
+        word = name.encode()
+        edits = self._changes.sources(self._had_it)[self._family]
+        return any(
+            word in edit.patch and word in added_words(edit.patch)
+            for edit in self._changes.with_patches(edits)
+            if edit.path not in self._changes.since[other_side(self._had_it)]
+        )
+
+    def _is_nowhere(self, name: str) -> bool:
+        changes, remover = self._changes, other_side(self._had_it)
+        paths = files_mentioning(changes, name, self._family)
+        if len(paths) > _MOST_MENTIONS:
+            return False
+        for path in paths:
+            if name.encode() in words(changes.content(changes.in_parent(remover, path))):
+                return False
+        for path in paths:
+            facts = family_of(path) and changes.names(path, changes.in_result(path))
+            if not facts or _defines(facts, name):
+                return False
+        return True
+
+
+def _defines(facts: FileFacts, name: str) -> bool:
+    """An import of the name both binds it and takes it from elsewhere."""
+    if name not in facts.bound:
+        return name in facts.exported
+    return name in facts.exported or facts.bound[name] not in facts.members.get(name, ())
+
+
+def _stem(path: str) -> bytes:
+    return os.fsencode(splitext(basename(path))[0])

@@ -1,0 +1,40 @@
+"""The defects that the search finds, before they are put into words."""
+
+from dataclasses import dataclass
+
+from bot.proof.broken.facts import Doubled
+from bot.proof.model import Location, Side
+
+
+@dataclass(frozen=True)
+class Unparsable:
+    place: Location
+
+
+@dataclass(frozen=True)
+class Twice:
+    path: str
+    doubled: Doubled
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A use of something that is gone."""
+
+    place: Location
+    name: str
+    had_it: Side | None  # The parent that defines it. None if neither does.
+    home: str  # The file that defines it, by its path in the result.
+    is_file: bool = False  # `name` stands for all of `home`, which is then the parent's path.
+
+
+@dataclass(frozen=True)
+class Clash:
+    """Two migrations, of which each parent has one."""
+
+    branch: str
+    main: str
+    claim: str  # Completes "both ...".
+
+
+Defect = Unparsable | Twice | Missing | Clash

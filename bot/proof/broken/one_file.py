@@ -1,0 +1,116 @@
+"""Compare the faults of a merged file with those of its two parents."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from posixpath import dirname
+
+from bot.git.diff import FileChange
+from bot.proof.broken.changes import Changes, family_of, is_unparsed
+from bot.proof.broken.clues import lost_names
+from bot.proof.broken.defects import Defect, Missing, Twice, Unparsable
+from bot.proof.broken.facts import FileFacts, Unreadable
+from bot.proof.broken.languages import language_of
+from bot.proof.broken.mentions import files_mentioning
+from bot.proof.model import Location, Side
+
+# Elsewhere a file sees the names of other files without importing each one.
+_IMPORTS_EVERY_NAME = ("javascript",)
+
+
+def defects_in(changes: Changes, pair: Mapping[Side, FileChange]) -> Iterator[Defect]:
+    """Raises `Unreadable`, possibly after some defects. Parents are read only if there is cause."""
+    path = pair["main"].path
+    result = changes.facts(path, pair["main"].new)
+    if result.syntax_errors and _has_markers(changes, path):
+        return
+    unbound = _unbound(changes, pair, result)
+    if not (result.syntax_errors or result.doubled or unbound):
+        return
+    parents = {side: changes.facts(path, change.old) for side, change in pair.items()}
+    if result.syntax_errors:
+        if not any(change.old for change in pair.values()):
+            raise Unreadable(f"It is new, and {_parser(path)} can't read it.")
+        if not any(parent.syntax_errors for parent in parents.values()):
+            yield Unparsable(Location(path, result.syntax_errors[0]))
+            return
+    if not any(map(is_unparsed, parents.values())):
+        yield from _doubled(path, result, parents)
+        yield from _missing(changes, path, result, unbound, parents)
+        if not result.syntax_errors:
+            return
+    raise Unreadable(f"Even before the merge, {_parser(path)} could not read all of it.")
+
+
+def _doubled(path: str, result: FileFacts, parents: Mapping[Side, FileFacts]) -> Iterator[Twice]:
+    known = {(one.scope, one.name) for parent in parents.values() for one in parent.doubled}
+    # An old fault is in another scope once a side has renamed its class.
+    surplus = Counter(one.name for one in result.doubled)
+    before = [Counter(one.name for one in parent.doubled) for parent in parents.values()]
+    surplus -= before[0] | before[1]
+    for one in result.doubled:
+        if (one.scope, one.name) not in known and one.name in surplus:
+            yield Twice(path, one)
+
+
+def _unbound(changes: Changes, pair: Mapping[Side, FileChange], result: FileFacts) -> set[str]:
+    """Without scopes, most unbound names are other files'. One that a patch removes isn't."""
+    if result.undefined is not None:
+        return set(result.undefined)
+    if result.is_open or not (family := family_of(pair["main"].path)):
+        return set()
+    lost = {
+        name.decode(errors="replace")
+        for change in changes.with_patches(pair.values())
+        for name in lost_names(change.patch, family)
+    }
+    return (lost & result.used.keys()) - result.bound.keys()
+
+
+def _missing(
+    changes: Changes,
+    path: str,
+    result: FileFacts,
+    unbound: set[str],
+    parents: Mapping[Side, FileFacts],
+) -> Iterator[Missing]:
+    for name in sorted(unbound):
+        if any(_leaves_unbound(parent, name) for parent in parents.values()):
+            continue
+        holders = [side for side, parent in parents.items() if name in parent.bound]
+        # A local name may be bound in both, in different functions.
+        holders.sort(key=lambda side: -len(parents[side].used.get(name, ())))
+        if result.undefined is not None:
+            line = min(result.undefined[name])
+        elif holders and not _is_in_reach(changes, path, name, parents[holders[0]]):
+            line = min(result.used[name])
+        else:
+            continue
+        yield Missing(Location(path, line), name, holders[0] if holders else None, path)
+
+
+def _leaves_unbound(facts: FileFacts, name: str) -> bool:
+    if facts.undefined is not None:
+        return name in facts.undefined
+    return name in facts.used and name not in facts.bound
+
+
+def _is_in_reach(changes: Changes, path: str, name: str, before: FileFacts) -> bool:
+    """Whether the definition may have moved to a file from which it needs no import."""
+    family = family_of(path)
+    if family in _IMPORTS_EVERY_NAME:
+        return False
+    for other in files_mentioning(changes, name, family):
+        if other != path and (name in before.exported or dirname(other) == dirname(path)):
+            facts = changes.names(other, changes.in_result(other))
+            if not facts or name in facts.exported:
+                return True
+    return False
+
+
+def _has_markers(changes: Changes, path: str) -> bool:
+    return any(one.verdict == "markers" and one.path == path for one in changes.analysis.drafts)
+
+
+def _parser(path: str) -> str:
+    language = language_of(path)
+    return f"the {language.name} parser" if language else "the parser"

@@ -1,0 +1,294 @@
+"""Read Python with `ast`, and follow its scopes with pyflakes. None of it is run."""
+
+import ast
+import threading
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from bot.proof.broken.facts import Doubled, FileFacts, Import, Unreadable
+
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+# Before 3.13, `ast.parse` keeps its depth in a counter that all threads share.
+_PARSING = threading.Lock()
+# A decorator with one of these in its name makes a second definition an addition to the first.
+_ADDS_TO_A_NAME = ("overload", "register", "dispatch", "setter", "getter", "deleter")
+_MAKES_NAMES = frozenset({"globals", "exec"})
+
+
+def read(content: bytes) -> FileFacts:
+    return _read(content, follow_scopes=True)
+
+
+def read_names(content: bytes) -> FileFacts:
+    """A third of the work, without the faults that only pyflakes finds."""
+    return _read(content, follow_scopes=False)
+
+
+def top_level_values(content: bytes) -> dict[str, ast.expr]:
+    """What a module and its classes assign to each plain name. Empty if it doesn't parse."""
+    with suppress(SyntaxError, ValueError, Unreadable), _parsing():
+        body = ast.parse(content).body
+        body += [inner for one in body if isinstance(one, ast.ClassDef) for inner in one.body]
+        return {
+            name: one.value
+            for one in body
+            if isinstance(one, ast.Assign | ast.AnnAssign) and one.value
+            if (name := _assigned_name(one))
+        }
+    return {}
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    with _PARSING:
+        # Such as "invalid escape sequence". `catch_warnings` would affect other threads.
+        warnings.filterwarnings("ignore", module="<unknown>")
+        try:
+            yield
+        except (RecursionError, MemoryError):
+            raise Unreadable("It is nested too deeply.") from None
+
+
+def _read(content: bytes, follow_scopes: bool) -> FileFacts:
+    with _parsing():
+        try:
+            tree = ast.parse(content)
+        except (SyntaxError, ValueError) as error:
+            if "too many" in str(error):  # Of parentheses, or levels of indentation.
+                raise RecursionError from None
+            return FileFacts(syntax_errors=[max(getattr(error, "lineno", None) or 1, 1)])
+        names = _Names(tree)
+        return _with_scopes(tree, names) if follow_scopes else names.facts()
+
+
+def _with_scopes(tree: ast.Module, names: "_Names") -> FileFacts:
+    from pyflakes import checker, messages
+
+    undefined, doubled = defaultdict(list), list(names.doubled)
+    for message in checker.Checker(tree, withDoctest=False).messages:
+        if isinstance(message, messages.UndefinedName):
+            undefined[message.message_args[0]].append(message.lineno)
+        elif isinstance(message, messages.RedefinedWhileUnused):
+            name, first = message.message_args
+            if (scope := names.shared_scope(first, message.lineno)) is not None:
+                doubled.append(Doubled(scope, name, (first, message.lineno)))
+    return replace(names.facts(), undefined=dict(undefined), doubled=doubled)
+
+
+class _Names:
+    """One walk over a module."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self.doubled: list[Doubled] = []
+        self._bound: dict[str, int] = {}
+        self._exported: dict[str, int] = {}
+        self._importable: dict[str, int] = {}
+        self._used: dict[str, list[int]] = defaultdict(list)
+        self._members: dict[str, list[int]] = defaultdict(list)
+        self._imports: list[Import] = []
+        self._modules: dict[str, str] = {}  # What each imported name stands for.
+        self._attributes: list[ast.Attribute] = []
+        self._locals: set[str] = set()
+        self._blocks: dict[int, tuple[str, int]] = {}  # A statement's scope and block, by line.
+        self._additions: set[int] = set()
+        self._is_open = False
+        self._is_guarded = False
+        self._block(tree.body, "", "module")
+
+    def facts(self) -> FileFacts:
+        return FileFacts(
+            doubled=self.doubled,
+            bound=self._bound,
+            exported=self._exported,
+            used=dict(self._used),
+            members=dict(self._members),
+            imports=[*self._imports, *self._module_attributes()],
+            importable=self._importable,
+            is_open=self._is_open or "__getattr__" in self._importable,
+        )
+
+    def shared_scope(self, one: int, other: int) -> str | None:
+        """The scope of two statements, unless one is conditional or adds to the other."""
+        place = self._blocks.get(one)
+        if not place or place != self._blocks.get(other) or self._additions & {one, other}:
+            return None
+        return place[0]
+
+    def _block(self, body: list[ast.stmt], scope: str, kind: str) -> None:
+        for statement in body:
+            self._blocks[statement.lineno] = (scope, id(body))
+            self._visit(statement, scope, kind)
+        if kind != "function":
+            self._note_doubles(scope, _fields(body, constants_only=kind == "module"))
+
+    def _visit(self, node: ast.AST, scope: str, kind: str) -> None:
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Store):
+                self._bind(node.id, node.lineno, kind)
+            else:
+                self._used[node.id].append(node.lineno)
+                self._is_open |= node.id in _MAKES_NAMES
+        elif isinstance(node, ast.Constant):
+            return
+        elif isinstance(node, ast.Attribute):
+            self._attribute(node)
+            self._visit(node.value, scope, kind)
+        elif isinstance(node, _Definition):
+            self._definition(node, scope, kind)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            self._import(node, kind)
+        elif isinstance(node, ast.Try) and _expects_absence(node):
+            was_guarded, self._is_guarded = self._is_guarded, True
+            self._children(node, scope, kind)
+            self._is_guarded = was_guarded
+        else:
+            self._note(node, scope)
+            self._children(node, scope, kind)
+
+    def _children(self, node: ast.AST, scope: str, kind: str) -> None:
+        for field in node._fields:
+            value = getattr(node, field, None)
+            if not isinstance(value, list):
+                if isinstance(value, ast.AST) and value._fields:
+                    self._visit(value, scope, kind)
+            elif value and isinstance(value[0], ast.stmt):
+                self._block(value, scope, kind)
+            else:
+                for item in value:
+                    if isinstance(item, ast.AST):
+                        self._visit(item, scope, kind)
+
+    def _note(self, node: ast.AST, scope: str) -> None:
+        if isinstance(node, ast.Call):
+            if len(node.keywords) > 1:
+                given = [(one.arg, one.lineno) for one in node.keywords if one.arg]
+                self._note_doubles(f"{scope}()", given)
+        elif isinstance(node, ast.Dict):
+            keys = [(name, key.lineno) for key in node.keys if key and (name := _key_text(key))]
+            self._note_doubles(f"{scope}{{}}", keys)
+        elif isinstance(node, ast.arguments):
+            every = [*node.posonlyargs, *node.args, *node.kwonlyargs]
+            self._note_doubles(scope, [(one.arg, one.lineno) for one in every])
+        elif isinstance(node, ast.arg):
+            self._bind(node.arg, node.lineno, "function")
+        elif isinstance(node, ast.Global):
+            for name in node.names:
+                self._bind(name, node.lineno, "module")
+
+    def _definition(self, node: _Definition, scope: str, kind: str) -> None:
+        self._bind(node.name, node.lineno, kind)
+        for decorator in node.decorator_list:
+            called = decorator.func if isinstance(decorator, ast.Call) else decorator
+            name = getattr(called, "attr", None) or getattr(called, "id", "")
+            if any(word in name for word in _ADDS_TO_A_NAME):
+                self._additions.add(node.lineno)
+        inner = "class" if isinstance(node, ast.ClassDef) else "function"
+        self._children(node, f"{scope}.{node.name}".lstrip("."), inner)
+
+    def _attribute(self, node: ast.Attribute) -> None:
+        if isinstance(node.ctx, ast.Store):
+            self._bound.setdefault(node.attr, node.lineno)
+            if isinstance(node.value, ast.Name) and node.value.id in ("self", "cls"):
+                self._exported.setdefault(node.attr, node.lineno)
+        elif not self._is_guarded:
+            self._members[node.attr].append(node.end_lineno or node.lineno)
+            self._attributes.append(node)
+        self._is_open |= node.attr == "modules" and getattr(node.value, "id", "") == "sys"
+
+    def _import(self, node: ast.Import | ast.ImportFrom, kind: str) -> None:
+        for alias in node.names:
+            self._is_open |= alias.name == "*"
+            name = alias.asname or alias.name.partition(".")[0]
+            self._bound.setdefault(name, alias.lineno)
+            if kind == "module":
+                self._importable.setdefault(name, alias.lineno)
+            if isinstance(node, ast.Import):
+                self._modules[name] = alias.name if alias.asname else name
+                taken = Import(alias.name, "", alias.lineno)
+            else:
+                module = "." * node.level + (node.module or "")
+                self._modules[name] = module + "." * bool(node.module) + alias.name
+                taken = Import(module, alias.name.strip("*"), alias.lineno)
+            if not self._is_guarded:
+                self._imports.append(taken)
+
+    def _bind(self, name: str, line: int, kind: str) -> None:
+        self._bound.setdefault(name, line)
+        self._locals.add(name)
+        if kind != "function":
+            self._exported.setdefault(name, line)
+        if kind == "module":
+            self._importable.setdefault(name, line)
+
+    def _module_attributes(self) -> Iterator[Import]:
+        """Such as `store.total`, where `store` is imported and is nothing else in this file."""
+        for node in self._attributes:
+            parts, root = [], node.value
+            while isinstance(root, ast.Attribute):
+                parts.append(root.attr)
+                root = root.value
+            if (name := getattr(root, "id", "")) in self._modules and name not in self._locals:
+                module = ".".join([self._modules[name], *reversed(parts)])
+                yield Import(module, node.attr, node.lineno)
+
+    def _note_doubles(self, scope: str, names: Iterable[tuple[str, int]]) -> None:
+        seen: dict[str, int] = {}
+        for name, line in names:
+            if name in seen:
+                self.doubled.append(Doubled(scope, name, (seen[name], line)))
+            seen[name] = line
+
+
+def _fields(body: list[ast.stmt], constants_only: bool) -> Iterator[tuple[str, int]]:
+    """Plain assignments. A name that the block also reads may be meant to change."""
+    fields = [
+        (name, one.lineno)
+        for one in body
+        if isinstance(one, ast.Assign | ast.AnnAssign) and (name := _assigned_name(one))
+        if name != "_" and (name.isupper() or not constants_only)
+    ]
+    if len(dict(fields)) == len(fields):
+        return
+    declared = {one.lineno for one in body if isinstance(one, ast.AnnAssign) and not one.value}
+    reads = {
+        node.id
+        for one in body
+        if not isinstance(one, _Definition)
+        for node in ast.walk(one)
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)
+    }
+    for name, line in fields:
+        # `size: int` and then `size = 1` declare one thing.
+        kinds = {other in declared for same, other in fields if same == name}
+        if name not in reads and len(kinds) == 1:
+            yield name, line
+
+
+def _assigned_name(statement: ast.Assign | ast.AnnAssign) -> str:
+    target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+    return target.id if isinstance(target, ast.Name) else ""
+
+
+def _key_text(key: ast.expr) -> str:
+    if isinstance(key, ast.Constant):
+        is_huge = isinstance(key.value, int) and key.value.bit_length() > 1000  # `repr` refuses.
+        return "" if is_huge else repr(key.value)
+    if isinstance(key, ast.Attribute):
+        return (owner := _key_text(key.value)) and f"{owner}.{key.attr}"
+    if isinstance(key, ast.Tuple):
+        parts = list(map(_key_text, key.elts))
+        return f"({', '.join(parts)})" if all(parts) else ""
+    return key.id if isinstance(key, ast.Name) else ""
+
+
+def _expects_absence(node: ast.Try) -> bool:
+    return any(
+        isinstance(one, ast.Name)
+        and one.id in ("ImportError", "ModuleNotFoundError", "AttributeError")
+        for handler in node.handlers
+        if handler.type
+        for one in ast.walk(handler.type)
+    )
