@@ -3,6 +3,8 @@
 from bot.git.commits import resolve_all
 from bot.git.repo import Repo
 
+_TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "heads/main", "heads/master")
+
 
 def is_branch_name(repo: Repo, name: str) -> bool:
     well_formed = repo.run("check-ref-format", f"refs/heads/{name}", ok=(0, 1)).returncode == 0
@@ -29,8 +31,14 @@ def default_branches(repo: Repo) -> list[str]:
 
 def trunk_of(repo: Repo) -> str | None:
     """The tip of the branch on which work lands, if it has one of the usual names."""
-    names = ["origin/HEAD", "origin/main", "origin/master", "heads/main", "heads/master"]
-    return next(filter(None, resolve_all(repo, names)), None)
+    return next(filter(None, resolve_all(repo, _TRUNKS)), None)
+
+
+def trunk_tips(repo: Repo) -> list[str]:
+    """All that may be that branch. A bare repository's HEAD is, and so is HEAD if none is."""
+    *named, head = resolve_all(repo, [*_TRUNKS, "HEAD"])
+    is_trunk = repo.work_tree is None or not any(named)
+    return list(filter(None, [*named, head if is_trunk else None]))
 
 
 def branch_tips(repo: Repo) -> dict[str, str]:

@@ -54,8 +54,8 @@ def folded_commits(repo: Repo, branch: str, main: str) -> list[tuple[str, str]]:
     return [(commit, subject) for commit, _, subject in rows]
 
 
-def first_parents(repo: Repo, tip: str) -> frozenset[str]:
-    return frozenset(repo.text("rev-list", "--first-parent", tip, "--").split())
+def first_parents(repo: Repo, tip: str, *others: str) -> frozenset[str]:
+    return frozenset(repo.text("rev-list", "--first-parent", tip, *others, "--").split())
 
 
 def merges_in(repo: Repo, revisions: Sequence[str]) -> list[str]:

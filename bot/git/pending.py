@@ -55,11 +55,20 @@ def pending_operation(repo: Repo, environment: Mapping[str, str]) -> Operation |
         return Operation("merge", tuple(merged), rebase_message or "MERGE_MSG")
     if picked and not (rebase_message and picked == replayed):
         return Operation("cherry-pick", (picked,))
-    if squashed := _squashed_tips(repo):
+    # `git commit PATH` takes only a part of a squash, and gives its hooks such an index.
+    is_partial = _index_file(repo, environment).name.startswith("next-index")
+    if not is_partial and (squashed := _squashed_tips(repo)):
         return Operation("squash", squashed, "SQUASH_MSG")
     if replayed and rebase_message:
         return Operation("rebase", (replayed,), rebase_message)
     return None
+
+
+def is_unfinished(repo: Repo) -> bool:
+    """Whether there are signs of a conflict, such as `cherry-pick -n` and `stash pop` leave."""
+    if repo.work_tree is None:
+        return False
+    return bool(git_file(repo, "MERGE_MSG") or nul_fields(repo, "ls-files", "--unmerged"))
 
 
 def is_amending(head: StoredCommit, environment: Mapping[str, str]) -> bool:

@@ -18,7 +18,8 @@ from itertools import starmap
 from multiprocessing import parent_process
 from typing import Literal, TypeVar
 
-from bot.git.commits import StoredCommit, is_ancestor, read_commit, resolve
+from bot.git.branches import trunk_tips
+from bot.git.commits import StoredCommit, is_ancestor, read_commit
 from bot.git.history import (
     first_parents,
     folded_commits,
@@ -30,6 +31,7 @@ from bot.git.history import (
 from bot.git.repo import GitError, Repo
 from bot.git.temp_repo import objects_only_repo
 from bot.proof.commits.judge import SHALLOW_COMMIT, CommitJudge
+from bot.proof.commits.stale import NotChecked
 from bot.proof.inputs import count_changes
 from bot.proof.merge import NO_RULES, SHALLOW, MergeAnalysis, Prover, open_prover, resolve_or_raise
 from bot.proof.model import (
@@ -86,9 +88,9 @@ def audit_merges(
         if is_long:
             write_commit_graph(shared, ids)
         tip = main and resolve_or_raise(repo, main)
-        trunk_tip = tip or (ordinary and resolve(repo, "HEAD"))
-        trunk = first_parents(shared, trunk_tip) if trunk_tip else frozenset()
-        options = (repair, describes, ordinary, broken)
+        tips = [tip] if tip else trunk_tips(repo) if ordinary else []
+        trunk = first_parents(shared, *tips) if tips else frozenset()
+        options = (repair, describes, ordinary, broken, is_long)
         auditor = _Auditor(repo, shared, rules, tip, trunk, *options, is_shallow(repo))
         largest = _LARGEST_ORDINARY_BATCH if ordinary else _LARGEST_BATCH
         yield from in_batches(
@@ -102,11 +104,12 @@ class _Auditor:
     shared: Repo  # Reads `repo`'s objects, and holds the commit graph that every batch uses.
     rules: Rules
     main: str | None
-    trunk: frozenset[str]  # The first-parent history of `main`, or else of HEAD.
+    trunk: frozenset[str]  # The first-parent history of `main`, or of what is likely to be it.
     repair: bool
     describes: Described
     ordinary: bool
     broken: bool
+    is_long: bool
     is_shallow: bool
 
     def audit(self, commits: Sequence[str]) -> list[MergeAudit | Skipped]:
@@ -133,7 +136,10 @@ class _Auditor:
             elif len(commit.parents) > 1:
                 answers.append(self._audit_merge(prover, commit))
             else:
-                answers.append(self._audit_commit(prover, judge, commit))
+                try:
+                    answers.append(self._audit_commit(prover, judge, commit))
+                except NotChecked as error:
+                    answers.append(Skipped(commit.commit, str(error)))
         return answers
 
     def _why_not_judged(
@@ -153,6 +159,7 @@ class _Auditor:
         parents = self._sides(prover.scratch, *merge.parents)
         branch, main = parents["branch"], parents["main"]
         analysis = prover.analyse(branch, main, merge.tree)
+        analysis.is_swept = self.is_long
         broken = analysis.broken if self.broken else Proof()
         if self._is_described(analysis.drafts or broken.findings):
             proof = analysis.proof()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from bot.git.commits import read_commit, write_commit
 from bot.journal.values import Chunk
 from bot.proof.commits.judge import CommitJudge
+from bot.proof.commits.stale import NotChecked
 from bot.proof.merge import open_prover
 from bot.proof.model import CommitSummary, Finding
 from bot.run.attempts import AttemptFailure, listed
@@ -48,7 +49,10 @@ def undone_work(run: Run, chunk: Chunk, tree: str) -> UndoneWork | None:
     with open_prover(run.worktree.repo, run.proof_rules) as prover:
         message = f"{chunk.title}\n\n{chunk.brief}"
         commit = write_commit(prover.scratch, tree, [run.head], message)
-        judged = CommitJudge(prover).judge(read_commit(prover.objects, commit), lambda _: False)
+        try:
+            judged = CommitJudge(prover).judge(read_commit(prover.objects, commit), lambda _: False)
+        except NotChecked:
+            return None  # The guard names it.
     if not judged or not judged.undone or not judged.findings:
         return None
     return UndoneWork(judged.undone, judged.findings)

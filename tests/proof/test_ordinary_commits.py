@@ -122,8 +122,8 @@ def test_a_commit_that_does_nothing_but_undo_is_a_question(started):
 @pytest.mark.parametrize(
     "message",
     [
-        "Revert the two fixes",
-        "fix(app): back out the fixes",
+        "Revert #100 and #101",
+        "fix(app): back out #100 and #101",
         "Add the feature\n\nThis undoes #100 and #101, which it replaces.",
         'Add the feature\n\nReverts "Change 0" and "Change 1".',
     ],
@@ -133,8 +133,24 @@ def test_a_commit_that_says_what_it_reverts_is_no_finding(started, message):
     assert verdicts(started) == []
 
 
+@pytest.mark.parametrize("message", ["Revert the fixes", "db: rollback the transaction on error"])
+def test_a_revert_that_names_nothing_is_a_question_only_if_it_does_more(started, message):
+    land_stale_tree(started, TWO_FIXES, {"app.txt": text(l25="feature")}, message)
+    assert verdicts(started) == [("app.txt", "contested")] * 2
+    started.write({"app.txt": text()})
+    started.git("commit", "-qa", "--amend", "--no-edit")
+    assert verdicts(started) == []
+
+
 @pytest.mark.parametrize(
-    "message", ["Add an undo button", "Add the feature\n\nFollows #100 and #101. Reverts nothing."]
+    "message",
+    [
+        "Add a revert button",
+        "Add the feature\n\nAdds undo support on top of #100 and #101.",
+        "Add the feature\n\nFollows #100 and #101. Reverts nothing.",
+        ":".join(["ab"] * 200) + " is the new fingerprint",
+    ],
+    ids=["subject", "noun", "other sentence", "colons"],
 )
 def test_other_mentions_excuse_nothing(started, message):
     land_stale_tree(started, TWO_FIXES, {"app.txt": text(l25="feature")}, message)
@@ -146,6 +162,19 @@ def test_a_revert_from_a_stale_copy_answers_for_what_it_does_not_name(started):
     right = started.commit("Fix fifteen", TWO_FIXES[1])
     started.commit(f'Revert "Fix five"\n\nThis reverts commit {wrong}.', {"app.txt": text()})
     assert [finding.commits for finding in audit(started).proof.findings] == [(right,)]
+
+
+def test_a_revert_among_similar_lines_undoes_no_more_than_it_names(checkout):
+    def section(version, *lines):
+        return f"Version {version}\n-------\n\n" + "".join(f"{line}\n\n" for line in lines) + "\n"
+
+    old = section(0, "Released", "- First")
+    checkout.commit("Start", {"CHANGES": section(1, "Unreleased") + old})
+    released = section(1, "Released today", "- A fix") + old
+    checkout.commit("Release", {"CHANGES": released})
+    started = checkout.commit("Start 2", {"CHANGES": section(2, "Unreleased") + released})
+    checkout.git("revert", "--no-edit", started)
+    assert verdicts(checkout) == []
 
 
 ADDED = "def total(order):\n    return sum(order)\n"
@@ -201,6 +230,71 @@ def test_a_stale_copy_is_seen_behind_the_authors_own_commits(started):
     repair = audit(started, main="main").repair
     right = text(l5="five", l15="fifteen", l25="feature", l29="more")
     assert started.read(repair, "app.txt") == right
+
+
+def test_the_verdict_does_not_depend_on_what_is_checked_out(started):
+    land_stale_tree(started, TWO_FIXES, {"app.txt": text(l25="feature")})
+    started.git("switch", "-q", "-c", "older", "main~3")
+    assert len(audit(started, "main").proof.findings) == 2
+
+
+RENAMED = {"app.txt": None, "renamed.txt": text(l5="five")}
+
+
+@pytest.mark.parametrize(
+    ("on_main", "own"),
+    [
+        (TWO_FIXES, {"app.txt": None, "renamed.txt": text()}),
+        ([TWO_FIXES[0], RENAMED], {"app.txt": text(l25="feature")}),
+    ],
+    ids=["by the commit", "by main"],
+)
+def test_a_stale_file_is_followed_through_a_rename(started, on_main, own):
+    right = land_stale_tree(started, on_main, own)
+    assert tree(started, audit(started).repair) == right
+
+
+def test_moving_new_files_that_have_no_lines_is_no_finding(started):
+    started.commit("Add a logo", {"logo.png": b"\0logo"})
+    started.commit("Add an icon", {"icon.png": b"\0icon"})
+    moved = {"assets/logo.png": b"\0logo", "assets/icon.png": b"\0icon"}
+    started.commit("Tidy", {"logo.png": None, "icon.png": None, **moved})
+    assert verdicts(started) == []
+
+
+def test_a_release_may_consume_fragments_that_came_alone(started):
+    started.commit("One", {"changes/1": "Five is fixed\n"})
+    started.commit("Two", {"changes/2": "Fifteen is fixed\n"})
+    news = "- Five is fixed (#1)\n- Fifteen is fixed (#2)\n"
+    started.commit("Release", {"changes/1": None, "changes/2": None, "NEWS": news})
+    assert verdicts(started) == []
+
+
+def test_a_stale_copy_is_seen_after_a_rebase_onto_later_work(started):
+    land_stale_tree(started, TWO_FIXES, {"app.txt": text(l25="feature")})
+    started.git("switch", "-q", "-c", "later", "HEAD^")
+    started.commit("Later", {"app.txt": text(l5="five", l15="fifteen", l29="later")})
+    started.git("commit", "-q", "--amend", "--no-edit", "--date=2099-01-01T00:00:00Z")
+    started.git("rebase", "later", "main")
+    right = text(l5="five", l15="fifteen", l25="feature", l29="later")
+    assert started.read(audit(started).repair, "app.txt") == right
+
+
+def test_a_pick_within_a_squash_hides_no_stale_copy(started):
+    land_stale_tree(started, TWO_FIXES, {"app.txt": text(l25="feature"), "picked": "picked\n"})
+    started.git("switch", "-q", "-c", "source", "HEAD^")
+    source = started.commit("Picked", {"picked": "picked\n"})
+    started.git("switch", "-q", "main")
+    started.git("commit", "--amend", "-m", f"Squash\n\n(cherry picked from commit {source})")
+    assert verdicts(started) == [("app.txt", "dropped")] * 2
+
+
+def test_a_clone_without_the_older_files_is_not_proved(started, tmp_path):
+    land_stale_tree(started, TWO_FIXES, {"app.txt": text(l25="feature")})
+    started.git("config", "uploadpack.allowFilter", "true")
+    partial = tmp_path / "partial"
+    started.git("clone", "-q", "--bare", "--filter=blob:none", started.path.as_uri(), str(partial))
+    assert "partial clone" in audit(Checkout(partial)).reason
 
 
 def test_a_root_commit_has_nothing_to_undo(started):

@@ -253,6 +253,6 @@ def test_a_stale_copy_that_the_agent_stands_by_is_called_out_and_halts_nothing(p
 
 def test_a_chunk_that_is_meant_to_revert_is_left_alone(project):
     land_two_fixes(project)
-    project.agent(execute=STALE_COPY)
+    project.agent(execute="git checkout HEAD~2 -- app.txt")
     project.run("Revert the two fixes")
     assert project.notices == {}

@@ -139,7 +139,8 @@ def _foreign(file: FileVersions) -> Iterator[DraftFinding]:
     names = {file.origin, *(change.path for change in changes)}
     if file.path not in names and not file.is_conflicted:
         yield draft("name", rename_patch(file.origin, file.path), "Neither side chose this name.")
-    has_lines = file.result and file.result_lines is not None and file.base
+    was_text = file.base and (file.hunks or file.trees.text(file.base) is not None)
+    has_lines = file.result and file.result_lines is not None and was_text
     if not has_lines and not any(same_content(file.result, entry) for entry in known):
         is_judged_by_line = file.result_lines and file.hunks
         if not is_judged_by_line:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from bot.git.commits import StoredCommit
 from bot.git.patches import edits_in
-from bot.proof.commits.messages import sources_in
+from bot.proof.commits.messages import says_it_reverts, sources_in
 from bot.proof.commits.stale import RECENT, IsOwn, StaleCopy, find_stale_copy
-from bot.proof.commits.steps import Steps
+from bot.proof.commits.steps import Step, Steps
 from bot.proof.merge import MergeAnalysis, Prover
 from bot.proof.model import Base, CommitSummary, Finding, MergeAudit
 from bot.proof.replays import as_question, failures_not_rewritten
+from bot.proof.text.markers import has_markers
 
 SHALLOW_COMMIT = "The clone is shallow and lacks what came before; `git fetch --unshallow` gets it."
 _MANY_LINES = 8
@@ -47,19 +48,40 @@ class CommitJudge:
         return False
 
     def judge(self, commit: StoredCommit, is_own: IsOwn) -> JudgedCommit | None:
-        """None if it is no cherry-pick, and holds no stale copy."""
+        """None if it is no cherry-pick, and holds neither a stale copy nor a conflict.
+
+        Raises `NotChecked` where that can't be told.
+        """
         self._steps.read_patches(self._groups.get(commit.commit, ()))
         if not (step := self._steps.of(commit)):
             return None
         if source := self._source(commit):
             base = Base(source.parents[0])
             analysis = self._prover.analyse(source.commit, commit.parents[0], commit.tree, base)
-            return JudgedCommit(analysis, tuple(_lost_in_pick(analysis)))
+            # A squash may hold a pick among other work, and that may be stale.
+            if (findings := tuple(_lost_in_pick(analysis))) or not analysis.drafts:
+                return JudgedCommit(analysis, findings)
         if not (copy := find_stale_copy(self._steps, step, is_own)):
-            return None
+            return self._committed_conflicts(step)
         analysis = self._prover.analyse(commit.commit, commit.parents[0], commit.tree, copy.base)
         undone = tuple(CommitSummary(one.commit, one.subject) for one in reversed(copy.undone))
         return JudgedCommit(analysis, tuple(_lost_to_copy(analysis, copy)), undone)
+
+    def _committed_conflicts(self, step: Step) -> JudgedCommit | None:
+        """Markers from a rebase or a stash. A new file, or one that had some, holds examples."""
+        prover, parent = self._prover, step.commit.parents[0]
+        edited = [change for change in step.changes.values() if change.status == "M"]
+        paths = {
+            change.path
+            for change in prover.differ.with_patches(edited)
+            if b"\n+<<<<<<< " in change.patch and b"\n+>>>>>>> " in change.patch
+            if change.old and not has_markers(prover.objects.content(change.old.object))
+        }
+        if not paths:
+            return None
+        analysis = prover.analyse(parent, parent, step.commit.tree, Base(parent))
+        drafts = (one for one in analysis.drafts if one.verdict == "markers" and one.path in paths)
+        return JudgedCommit(analysis, tuple(map(analysis.finding, drafts)))
 
     def _source(self, commit: StoredCommit) -> StoredCommit | None:
         """The one commit that it was picked from, if the clone has it. A squash names several."""
@@ -68,6 +90,8 @@ class CommitJudge:
         source = (name := self._prover.objects.commit_id(named[-1])) and self._steps.commit(name)
         if not source or not self._steps.of(source):
             return None
+        if says_it_reverts(commit) and not says_it_reverts(source):
+            return None  # It quotes the message of the pick that it reverts.
         return source if set(named[:-1]) <= {named[-1], *sources_in(source.message)} else None
 
 

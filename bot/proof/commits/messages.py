@@ -11,12 +11,18 @@ _PICKED = re.compile(
     r"|commit(?= \w+ upstream\b)):? ([0-9a-f]{12,64})\b",
     re.IGNORECASE | re.MULTILINE,
 )
-_UNDO = r"(?:revert(?:s|ed|ing)?|undo(?:es)?|(?:backs?|backed) ?out|roll(?:s|ed)? ?back)"
-# "Undo" also names features, so it must be the subject's verb: after `fix(ui): ` or `[3.1] `.
+# These words also name features, as in "Add an undo button", so they count only as verbs.
+_UNDO = r"(?:revert|undo|back ?out|roll ?back)"
+_UNDOES = r"(?:revert(?:s|ed|ing)|undo(?:es|ing)|back(?:s|ed|ing) out|roll(?:s|ed|ing) back)"
+# After a prefix such as `fix(ui): ` or `[3.1] `, and a word such as "partly".
 _UNDO_SUBJECT = re.compile(
-    rf"\brevert(?:s|ed|ing)?\b|^(?:\[[^]]*\] *|\S+: *)*(?:{_UNDO}|reapply)\b", re.IGNORECASE
+    rf"(?:\[[^]]*\] *|[^\s:\[]+:+ *)*(?:\w+ly |partial )?(?:{_UNDO}|{_UNDOES}|reapply)\b",
+    re.IGNORECASE,
 )
-_UNDO_SENTENCE = re.compile(rf"\b{_UNDO}\b(?:[^.\n]|\.\S|\n(?![\n*-]))*", re.IGNORECASE)
+_UNDO_SENTENCE = re.compile(
+    rf"(?:\b{_UNDOES}|(?:^|[.:*-] |\b(?:to|and|we) ){_UNDO})\b(?:[^.\n]|\.\S|\n(?![\n*-]))*",
+    re.IGNORECASE | re.MULTILINE,
+)
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
 _NUMBER = re.compile(r"(?:#|/pull/)(\d+)\b")
 _OWN_NUMBER = re.compile(r"\(#(\d+)\)$|^Merge pull request #(\d+)\b")
@@ -32,8 +38,13 @@ def sources_in(message: str) -> list[str]:
 
 
 def says_it_reverts(commit: StoredCommit) -> bool:
-    """Whether undoing something is what the commit is about. Gantry's repairs undo a loss."""
-    return bool(_UNDO_SUBJECT.search(commit.subject)) or commit.subject.startswith(REPAIR_SUBJECT)
+    """Whether undoing something is what the commit is about."""
+    return bool(_UNDO_SUBJECT.match(commit.subject))
+
+
+def is_repair(commit: StoredCommit) -> bool:
+    """Gantry's repair undoes the commit that lost the work."""
+    return commit.subject.startswith(REPAIR_SUBJECT)
 
 
 def names_as_reverted(commit: StoredCommit, earlier: StoredCommit) -> bool:

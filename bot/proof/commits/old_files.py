@@ -11,8 +11,9 @@ edit of its own. Here it is two changes behind, and adds `X`:
 Counting lines finds the likely older versions cheaply. Positions then tell undoing from rework.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from bot.git.diff import Differ, FileChange
 from bot.proof.commits.steps import LineCounts
@@ -29,30 +30,40 @@ class FileAge:
     behind: int = 0  # How many of the newest changes the commit undoes.
     keeps_next: bool = False  # Whether it clearly has the change before those.
     is_clear: bool = True  # Whether it undoes far more than it rewrites. A version bump doesn't.
+    kept: frozenset[int] = frozenset()  # Those of the newest that it has after all, counted from 1.
+
+
+class _Places(NamedTuple):
+    """In lines: what became of all that landed since some version, and the commit's own edit."""
+
+    undone: int
+    rewritten: int
+    kept: int
+    own: int
 
 
 def age_of_file(
-    differ: Differ, change: FileChange, earlier: Sequence[FileChange], own: Sequence[bool]
+    differ: Differ, change: FileChange, earlier: Sequence[FileChange], may_keep: Sequence[bool]
 ) -> FileAge:
-    """`earlier` are the file's changes, newest first. `own` marks those that may well be kept."""
+    """`earlier` are the file's changes, newest first. To keep one in `may_keep` is no gap."""
     for behind, one in enumerate(earlier, 1):
         if one.old == change.new or (one.old != one.new and same_content(one.old, change.new)):
             return FileAge(behind)
     if not change.old:
-        return FileAge(1)  # A deleted file is back, with other content.
+        # A deleted file is back, with other content. It may be older than the deleted version.
+        [edit] = differ.with_patches([change._replace(old=earlier[0].old)])
+        older = age_of_file(differ, edit, earlier[1:], may_keep[1:]) if edit.old else FileAge()
+        return FileAge(1 + older.behind)
     if not change.patch:
         return FileAge()
-    likely, kept_at = [], None
-    for behind, is_undone in _count_lines(differ, change, earlier, own):
-        if is_undone:
-            likely.append(behind)
-        else:
-            kept_at = behind
+    counted = dict(_count_lines(differ, change, earlier, may_keep))
+    likely = [behind for behind, is_undone in counted.items() if is_undone]
     for behind in likely[::-1][:_MOST_CHECKED]:
-        undone, rewritten, kept = _count_places(differ, change, earlier[behind - 1])
-        if undone >= max(rewritten, 1) and (not kept or any(own[:behind])):
-            return FileAge(behind, kept_at == behind + 1, undone > 2 * rewritten)
-    return FileAge(0, kept_at == 1)
+        undone, rewritten, kept, _ = _count_places(differ, change, earlier[behind - 1])
+        passed = frozenset(n for n in range(1, behind) if may_keep[n - 1] and n not in likely)
+        if undone >= max(rewritten, 1) and (passed or not kept):
+            return FileAge(behind, counted.get(behind + 1) is False, undone > 2 * rewritten, passed)
+    return FileAge(0, counted.get(1) is False)
 
 
 def older_in_place(
@@ -64,16 +75,16 @@ def older_in_place(
     """
     if change.status != "M":
         return age
-    undone, rewritten = 0, 0
-    if age.behind:
-        undone, rewritten, _ = _count_places(differ, change, earlier[age.behind - 1])
+    # With no change undone, the commit's whole edit is its own.
+    newest = earlier[age.behind - 1] if age.behind else change._replace(new=change.old)
+    best = _count_places(differ, change, newest)
     for behind, one in enumerate(earlier[age.behind :], age.behind + 1):
         if one.status != "M":
             break
-        now_undone, now_rewritten, kept = _count_places(differ, change, one)
-        if kept or now_undone <= undone or now_rewritten > rewritten:
+        now = _count_places(differ, change, one)
+        if now.kept or now.own >= best.own or now.rewritten > best.rewritten:
             break
-        age, undone = FileAge(behind, age.keeps_next, age.is_clear), now_undone
+        age, best = replace(age, behind=behind), now
     return age
 
 
@@ -84,11 +95,11 @@ def since(old: FileChange, change: FileChange) -> tuple[FileChange, FileChange]:
 
 
 def _count_lines(
-    differ: Differ, change: FileChange, earlier: Sequence[FileChange], own: Sequence[bool]
+    differ: Differ, change: FileChange, earlier: Sequence[FileChange], may_keep: Sequence[bool]
 ) -> Iterator[tuple[int, bool]]:
-    """Yield how far back each undone change is, with True; and last a kept one, with False."""
+    """Yield how far back each undone change is, with True, and each kept one, with False."""
     rest, unclear = LineCounts.of(change), 0  # From the version under trial to the commit's.
-    for behind, (one, is_own) in enumerate(zip(earlier, own, strict=True), 1):
+    for behind, (one, is_no_gap) in enumerate(zip(earlier, may_keep, strict=True), 1):
         if not one.old or not one.new:
             return
         step = LineCounts.of(*differ.with_patches([one]))
@@ -96,29 +107,32 @@ def _count_lines(
         if 2 * (gone + back) > step.size:
             unclear = 0
             yield behind, True
-        elif is_own:
-            pass
         elif 2 * gone < step.added.total():
             yield behind, False
-            return
-        elif (unclear := unclear + 1) > _MOST_UNCLEAR:
+            if not is_no_gap:
+                return
+        elif not is_no_gap and (unclear := unclear + 1) > _MOST_UNCLEAR:
             return
         rest = rest.after(step)
 
 
-def _count_places(differ: Differ, change: FileChange, oldest: FileChange) -> tuple[int, int, int]:
-    """Of the lines that changed since `oldest`: how many the commit undoes, rewrites and keeps."""
+def _count_places(differ: Differ, change: FileChange, oldest: FileChange) -> _Places:
     landed, own = differ.with_patches(since(oldest, change))
+    own_hunks = list(_hunks("branch", own))
     undone = rewritten = kept = 0
-    for region in find_regions([*_hunks("main", landed), *_hunks("branch", own)]):
-        size = sum(len(h.old) + len(h.new) for h in region.hunks if h.side == "main")
+    for region in find_regions([*_hunks("main", landed), *own_hunks]):
+        size = _size(hunk for hunk in region.hunks if hunk.side == "main")
         if len(region.hunks) == 1:
             undone += size
         elif region.is_disputed:
             rewritten += size
         else:
             kept += size
-    return undone, rewritten, kept
+    return _Places(undone, rewritten, kept, _size(own_hunks))
+
+
+def _size(hunks: Iterable[Hunk]) -> int:
+    return sum(len(hunk.old) + len(hunk.new) for hunk in hunks)
 
 
 def _hunks(side: Side, change: FileChange) -> Iterator[Hunk]:

@@ -15,7 +15,7 @@ from itertools import chain
 from bot.git.commits import StoredCommit
 from bot.git.diff import FileChange
 from bot.git.objects import TreeEntry
-from bot.proof.commits.messages import names_as_reverted, says_it_reverts
+from bot.proof.commits.messages import is_repair, names_as_reverted, says_it_reverts
 from bot.proof.commits.old_files import FileAge, age_of_file, older_in_place, since
 from bot.proof.commits.steps import LineCounts, Step, Steps
 from bot.proof.model import Base
@@ -24,8 +24,15 @@ LOOK_BACK = 50  # Steps. It doubles for as long as the undoing reaches that far.
 RECENT = 10  # Steps. To take away what an older one added is ordinary work.
 _TREE_GAP = 4  # Steps that may look kept within an old tree, as a commit and its revert do.
 
+_TOGETHER = 60  # Seconds. Commits that were committed this close were rebased as one series.
+_FRAGMENT = 10  # Lines. So small a file may live on within other lines, as in a changelog.
+
 IsOwn = Callable[[StoredCommit], bool]
 _Ages = Mapping[str, Sequence[int]]  # By path, the steps that the commit undoes there.
+
+
+class NotChecked(Exception):
+    """A file that may be stale can't be compared. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,9 @@ def find_stale_copy(steps: Steps, step: Step, is_own: IsOwn) -> StaleCopy | None
 class _Search:
     def __init__(self, steps: Steps, step: Step, is_own: IsOwn) -> None:
         self._differ = steps.differ
-        self._commit, self._changes = step
+        self._steps = steps
+        self._commit, self._changes = step.commit, dict(step.changes)
+        self._renames = 0
         self._is_own = is_own
         self._older = steps.before(step.commit)
         self._line: list[Step] = []  # The steps read so far, by age.
@@ -74,7 +83,11 @@ class _Search:
         self._file_ages: dict[str, FileAge] = {}
 
     def result(self) -> StaleCopy | None:
-        if not (undone := self._undone_by_file()) or self._is_unnamed_revert():
+        if is_repair(self._commit):
+            return None
+        self._follow_renames()
+        if not (undone := self._undone_by_file()):
+            self._require_patches()
             return None
         depth, whole = self._old_tree(undone)
         # Outside an old tree only an edited file counts: to add or delete one is a decision.
@@ -92,7 +105,10 @@ class _Search:
         oldest |= {file.path: max(file.ages[-1], oldest.get(file.path, 0)) for file in pasted}
         files = {path: self._line[age].commit.parents[0] for path, age in oldest.items()}
         ages = sorted({age for file in old for age in file.ages if age <= oldest[file.path]})
-        telling = self._telling_steps(in_tree, pasted) if self._has_other_work(old) else []
+        has_other_work, is_revert = self._has_other_work(old), self._is_unnamed_revert()
+        if is_revert and not has_other_work:
+            return None
+        telling = self._telling_steps(in_tree, pasted) if has_other_work and not is_revert else []
         return StaleCopy(
             Base(self._commit.parents[0], files),
             undone=[self._line[age].commit for age in ages if not self._is_meant(age)],
@@ -108,6 +124,23 @@ class _Search:
                 self._touched[path].append(len(self._line))
             self._line.append(step)
         return age < len(self._line)
+
+    def _follow_renames(self) -> None:
+        """Date a renamed file under its old name, unless the commit only renames it back."""
+        self._read_to(LOOK_BACK - 1)
+        if all(self._changes[path].new for path in self._touched):
+            return
+        for change in self._differ.changed_files(self._line[0].commit.tree, self._commit.tree):
+            if change.status == "R" and change.path not in self._touched:
+                del self._changes[change.path]
+                self._changes[change.old_path] = change._replace(path=change.old_path)
+                self._renames += 1
+
+    def _require_patches(self) -> None:
+        recent = [self._changes[path] for path, ages in self._touched.items() if ages[0] < RECENT]
+        for change in self._differ.with_patches([one for one in recent if one.status == "M"]):
+            if cause := self._steps.why_no_patch(change):
+                raise NotChecked(f"{change.path} {cause}, so a stale copy of it would not show.")
 
     def _undone_by_file(self) -> _Ages:
         reach = LOOK_BACK
@@ -126,7 +159,11 @@ class _Search:
 
     def _undone(self) -> _Ages:
         ages = sorted(self._file_ages.items())
-        return {path: self._touched[path][: age.behind] for path, age in ages if age.behind}
+        return {
+            path: [self._touched[path][n] for n in range(age.behind) if n + 1 not in age.kept]
+            for path, age in ages
+            if age.behind
+        }
 
     def _agreeing(self, undone: _Ages) -> _Ages:
         """Where several files are as old as each other, to undo more is the commit's own work."""
@@ -155,8 +192,12 @@ class _Search:
                 self._differ,
                 with_patches.get(path, self._changes[path]),
                 [step.changes[path] for step in line],
-                [self._is_own(step.commit) for step in line],
+                [self._may_keep(step.commit) for step in line],
             )
+
+    def _may_keep(self, earlier: StoredCommit) -> bool:
+        """A stale copy is made after its author's own commits, and rebased onto later ones."""
+        return self._is_own(earlier) or self._was_written_before(earlier)
 
     def _age(self, path: str) -> FileAge:
         return self._file_ages.get(path, FileAge())
@@ -172,8 +213,11 @@ class _Search:
         rewritten: set[str] = set()
         found: set[str] = set()
         depth, best, age = -1, 0, 0
-        while age <= depth + _TREE_GAP and self._read_to(age):
+        undone_ages, end = set(chain(*undone.values())), _TREE_GAP
+        while age < end and self._read_to(age):
             step, is_all_undone = self._line[age], True
+            is_no_gap = age not in undone_ages and self._may_keep(step.commit)
+            end += is_no_gap and age < LOOK_BACK
             for path, change in step.changes.items():
                 for group in (gone, kept, rewritten):
                     group.discard(path)
@@ -185,14 +229,17 @@ class _Search:
                     is_all_undone = False
                     if path in self._changes and not self._age(path).keeps_next:
                         rewritten.add(path)
-                    elif not self._is_own(step.commit):
+                    elif not is_no_gap and not self._is_own(step.commit):
                         kept.add(path)
             score = len(gone) - 3 * len(kept)
             is_better = score > best or (score == best > 0 and is_all_undone)
             if is_better and len(gone) >= max(len(rewritten), 10 * len(kept)):
                 depth, best, found = age, score, (gone | rewritten | kept) & self._changes.keys()
+                end = age + 1 + _TREE_GAP
             age += 1
-        return depth, {path: [a for a in self._touched[path] if a <= depth] for path in found}
+        lost = {a for a in range(depth + 1) if a in undone_ages}
+        ages = {path: [a for a in self._touched[path] if a in lost] for path in found}
+        return depth, {path: ages[path] for path in found if ages[path]}
 
     def _old_files(self, undone: _Ages) -> list[_OldFile]:
         """Less the files in which every step was undone on purpose."""
@@ -200,20 +247,30 @@ class _Search:
         if not paths:
             return []
         both = {p: since(self._line[undone[p][-1]].changes[p], self._changes[p]) for p in paths}
-        landed = self._line_counts([both[path][0] for path in paths])
-        own = self._line_counts([both[p][1] if p in both else c for p, c in self._changes.items()])
-        gained = {line.strip() for lines in own for line in lines.added}
-        lost = {line.strip() for lines in own for line in lines.removed}
+        landed = dict(zip(paths, self._line_counts([both[p][0] for p in paths]), strict=True))
+        edits = [both[path][1] if path in both else one for path, one in self._changes.items()]
+        own = dict(zip(self._changes, self._line_counts(edits), strict=True))
+        missing = {}
+        for path in paths:  # What both did has been kept, or moved within the file.
+            missing[path] = landed[path].without(own[path])
+            own[path] = own[path].without(landed[path])
+        gained = {line.strip() for lines in own.values() for line in lines.added}
+        lost = {line.strip() for lines in own.values() for line in lines.removed}
+        all_gained = b"\n".join(gained)
 
-        def is_moved(lines: LineCounts) -> bool:
-            moved = sum(count for line, count in lines.added.items() if line.strip() in gained)
+        def is_moved(path: str) -> bool:
+            lines = missing[path]
+            is_fragment = not self._changes[path].new and lines.size <= _FRAGMENT
+            moved = sum(
+                count
+                for line, count in lines.added.items()
+                for text in [line.strip()]
+                if text in gained or (is_fragment and b" " in text and text in all_gained)
+            )
             moved += sum(count for line, count in lines.removed.items() if line.strip() in lost)
-            return 2 * moved > lines.size
+            return 2 * moved > lines.size or lines.size == 0 < landed[path].size
 
-        return [
-            _OldFile(path, undone[path], lines, both[path][1], is_moved(lines))
-            for path, lines in zip(paths, landed, strict=True)
-        ]
+        return [_OldFile(p, undone[p], landed[p], both[p][1], is_moved(p)) for p in paths]
 
     def _line_counts(self, changes: Sequence[FileChange]) -> list[LineCounts]:
         """A deleted file has no patch, so it is read as an added one and turned round."""
@@ -235,7 +292,8 @@ class _Search:
         )
 
     def _has_other_work(self, old: Sequence[_OldFile]) -> bool:
-        return len(old) < len(self._changes) or any(file.own.old != file.own.new for file in old)
+        is_edited = any(file.own.old != file.own.new for file in old)
+        return is_edited or len(old) < len(self._changes) + self._renames
 
     def _telling_steps(
         self, in_tree: Sequence[_OldFile], pasted: Sequence[_OldFile]
@@ -249,7 +307,8 @@ class _Search:
         return [self._line[age].commit for age in telling if not self._is_meant(age)]
 
     def _was_written_before(self, earlier: StoredCommit) -> bool:
-        """An author knows their own work from when they wrote it, and others' once it lands."""
+        """An author knows their own series from when it was written, and the rest once it lands."""
         commit = self._commit
-        is_theirs = earlier.author == commit.author
-        return commit.authored < (earlier.authored if is_theirs else earlier.committed)
+        is_series = commit.committed - earlier.committed < _TOGETHER
+        is_known = is_series or earlier.author == commit.author
+        return commit.authored < (earlier.authored if is_known else earlier.committed)

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from bot.git.commits import StoredCommit, read_commit
-from bot.git.diff import Differ, FileChange
+from bot.git.diff import MOST_HUNKS, Differ, FileChange
 from bot.git.objects import ObjectReader
+from bot.git.temp_repo import TEXT_LIMIT
+from bot.proof.text.lines import is_binary
 
 _ADDED = re.compile(rb"\n\+([^\n\w]*\w.*)")
 _REMOVED = re.compile(rb"\n-([^\n\w]*\w.*)")
@@ -57,6 +59,17 @@ class Steps:
         step = self._steps[commit.commit] = Step(commit, {one.path: one for one in changes})
         return step
 
+    def why_no_patch(self, change: FileChange) -> str | None:
+        """None if it has one, or is no edit of a text."""
+        old, new = change.old, change.new
+        if change.patch or not (old and new and new.is_file) or old.object == new.object:
+            return None
+        if None in (self._objects.size(old.object), self._objects.size(new.object)):
+            return "is missing from this partial clone"
+        contents = (self._objects.content_within(one.object, TEXT_LIMIT) for one in (old, new))
+        is_text = all(content and not is_binary(content) for content in contents)
+        return f"has over {MOST_HUNKS:,} hunks" if is_text else None
+
     def commit(self, name: str) -> StoredCommit | None:
         if name not in self._commits:
             is_there = self._objects.size(name) is not None
@@ -85,6 +98,9 @@ class LineCounts(NamedTuple):
     @property
     def size(self) -> int:
         return self.added.total() + self.removed.total()
+
+    def without(self, other: "LineCounts") -> "LineCounts":
+        return LineCounts(self.added - other.added, self.removed - other.removed)
 
     def after(self, earlier: "LineCounts") -> "LineCounts":
         """Both changes as one."""
