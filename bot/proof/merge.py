@@ -111,6 +111,7 @@ class MergeAnalysis:
     base: Base | None = None  # If given, `bases` holds one made-up commit with its files.
     # By merge bases. To merge dozens of them takes seconds, so a `Prover` shares these.
     base_trees: dict[object, str] = field(default_factory=dict)
+    is_swept: bool = False  # One of very many: `broken` parses only where the patches give cause.
 
     @lazy
     def drafts(self) -> list[DraftFinding]:

@@ -4,6 +4,7 @@ A clue is never a finding. A wrong one costs a parse, and a missing one hides a 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
@@ -24,7 +25,7 @@ _PYTHON_DEFINES = re.compile(
         (?:async\ )?(?:def|class)\ +([^\s(:]+)
         | (?:from\ \S+\ +)?import\ (.*)
         | ((?:\w++(?:\ as\ \w+)?,\ *)++\w*|\w++(?=\)))\)?[ \\\r]*$  # More of an import.
-        | [bu]?["']([^"'\n]*)["']\ *:
+        | [bu]?("[^"\n]*"|'[^'\n]*')\ *:
         | (?:self|cls)\.(\w+)\ *(?::|=[^=])
         | ([A-Z_][A-Z_0-9]+)\ *[:=]
       )
@@ -81,24 +82,38 @@ def lost_names(patch: bytes, family: str) -> Words:
 
 
 def defined_in(text: bytes, family: str) -> Words:
-    pattern = _PYTHON_DEFINES if family == "python" else _DEFINES
-    return words(b" ".join(map(b"".join, pattern.findall(b"\n" + text)))) - _KEYWORDS
+    return frozenset(_definitions(text, family)) - _KEYWORDS
 
 
-def may_collide(pair: Mapping[Side, FileChange], family: str) -> bool:
-    """Whether git's clean merge of two sides' edits to one file may have broken it."""
+def names_collide(pair: Mapping[Side, FileChange], family: str) -> bool:
+    """Whether both sides seem to add one definition, or one uses what the other took away."""
     patches = {side: change.patch for side, change in pair.items()}
     if not all(patches.values()):
         return True
-    one, other = (defined_in(added_text(patch), family) for patch in patches.values())
-    if one & other:
+    if _gained(patches["main"], family) & _gained(patches["branch"], family):
         return True
     if any(lost_names(patches[s], family) & added_words(patches[other_side(s)]) for s in SIDES):
         return True
+    return any(_settings(one) & _settings(other) for _, one, other in _neighbours(*pair.values()))
+
+
+def edits_meet(pair: Mapping[Side, FileChange], family: str) -> bool:
+    """Whether two hunks may be parts of one statement, or share a local name."""
     return any(
-        gap <= _TOUCHING or _share_a_local(*hunks, family)
-        for gap, *hunks in _neighbours(pair["main"], pair["branch"])
+        gap <= _TOUCHING or _drops_a_local(one, other, family) or _drops_a_local(other, one, family)
+        for gap, one, other in _neighbours(*pair.values())
     )
+
+
+def _definitions(text: bytes, family: str) -> list[bytes]:
+    pattern = _PYTHON_DEFINES if family == "python" else _DEFINES
+    found = b" ".join(map(b"".join, pattern.findall(b"\n" + text)))
+    return found.translate(_BETWEEN_WORDS).split()
+
+
+def _gained(patch: bytes, family: str) -> set[bytes]:
+    added, removed = (Counter(_definitions(f(patch), family)) for f in (added_text, removed_text))
+    return (added - removed).keys() - _KEYWORDS
 
 
 def _neighbours(one: FileChange, other: FileChange) -> Iterator[tuple[int, bytes, bytes]]:
@@ -114,13 +129,13 @@ def _neighbours(one: FileChange, other: FileChange) -> Iterator[tuple[int, bytes
                 yield start - end, piece, later
 
 
-def _share_a_local(one: bytes, other: bytes, family: str) -> bool:
-    """Whether one hunk drops a name that the other uses, or both set the same."""
-    for first, second in ((one, other), (other, one)):
-        removed = removed_text(first)
-        if family == "python":
-            removed = b" ".join(_PYTHON_BINDS.findall(removed))
-        if (words(removed) - words(added_text(first)) - _KEYWORDS) & words(added_text(second)):
-            return True
-    settings = [set(_SETS.findall(added_text(hunk))) for hunk in (one, other)]
-    return bool(settings[0] & settings[1] - _KEYWORDS)
+def _drops_a_local(hunk: bytes, user: bytes, family: str) -> bool:
+    removed = removed_text(hunk)
+    if family == "python":
+        removed = b" ".join(_PYTHON_BINDS.findall(removed))
+    return bool((words(removed) - words(added_text(hunk)) - _KEYWORDS) & words(added_text(user)))
+
+
+def _settings(hunk: bytes) -> set[bytes]:
+    """The fields, keys and keyword arguments that a hunk newly sets."""
+    return set(_SETS.findall(added_text(hunk))) - set(_SETS.findall(removed_text(hunk))) - _KEYWORDS

@@ -1,6 +1,7 @@
 """Find Python imports that name a module, or a name in one, that the other side took away."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from posixpath import dirname, join, normpath, splitext
@@ -8,12 +9,14 @@ from posixpath import dirname, join, normpath, splitext
 from bot.git.diff import FileChange
 from bot.git.objects import FOLDER
 from bot.proof.broken.changes import Changes
-from bot.proof.broken.clues import defined_in, words
+from bot.proof.broken.clues import Words, words
 from bot.proof.broken.defects import Missing
 from bot.proof.broken.facts import Import
 from bot.proof.model import Location, Side, other_side
 
 _SOURCE_FOLDERS = ("", "src", "lib")
+_IMPORT = re.compile(rb"\n[ \t]*+((?:from \S+ +)?import (?:\([^()]*|(?:.*\\\r?\n)*.*))")
+_TOP_LEVEL = re.compile(rb"\n(?:(?:def|class) (\w+)|(\w+) =|from \S+ import (\w+(?:, \w+)*)(?=\n))")
 
 
 def module_path(path: str) -> str:
@@ -31,13 +34,13 @@ def missing_imports(
         return
     is_gone = home.status in "DR" and not _exists(changes, module)
     if not is_gone:
-        suspects = [name for name in suspects if _may_take(user.patch, stem, name)]
-    if not suspects or not _may_import(changes.content(user.new), module, user.path):
+        suspects = [name for name in suspects if _may_take(user.patch, name)]
+    if not suspects:
         return
-    if not is_gone:
-        still_there = defined_in(changes.content(home.new), "python")
-        if all(name.encode() in still_there for name in suspects) and b"import" not in home.patch:
-            return
+    content = b"\n" + changes.content(user.new)
+    reached = _reached(content, stem, user.path.startswith(f"{module}/"))
+    if not (stem.encode() in reached if is_gone else _may_lack(changes, home, suspects, reached)):
+        return
     facts = changes.names(user.path, user.new)
     for taken in facts.imports if facts else ():
         whole = _joined(taken)
@@ -58,16 +61,28 @@ def missing_imports(
             yield Missing(place, name.lstrip("."), had_it, path, is_file=is_gone)
 
 
-def _may_take(patch: bytes, stem: str, name: str) -> bool:
+def _may_take(patch: bytes, name: str) -> bool:
     word = name.encode()
-    ends = (b"." + word, word + b",", word + b")")
-    return any(end in patch for end in ends) or (b"import" in patch and name != stem)
+    return b"import" in patch or any(t in patch for t in (b"." + word, word + b",", word + b")"))
 
 
-def _may_import(content: bytes, module: str, importer: str) -> bool:
-    is_inside = importer.startswith(f"{module}/") and b"from ." in content
-    stem = os.fsencode(module.rpartition("/")[2])
-    return is_inside or (stem in content and stem in words(content))
+def _reached(content: bytes, stem: str, is_inside: bool) -> Words:
+    """A guess at what a file takes from a module: the words of its imports, and `stem.name`."""
+    word = os.fsencode(stem)
+    if word not in content and not is_inside:
+        return frozenset()
+    statements = [one for one in _IMPORT.findall(content) if is_inside or word in words(one)]
+    text = b" ".join(statements)
+    for alias in {word, *re.findall(re.escape(word) + rb" as (\w+)", text)} if statements else ():
+        text += b" ".join([b"", *re.findall(re.escape(alias) + rb"\.(\w+)", content)])
+    return words(text)
+
+
+def _may_lack(changes: Changes, home: FileChange, names: Sequence[str], reached: Words) -> bool:
+    if not (wanted := reached.intersection(name.encode() for name in names)):
+        return False
+    content = b"\n" + changes.content(home.new)
+    return not wanted <= words(b" ".join(map(b"".join, _TOP_LEVEL.findall(content))))
 
 
 def _joined(taken: Import) -> str:

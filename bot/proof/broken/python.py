@@ -1,6 +1,9 @@
 """Read Python with `ast`, and follow its scopes with pyflakes. None of it is run."""
 
 import ast
+import builtins
+import importlib.util
+import symtable
 import threading
 import warnings
 from collections import defaultdict
@@ -16,6 +19,7 @@ _PARSING = threading.Lock()
 # A decorator with one of these in its name makes a second definition an addition to the first.
 _ADDS_TO_A_NAME = ("overload", "register", "dispatch", "setter", "getter", "deleter")
 _MAKES_NAMES = frozenset({"globals", "exec"})
+_BUILT_IN = frozenset({*dir(builtins), "__file__", "__path__"})
 
 
 def read(content: bytes) -> FileFacts:
@@ -25,6 +29,25 @@ def read(content: bytes) -> FileFacts:
 def read_names(content: bytes) -> FileFacts:
     """A third of the work, without the faults that only pyflakes finds."""
     return _read(content, follow_scopes=False)
+
+
+def looks_sound(content: bytes) -> bool:
+    """Whether it parses and binds every global that it uses. Several times quicker than `read`."""
+    try:
+        with _parsing():
+            tables = [symtable.symtable(importlib.util.decode_source(content), "<unknown>", "exec")]
+    except (SyntaxError, ValueError, Unreadable):
+        return False
+    bound = {
+        one.get_name() for one in tables[0].get_symbols() if one.is_assigned() or one.is_imported()
+    }
+    bound |= _BUILT_IN
+    for table in tables:
+        tables += table.get_children()
+        for name in set(table.get_identifiers()) - bound:
+            if table.lookup(name).is_global():
+                return False
+    return True
 
 
 def top_level_values(content: bytes) -> dict[str, ast.expr]:

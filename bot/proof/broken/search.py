@@ -6,9 +6,12 @@
 4. `findings` puts each defect into words, with the commits that `culprits` names.
 """
 
+from collections.abc import Mapping
+
+from bot.git.diff import FileChange
 from bot.proof.broken.across_files import missing_across_files
 from bot.proof.broken.changes import Changes
-from bot.proof.broken.clues import may_collide
+from bot.proof.broken.clues import edits_meet, names_collide
 from bot.proof.broken.defects import Defect
 from bot.proof.broken.facts import Unreadable
 from bot.proof.broken.findings import Describer, key_of
@@ -16,14 +19,11 @@ from bot.proof.broken.languages import lacks_parser, language_of
 from bot.proof.broken.migrations import clashing_migrations
 from bot.proof.broken.one_file import defects_in
 from bot.proof.merge import MergeAnalysis
-from bot.proof.model import Proof, UncheckedFile
+from bot.proof.model import Proof, Side, UncheckedFile
 
 
-def find_broken(analysis: MergeAnalysis, *, quick: bool = False) -> Proof:
-    """A proof that holds only the `broken` findings and the files that could not be checked.
-
-    `quick` is for sweeps. It parses code that git merged by itself only if the patches give cause.
-    """
+def find_broken(analysis: MergeAnalysis) -> Proof:
+    """A proof that holds only the `broken` findings and the files that could not be checked."""
     changes = Changes(analysis)
     if analysis.result in changes.parent_trees.values():
         return Proof()
@@ -35,10 +35,12 @@ def find_broken(analysis: MergeAnalysis, *, quick: bool = False) -> Proof:
             if lacks_parser(path):
                 unchecked.append(UncheckedFile(path, "There is no parser for its language."))
             continue
-        if quick and language.family and not changes.is_resolved_by_hand(path):
-            patched = dict(zip(pair, changes.with_patches(pair.values()), strict=True))
-            if not may_collide(patched, language.family):
-                continue
+        if (
+            analysis.is_swept
+            and language.family
+            and not _gives_cause(changes, pair, language.family)
+        ):
+            continue
         try:
             for defect in defects_in(changes, pair):
                 defects.append(defect)
@@ -50,3 +52,18 @@ def find_broken(analysis: MergeAnalysis, *, quick: bool = False) -> Proof:
     findings = map(Describer(changes).finding, distinct.values())
     ordered = sorted(findings, key=lambda finding: (finding.path, finding.line, finding.key))
     return Proof(findings=tuple(ordered), unchecked=tuple(unchecked))
+
+
+def _gives_cause(changes: Changes, pair: Mapping[Side, FileChange], family: str) -> bool:
+    """To parse every merged file would take most of a sweep's time."""
+    patched = dict(zip(pair, changes.with_patches(pair.values()), strict=True))
+    if names_collide(patched, family):
+        return True
+    if not changes.is_resolved_by_hand(pair["main"].path) and not edits_meet(patched, family):
+        return False
+    if family != "python":
+        return True
+    from bot.proof.broken.python import looks_sound
+
+    content = changes.content(pair["main"].new)
+    return not content or not looks_sound(content)
