@@ -19,3 +19,4 @@ default_events:
   - issue_comment
   - merge_group
   - pull_request
+  - push

@@ -53,6 +53,7 @@ def cost(merges: int) -> float:
             is_landed=lambda _: False,
             trusts=lambda _: True,
             describes="none",
+            broken=True,
         )
         return cpu_seconds()[1] - before
 

@@ -179,10 +179,17 @@ def _no_credentials(unset: list[str]) -> Diagnosis:
 
 def _permissions(app: AppIdentity, installations: list[Installation]) -> Iterator[Diagnosis]:
     manifest = app_manifest()
-    unheard = [f"the {name} event" for name in manifest["default_events"] if name not in app.events]
+    needed = [name for name in manifest["default_events"] if name != "push"]
+    unheard = [f"the {name} event" for name in needed if name not in app.events]
+    where = "under Permissions & events in the App's settings on GitHub"
     if lacking := _lacking(manifest["default_permissions"], app.permissions) + unheard:
-        fix = "Add them under Permissions & events in the App's settings on GitHub."
+        fix = f"Add them {where}."
         yield Diagnosis("FAIL", "permissions", f"The App lacks {', '.join(lacking)}.", fix)
+    elif "push" not in app.events:
+        said = (
+            "The App lacks the push event, so only a merged pull request shows that a base moved."
+        )
+        yield Diagnosis("note", "permissions", said, f"Add it {where}.")
     else:
         yield Diagnosis("ok", "permissions", "as in app.yaml")
     if not installations:

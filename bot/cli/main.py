@@ -22,7 +22,7 @@ _COMMANDS = {
     "status": ("status", "Show the latest or the named run."),
     "log": ("status", "List a run's events, one to a line."),
     "salvage": ("salvage", "Show saved work and what became of it; save, restore or dismiss it."),
-    "audit": ("audit.command", "Show what merges and commits lost."),
+    "audit": ("audit.command", "Show what merges and commits lost or broke."),
     "init": ("init", "Write a commented .github/gantry.yml to start from."),
     "doctor": ("doctor", "Check git, the sandbox, the agent, the database and the GitHub App."),
     "serve": ("serve", "Run the GitHub App on one machine: the receiver and a worker."),

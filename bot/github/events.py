@@ -80,6 +80,19 @@ class MergeGroupEvent(RepositoryEvent):
     merge_group: MergeGroup
 
 
+class PushEvent(Model):
+    installation: Reference
+    repository: Repository
+    ref: str
+    deleted: bool = False
+
+    @property
+    def branch(self) -> str | None:
+        """The one that moved. None for a tag, and for a branch that is gone."""
+        is_branch = self.ref.startswith("refs/heads/") and not self.deleted
+        return self.ref.removeprefix("refs/heads/") if is_branch else None
+
+
 class InstallationEvent(_Event):
     """The App has gained repositories, or regained them."""
 
@@ -98,5 +111,6 @@ Event = (
     | CheckRunEvent
     | CheckSuiteEvent
     | MergeGroupEvent
+    | PushEvent
     | InstallationEvent
 )

@@ -78,8 +78,9 @@ class RepositoryClient:
     def pull_request(self, number: int) -> PullRequest:
         return PullRequest.model_validate(self.get(f"/pulls/{number}"))
 
-    def open_pull_requests(self) -> list[PullRequest]:
-        return list(map(PullRequest.model_validate, self.items("/pulls", {"state": "open"})))
+    def open_pull_requests(self, base: str | None = None) -> list[PullRequest]:
+        query = {"state": "open", **({"base": base} if base else {})}
+        return list(map(PullRequest.model_validate, self.items("/pulls", query)))
 
     def pull_requests_with(self, sha: str) -> list[PullRequest]:
         """The open and merged pull requests that a commit belongs to."""

@@ -18,6 +18,7 @@ _HANDLED: Mapping[str, tuple[type[events.Event], tuple[str, ...]]] = {
     "check_run": (events.CheckRunEvent, ("rerequested", "requested_action")),
     "check_suite": (events.CheckSuiteEvent, ("rerequested",)),
     "merge_group": (events.MergeGroupEvent, ("checks_requested",)),
+    "push": (events.PushEvent, ()),  # It has no actions.
     "installation": (events.InstallationEvent, ("created", "unsuspend")),
     "installation_repositories": (events.InstallationEvent, ("added",)),
 }
@@ -35,6 +36,8 @@ def parse_event(name: str, payload: Mapping[str, Any]) -> events.Event | None:
         return None
     kind, actions = _HANDLED[name]
     if "action" in payload and (payload["action"] not in actions or "installation" not in payload):
+        return None
+    if not actions and "installation" not in payload:
         return None
     try:
         event = kind.model_validate(payload)

@@ -22,6 +22,7 @@ _AS_HTML = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&vert;", "$": "<span>$</span>"}
 )
 _BACKTICKS = re.compile("`+")
+_NAME = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 _LONGEST_FENCE = 100  # GitHub's parser stops counting a fence's backticks at 255.
 
 _BLOCK_LINES = 30
@@ -65,6 +66,12 @@ def code(text: str) -> str:
     if not text or text != text.strip() or "`" in text or "|" in text:
         return f"<code>{_escape(text)}</code>"
     return f"`{text}`"
+
+
+def with_names(text: str) -> str:
+    """As `inline`, for Gantry's own sentence that has backticks around other people's names."""
+    pieces = enumerate(_NAME.split(one_line(text)))
+    return "".join(code(piece) if index % 2 else _escape(piece) for index, piece in pieces)
 
 
 def fenced(text: str, language: str = "") -> str:

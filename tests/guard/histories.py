@@ -1,6 +1,10 @@
 """Small histories in which the branch `topic` loses a change of `main`."""
 
 CONFIG = ".github/gantry.yml"
+STORE = "def fetch_totals():\n    return 3\n"
+SUMMARY = "import store\n\nprint(store.fetch_totals())\n"
+RENAMED = {"store.py": STORE.replace("fetch_", "load_")}
+MENDED = {"summary.py": SUMMARY.replace("fetch_", "load_")}
 
 
 def text(**replaced):
@@ -35,6 +39,25 @@ def contested_merge(work):
     """Both sides rewrite line 5, and the merge keeps topic's."""
     diverge(work, on_topic={"app.txt": text(l5="rewritten")})
     return merge(work, {"app.txt": text(l5="rewritten")})
+
+
+def renamed_on_main(work):
+    """Main renames a function, and topic adds a call by its old name. Nothing is merged yet."""
+    work.commit("Start", {"store.py": STORE})
+    work.git("switch", "-qc", "topic")
+    used = work.commit("Print a summary", {"summary.py": SUMMARY})
+    return used, on_main(work, "Rename the loader", RENAMED)
+
+
+def broken_merge(work):
+    renamed_on_main(work)
+    return merge(work)
+
+
+def drop_that_hides_a_break(work):
+    """The merge keeps topic's store.py. To put main's rename back breaks topic's call."""
+    renamed_on_main(work)
+    return merge(work, {"store.py": STORE})
 
 
 def on_main(work, message, files):

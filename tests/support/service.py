@@ -23,7 +23,12 @@ FORKS.set_forkserver_preload(
     ["bot.cli.local", "bot.cli.main", "bot.service.processes", "alembic.command", __name__]
 )
 
-_QUICK = {"GANTRY_POLL_SECONDS": "0.1", "GANTRY_LOG_FORMAT": "json", "GANTRY_SANDBOX": "none"}
+_QUICK = {
+    "GANTRY_POLL_SECONDS": "0.1",
+    "GANTRY_LOG_FORMAT": "json",
+    "GANTRY_SANDBOX": "none",
+    "GANTRY_BASE_DELAY_SECONDS": "0.2",
+}
 
 
 def _die_with_the_tests():

@@ -7,14 +7,15 @@ from typing import get_args
 
 import click
 
-from bot.cli.audit.common import AuditOptions, FailOn
+from bot.cli.audit.common import AuditOptions, FailOn, show
 from bot.cli.audit.merges import report_merges
 from bot.cli.audit.pending import report_pending
 from bot.cli.audit.pull_request import report_pull_request
 from bot.cli.common import json_option, repo_option
-from bot.git.pending import pending_operation
+from bot.git.pending import is_unfinished, pending_operation
 from bot.git.repo import Repo
 from bot.report.audit.as_json import pending_json
+from bot.report.audit.terminal import head_only_line
 
 
 @click.command("audit")
@@ -69,7 +70,7 @@ def audit_command(
     github: bool = False,
     text_only: bool = False,
 ) -> None:
-    """Show what merges and commits lost, and what merges broke.
+    """Show what merges and commits lost or broke.
 
     REV is a merge, an ordinary commit, or a range such as v1.0..main. With none, this judges the
     merge, rebase or cherry-pick in progress, or else HEAD. No branch is moved and no working tree
@@ -101,6 +102,8 @@ def _report_what_is_at_hand(repo: Repo, main: str | None, options: AuditOptions)
     if passed is not None:
         return passed
     if not options.staged:
+        if not options.as_json and (operation or is_unfinished(repo)):
+            show([head_only_line()])
         return report_merges(repo, (), False, main, options)
     if options.as_json:
         click.echo(json.dumps(pending_json(None, None, ())))

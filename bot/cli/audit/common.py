@@ -12,6 +12,8 @@ from bot.git.commits import read_commit, read_file, resolve, resolve_all
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.model import Finding, Rules
+from bot.proof.pull_request.audit import broken_after_repair
+from bot.proof.pull_request.model import JudgedMerge
 from bot.report.audit.advice import ACCEPT_BY_COMMIT, Commands
 from bot.report.audit.mode import Mode
 from bot.report.text import printable, printable_lines
@@ -94,6 +96,13 @@ def audit_again(
     flags += [] if options.broken else ["--text-only"]
     repair = " ".join(["gantry audit", *flags, *arguments])
     return Commands(None if options.repair else repair, accept if options.trailers else None)
+
+
+def with_repair(
+    repo: Repo, judged: JudgedMerge, repair: str | None, rules: Rules, options: AuditOptions
+) -> JudgedMerge:
+    broken = broken_after_repair(repo, repair, [judged], rules) if repair and options.broken else ()
+    return replace(judged, audit=replace(judged.audit, repair=repair), broken_after_repair=broken)
 
 
 def subjects_of(objects: ObjectReader, findings: Iterable[Finding]) -> dict[str, str]:

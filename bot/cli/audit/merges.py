@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import click
 
@@ -16,6 +16,7 @@ from bot.cli.audit.common import (
     policy_at,
     show,
     subjects_of,
+    with_repair,
 )
 from bot.cli.common import BadInput
 from bot.git.branches import all_tips, branch_tips
@@ -28,7 +29,7 @@ from bot.proof.model import MergeAudit, Side, Skipped, UncheckedFile
 from bot.proof.pull_request.audit import write_repair
 from bot.proof.pull_request.model import SHALLOW_END, JudgedMerge
 from bot.proof.pull_request.trailers import Trailers
-from bot.report.audit.as_json import merge_json, skipped_json, unchecked_json
+from bot.report.audit.as_json import all_unchecked, merge_json, skipped_json
 from bot.report.audit.mode import fails
 from bot.report.audit.terminal import (
     Labels,
@@ -57,6 +58,7 @@ class _Totals:
     examined: int = 0
     failing: int = 0
     doubted: int = 0
+    cleared: int = 0
     is_blocked: bool = False
     skipped: list[Skipped] = field(default_factory=list)
     unchecked: dict[str, UncheckedFile] = field(default_factory=dict)  # By path.
@@ -139,12 +141,13 @@ def _iter_judged(
             cleared = trailers.clearing(audit) if options.trailers else {}
             judged = JudgedMerge(audit, cleared, "commit" if audit.base else "merge")
             totals.failing += bool(judged.failures)
+            totals.cleared += bool(judged.cleared)
             totals.doubted += bool(not judged.failures and doubts(judged.standing))
             totals.is_blocked |= fails(policy.mode, judged.failures)
-            if judged.cleared and audit.repair:  # Write it again, without what was accepted.
-                narrowed = write_repair(repo, audit.commit, [judged], rules)
-                judged = replace(judged, audit=replace(audit, repair=narrowed))
-            yield judged
+            repair = audit.repair
+            if judged.cleared and repair:  # Write it again, without what was accepted.
+                repair = write_repair(repo, audit.commit, [judged], rules)
+            yield with_repair(repo, judged, repair, rules, options)
 
 
 def _with_progress(
@@ -171,10 +174,9 @@ def _print_json(judged: Iterable[JudgedMerge], totals: _Totals) -> None:
     for one in judged:
         click.echo(f"{opening or ','}\n{json.dumps(merge_json(one))}", nl=False)
         opening = ""
-    skipped = json.dumps([skipped_json(one) for one in totals.skipped])
-    unchecked = json.dumps(unchecked_json(totals.unchecked.values()))
-    rest = f'"examined": {totals.examined}, "skipped": {skipped}, "unchecked": {unchecked}'
-    click.echo(f"{opening}\n], {rest}}}")
+    rest = {"examined": totals.examined, "skipped": list(map(skipped_json, totals.skipped))}
+    closing = json.dumps(rest | all_unchecked(totals.unchecked.values())).removeprefix("{")
+    click.echo(f"{opening}\n], {closing}")
 
 
 def _print_text(
@@ -200,7 +202,7 @@ def _print_text(
         if selection.passed_over:
             lines.append(merges_only_line(selection.passed_over))
         counts = (totals.examined, totals.failing, len(totals.skipped), totals.doubted)
-        show([*lines, sweep_line(*counts, selection.noun)])
+        show([*lines, sweep_line(*counts, selection.noun, totals.cleared)])
 
 
 def _labels(

@@ -17,11 +17,13 @@ from bot.cli.audit.common import (
     policy_at,
     show,
     subjects_of,
+    with_repair,
 )
 from bot.cli.common import BadInput
 from bot.git.branches import branch_tips, current_branch, trunk_of
 from bot.git.commits import GANTRY, StoredCommit, read_commit, resolve, write_commit
-from bot.git.history import LogEntry, is_cut_short
+from bot.git.diff import changed_paths, diff_trees
+from bot.git.history import LogEntry, common_ancestor, is_cut_short
 from bot.git.objects import ObjectReader, empty_tree
 from bot.git.pending import Operation, git_file, is_amending, write_staged_tree
 from bot.git.repo import Repo
@@ -56,6 +58,8 @@ def report_pending(
         # Keeping all of HEAD is a resolution too. A squash's message may just be left over.
         if staged.tree == head.tree and (not operation or operation.name == "squash"):
             return None
+        if operation and operation.name == "squash" and _is_abandoned(repo, operation, staged.tree):
+            operation = None
         commit = read_commit(objects, _provisional_commit(repo, head, staged.tree, operation))
         policy = policy_at(repo, tip, options)
         audit = _audit(repo, objects, commit, operation, main, policy, options)
@@ -65,7 +69,7 @@ def report_pending(
             options = replace(options, repair=True)
         if options.repair and isinstance(judged, JudgedMerge):
             repair = write_repair(repo, commit.commit, [judged], policy.rules)
-            judged = replace(judged, audit=replace(judged.audit, repair=repair))
+            judged = with_repair(repo, judged, repair, policy.rules, options)
         name = operation.name if operation else None
         if options.as_json:
             click.echo(json.dumps(pending_json(judged, name, staged.unmerged)))
@@ -73,10 +77,25 @@ def report_pending(
             labels = _labels(repo, objects, judged, operation)
             commands = _commands(operation, tip not in commit.parents, main, options)
             unstaged = staged.is_temporary or bool(staged.unmerged)
-            show(pending_lines(judged, labels, commands, name, unstaged))
+            show(pending_lines(judged, labels, commands, name, unstaged, _in_the_way(repo, judged)))
     if isinstance(judged, Skipped):
         return not fails(policy.mode, (), [judged])
     return not fails(policy.mode, judged.failures)
+
+
+def _is_abandoned(repo: Repo, squash: Operation, tree: str) -> bool:
+    """Whether none of its files is staged. Git keeps its message until the next commit."""
+    source = squash.sources[0]
+    start = common_ancestor(repo, "HEAD", source) or empty_tree(repo)
+    return changed_paths(repo, start, source).isdisjoint(changed_paths(repo, "HEAD", tree))
+
+
+def _in_the_way(repo: Repo, judged: JudgedMerge | Skipped) -> list[str]:
+    if isinstance(judged, Skipped) or not judged.audit.repair or not repo.work_tree:
+        return []
+    changes = diff_trees(repo, judged.audit.commit, judged.audit.repair)
+    added = (change.path for change in changes if not change.old)
+    return [path for path in added if os.path.lexists(repo.work_tree / path)]
 
 
 def _provisional_commit(

@@ -21,7 +21,7 @@ from bot.git.history import walk
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.model import Side
-from bot.proof.pull_request.audit import audit_pull_request, write_repair
+from bot.proof.pull_request.audit import audit_pull_request, broken_after_repair, write_repair
 from bot.proof.pull_request.model import Push
 from bot.report.audit.actions import annotation_commands, as_plain_log, job_summary
 from bot.report.audit.as_json import pull_request_json
@@ -55,10 +55,14 @@ def report_pull_request(
         is_landed=landed_commits.__contains__,
         trusts=lambda _trailer: options.trailers,
         describes="all" if options.as_json else "none",
+        broken=options.broken,
     )
     repair = write_repair(repo, head, audit.judged, rules) if options.repair else None
+    left = (
+        broken_after_repair(repo, repair, audit.judged, rules) if repair and options.broken else ()
+    )
     if options.as_json:
-        click.echo(json.dumps(pull_request_json(audit, repair)))
+        click.echo(json.dumps(pull_request_json(audit, repair, left)))
     else:
         findings = (finding for one in audit.judged for finding in one.standing)
         tips = branch_tips(repo)
@@ -71,7 +75,7 @@ def report_pull_request(
         commands = audit_again(arguments, options)
         with ObjectReader(repo) as objects:
             labels = Labels(names, subjects_of(objects, findings))
-        lines = pull_request_lines(audit, labels, repair, commands)
+        lines = pull_request_lines(audit, labels, repair, commands, left)
         if options.github:
             error = policy.config_error
             _tell_actions(

@@ -2,10 +2,12 @@
 
 1. `losses` proves each merge, ordinary commit and rebase, as it was when it was made.
 2. `recheck` clears the findings that no longer hold at the head.
-3. Trailers and comments clear the losses that someone accepted.
-4. A finding that only undoes an earlier loss is cleared, and each key is reported once.
+3. `upcoming` searches the merge that is about to happen for broken code.
+4. Trailers and comments clear the findings that someone accepted.
+5. A finding that only undoes an earlier loss is cleared, and each key is reported once.
 
-`write_repair` puts back what is still `dropped`, in one commit.
+`write_repair` puts back what is still `dropped`, in one commit, and `broken_after_repair` says
+what that leaves broken.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,7 +23,7 @@ from bot.proof.model import Finding, Rules, Skipped
 from bot.proof.pull_request.history import PullRequestHistory
 from bot.proof.pull_request.losses import find_losses
 from bot.proof.pull_request.model import (
-    LOSSES,
+    ACCEPTABLE,
     Clearance,
     JudgedMerge,
     PullRequestAudit,
@@ -30,7 +32,12 @@ from bot.proof.pull_request.model import (
 )
 from bot.proof.pull_request.recheck import recheck_at_head
 from bot.proof.pull_request.trailers import clearances_in, clearing
+from bot.proof.pull_request.upcoming import judge_upcoming
 from bot.proof.repair import write_repair_commit
+
+# To search all of the head for each merge would cost the square of a pull request's length.
+_SEARCHES_OF_THE_HEAD = 20
+_SEARCHED = ("merge", "rebase")
 
 
 def audit_pull_request(
@@ -44,25 +51,35 @@ def audit_pull_request(
     trusts: Callable[[Clearance], bool],
     accepted: Iterable[Clearance] = (),
     describes: Described = "all",
+    broken: bool = False,
+    onto: str | None = None,
 ) -> PullRequestAudit:
     """Judge `head` against `base`, both full commit ids.
 
     `pushes` may hold ordinary pushes too. `is_landed` says whether a commit of the branch belongs
     to a pull request that was merged by squash or rebase, and `trusts` whether a trailer counts.
     With `describes` at "none", merges get no counts, which cost more the longer the branch is.
+    With `broken`, its merges are searched for broken code, and so is the merge that is about to
+    happen: into `base`, or else `onto` a merge queue's commit.
     """
     history = PullRequestHistory(repo, base, head, pushes)
     trailers = [one for entry in history.entries.values() for one in clearances_in(entry)]
     clearances = {clearance.key: clearance for clearance in (*filter(trusts, trailers), *accepted)}
-    judged, skipped = [], []
     with open_prover(repo, rules) as prover:
         if len(history.entries) >= LONG_HISTORY:
             write_commit_graph(prover.scratch, [base, head])
-        for found in find_losses(history, prover, describes):
-            if isinstance(found, Skipped):
-                skipped.append(found)
-            else:
-                judged.append(recheck_at_head(history, found, prover, is_landed))
+        found = list(find_losses(history, prover, describes, broken))
+        skipped = [one for one in found if isinstance(one, Skipped)]
+        judged = [one for one in found if isinstance(one, JudgedMerge)]
+        failed = [n for n, one in enumerate(judged) if one.kind in _SEARCHED and one.failures]
+        searched = failed[::-1][:_SEARCHES_OF_THE_HEAD] if broken else []
+        judged = [
+            recheck_at_head(history, one, prover, is_landed, searches_head=n in searched)
+            for n, one in enumerate(judged)
+        ]
+    if broken:
+        judged.append(judge_upcoming(repo, onto or base, head, rules))
+    unchecked = {file.path: file for one in judged for file in one.audit.proof.unchecked}
     # A lock file's key is made from the losses that a report shows, so also try without repeats.
     for one in (*judged, *_deduplicate(judged)):
         clearances |= clearing(one.audit.proof.findings, clearances)
@@ -80,6 +97,7 @@ def audit_pull_request(
         ),
         distrusted=tuple(one for one in trailers if one.key in failing_keys and not trusts(one)),
         ordinary=len(ordinary - {one.commit for one in skipped}),
+        unchecked=tuple(unchecked.values()),
     )
 
 
@@ -101,12 +119,29 @@ def write_repair(
     return write_repair_commit(repo, tree, parent, sources, author) if sources else None
 
 
+def broken_after_repair(
+    repo: Repo, repair: str, judged: Iterable[JudgedMerge], rules: Rules
+) -> tuple[Finding, ...]:
+    """What a commit of `write_repair` breaks, or leaves broken in the merges that it repairs."""
+    found: dict[str, Finding] = {}
+    repaired = [one for one in judged if any(f.verdict == "dropped" for f in one.standing)]
+    with open_prover(repo, rules) as prover:
+        trees = [resolve_or_raise(repo, commit, "tree") for commit in (f"{repair}^", repair)]
+        for one in repaired:
+            audit = one.audit
+            before, after = (prover.analyse(audit.branch, audit.main, t, audit.base) for t in trees)
+            if after.broken.findings:
+                known = {f.key for f in before.broken.findings} - {f.key for f in one.standing}
+                found |= {f.key: f for f in after.broken.findings if f.key not in known}
+    return tuple(found.values())
+
+
 def _clear_accepted(clearances: Mapping[str, Clearance], judged: JudgedMerge) -> JudgedMerge:
-    """Clear the lost changes that someone accepted. Conflict markers can't be accepted."""
+    """Clear the findings that someone accepted. Conflict markers can't be accepted."""
     accepted = {
         finding.key: clearances[finding.key]
         for finding in judged.standing
-        if finding.verdict in LOSSES and finding.key in clearances
+        if finding.verdict in ACCEPTABLE and finding.key in clearances
     }
     return replace(judged, cleared={**judged.cleared, **accepted})
 
@@ -131,7 +166,7 @@ def _clear_undone_losses(
         (finding.path, edit.inverse): finding.side
         for one in judged
         for finding, _ in one.clearances
-        if finding.key not in clearances
+        if finding.key not in clearances and finding.verdict != "broken"
         for edit in _edits(finding)
     }
 
@@ -168,7 +203,7 @@ def _deduplicate(judged: Sequence[JudgedMerge]) -> tuple[JudgedMerge, ...]:
     for one in judged:
         proof = one.audit.proof
         findings = tuple(finding for finding in proof.findings if best[finding.key][1] is finding)
-        if findings or one.kind != "commit":
+        if findings or one.kind not in ("commit", "upcoming"):
             kept.append(
                 replace(one, audit=replace(one.audit, proof=replace(proof, findings=findings)))
             )

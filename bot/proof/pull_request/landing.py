@@ -17,10 +17,11 @@ from bot.git.objects import ObjectReader
 from bot.git.repo import GitError, Repo
 from bot.git.temp_repo import objects_only_repo
 from bot.proof.audit import Described
+from bot.proof.breakage import left_broken
 from bot.proof.merge import prove
 from bot.proof.model import Finding, Rules
 from bot.proof.pull_request.audit import audit_pull_request
-from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit, Push
+from bot.proof.pull_request.model import LOSSES, Clearance, JudgedMerge, PullRequestAudit, Push
 from bot.proof.pull_request.trailers import clearances_in
 
 _COMMITS_SEARCHED_FOR_A_MEND = 20  # Each costs a proof.
@@ -102,12 +103,14 @@ def audit_landing(
     trusts: Callable[[Clearance], bool] = lambda _: True,
     accepted: Iterable[Clearance] = (),
     describes: Described = "all",
+    broken: bool = False,
+    trusts_on_base: Callable[[Clearance], bool] = lambda _: True,
 ) -> PullRequestAudit:
     """The audit's `base` and `head` are the base before and after. `write_repair` takes the tip.
 
     The options are those of `audit_pull_request`. `is_landed` must leave this pull request out.
     """
-    accepted = [*filter(trusts, _later_trailers(repo, landing)), *accepted]
+    accepted = [*filter(trusts_on_base, _later_trailers(repo, landing)), *accepted]
     with objects_only_repo(repo) as scratch:
         tree = tree_of(scratch, landing.commit)
         merge = write_commit(scratch, tree, [landing.before, landing.head], "Land")
@@ -121,6 +124,7 @@ def audit_landing(
             trusts=trusts,
             accepted=accepted,
             describes=describes,
+            broken=broken,
         )
     for skipped in audit.skipped:
         if skipped.commit == merge:
@@ -162,21 +166,24 @@ def _recheck_at_tip(
         return judged
     audit = judged.audit
 
-    def failures_at(result: str) -> dict[str, Finding]:
-        proof = prove(repo, audit.branch, audit.main, result, rules, base=audit.base)
-        return {finding.key: finding for finding in proof.failures}
+    def failures_at(result: str, broken: bool = False) -> dict[str, Finding]:
+        proof = prove(repo, audit.branch, audit.main, result, rules, base=audit.base, broken=broken)
+        left = left_broken(judged.failures, proof)
+        return {one.key: one for one in (*proof.failures, *left)}
 
-    at_tip = failures_at(tip)
-    marked = {one.path for one in at_tip.values() if one.verdict == "markers"}
-    lost = [one for one in judged.failures if one.key in at_tip and one.verdict != "markers"]
+    at_tip = failures_at(tip, any(one.verdict == "broken" for one in judged.failures))
+    # An edit changes the key of a marker or of broken code, and may mend nothing.
+    known = {one.key for one in audit.proof.findings if one.verdict == "broken"}
+    faulty = {(one.verdict, one.path) for one in at_tip.values() if one.key not in known}
+    lost = [one for one in judged.failures if one.key in at_tip and one.verdict in LOSSES]
     paths = {place.path for one in lost for place in (one, one.moved_to) if place}
     candidates = [commit for commit, changed in changes.items() if paths & changed]
     meanwhile = [failures_at(commit) for commit in candidates[:_COMMITS_SEARCHED_FOR_A_MEND]]
     cleared, questioned = dict(judged.cleared), {}
     for finding in judged.failures:
         key, now = finding.key, at_tip.get(finding.key)
-        if finding.verdict == "markers":
-            if not now and finding.path not in marked:
+        if finding.verdict not in LOSSES:
+            if not now and (finding.verdict, finding.path) not in faulty:
                 cleared[key] = Clearance(key, "mended", "The base no longer has this fault.")
         elif not now:
             cleared[key] = Clearance(key, "mended", "The base has it now.")

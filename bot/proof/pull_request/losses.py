@@ -17,7 +17,7 @@ from bot.proof.pull_request.reverts import find_reverts
 
 
 def find_losses(
-    history: PullRequestHistory, prover: Prover, describes: Described
+    history: PullRequestHistory, prover: Prover, describes: Described, broken: bool = False
 ) -> Iterator[JudgedMerge | Skipped]:
     """Each merge, revert and rebase, and each ordinary commit with findings, as it was made."""
     for commit in shallow_ends(history.repo, [history.head, f"^{history.base}"]):
@@ -25,14 +25,18 @@ def find_losses(
 
     def audit(commits: Sequence[str], detail: Described) -> list[MergeAudit | Skipped]:
         repo, rules, base = history.repo, prover.rules, history.base
-        return list(audit_merges(repo, commits, rules, main=base, describes=detail, ordinary=True))
+        return list(
+            audit_merges(
+                repo, commits, rules, main=base, describes=detail, ordinary=True, broken=broken
+            )
+        )
 
     entries = history.entries
     merges = audit([commit for commit in entries if len(entries[commit].parents) > 1], describes)
     for one in merges:
         yield one if isinstance(one, Skipped) else JudgedMerge(one, of_base=one.main not in entries)
     reverts = list(find_reverts(history, prover, _audited(merges)))
-    rebases = list(_rebases(history, prover))
+    rebases = list(_rebases(history, prover, broken))
     yield from (*reverts, *rebases)
 
     reverting = {one.audit.commit for one in reverts}
@@ -47,12 +51,14 @@ def _audited(answers: Iterable[MergeAudit | Skipped]) -> list[MergeAudit]:
     return [one for one in answers if isinstance(one, MergeAudit)]
 
 
-def _rebases(history: PullRequestHistory, prover: Prover) -> Iterator[JudgedMerge | Skipped]:
+def _rebases(
+    history: PullRequestHistory, prover: Prover, broken: bool
+) -> Iterator[JudgedMerge | Skipped]:
     for push in history.unavailable:
         yield Skipped(push.before, "The old head can't be had, so the rebase was not checked.")
     for push in history.force_pushes:
         try:
-            yield judge_rebase(history, prover, push)
+            yield judge_rebase(history, prover, push, broken)
         except GitError as error:
             yield Skipped(push.before, f"The rebase was not checked: {error}")
 
@@ -62,7 +68,8 @@ def _beyond(commits: Iterable[MergeAudit], rebases: Iterable[JudgedMerge]) -> It
     known: dict[str, set[str]] = defaultdict(set)
     for rebase in rebases:
         for finding in rebase.audit.proof.findings:
-            known[finding.path].update(finding.commits)
+            if finding.side:
+                known[finding.path].update(finding.commits)
     for audit in commits:
         findings = audit.proof.findings
         if new := [f for f in findings if not f.commits or not known[f.path] >= set(f.commits)]:

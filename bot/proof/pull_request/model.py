@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.proof.model import FAILURES, Finding, MergeAudit, Skipped, Verdict
+from bot.proof.model import FAILURES, Finding, MergeAudit, Skipped, UncheckedFile, Verdict
 
-Kind = Literal["merge", "commit", "revert", "rebase", "landing"]
+Kind = Literal["merge", "commit", "revert", "rebase", "landing", "upcoming"]
 Status = Literal["accepted", "settled", "mended", "undone", "landed"]
 
 LOSSES: frozenset[Verdict] = frozenset({"dropped", "contested"})
@@ -27,6 +27,14 @@ class Clearance:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a parent has a line of a merge that is not made yet."""
+
+    commit: str
+    line: int
+
+
+@dataclass(frozen=True)
 class JudgedMerge:
     """A merge, or a revert or rebase judged as if it were one, and what became of its findings."""
 
@@ -34,6 +42,8 @@ class JudgedMerge:
     cleared: Mapping[str, Clearance] = field(default_factory=dict)  # By key.
     kind: Kind = "merge"
     of_base: bool = True  # False for a merge of two topic branches, whose `main` is not the base.
+    origins: Mapping[str, Origin] = field(default_factory=dict)  # By key, if it is `upcoming`.
+    broken_after_repair: tuple[Finding, ...] = ()  # In `audit.repair`.
 
     @property
     def standing(self) -> list[Finding]:
@@ -69,10 +79,16 @@ class PullRequestAudit:
     waived: tuple[tuple[Skipped, Clearance], ...] = ()  # Not checked, and accepted as such.
     distrusted: tuple[Clearance, ...] = ()  # Trailers on standing findings that did not count.
     ordinary: int = 0  # Ordinary commits examined. `judged` has only those with findings.
+    unchecked: tuple[UncheckedFile, ...] = ()  # Not searched for broken code, in some merge.
 
     @property
     def failures(self) -> list[Finding]:
         return [finding for judged in self.judged for finding in judged.failures]
+
+    @property
+    def upcoming(self) -> JudgedMerge | None:
+        """The merge that is about to happen, if it has findings."""
+        return next((one for one in self.judged if one.kind == "upcoming"), None)
 
 
 def key_of_skipped(skipped: Skipped) -> str:

@@ -3,13 +3,18 @@
 Its author may rework the branch at will, so a place with new lines in it is never a finding. Main's
 change is dropped where it is exactly undone. The branch's own is a question where a rebase loses
 things by accident: in a file that both changed, or with its whole commit, as `--skip` does.
+
+Without a new base it is an amend, and only someone else's commits can be lost.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.git.commits import StoredCommit, is_ancestor, read_commit
 from bot.git.history import common_ancestor, walk
 from bot.git.repo import GitError
+from bot.proof.commits.messages import names_as_reverted
 from bot.proof.merge import MergeAnalysis, Prover
 from bot.proof.model import Finding, MergeAudit, Proof
 from bot.proof.pull_request.history import PullRequestHistory
@@ -17,14 +22,23 @@ from bot.proof.pull_request.model import JudgedMerge, Push
 from bot.proof.replays import as_question, failures_not_rewritten
 
 
-def judge_rebase(history: PullRequestHistory, prover: Prover, push: Push) -> JudgedMerge:
+def judge_rebase(
+    history: PullRequestHistory, prover: Prover, push: Push, broken: bool = False
+) -> JudgedMerge:
     new_base = common_ancestor(history.repo, history.base, push.after)
     if new_base is None:
         raise GitError("the new head shares no commit with the base.")
     proof = Proof()
     if not is_ancestor(history.repo, new_base, push.before):
         analysis = prover.analyse(push.before, new_base, prover.tree_of(push.after))
-        proof = analysis.proof().only(_lost(analysis, _left_out(prover, push, new_base)))
+        left_out = {one.commit for one in _left_out(prover, push, new_base)}
+        pushed = _only_in(prover, push.after, new_base)
+        lost = (one for one in _lost(analysis, left_out) if not _is_reverted(prover, one, pushed))
+        proof = analysis.proof().only(lost)
+        proof = proof.plus(analysis.broken) if broken else proof
+    elif erased := _erased(history, prover, push, new_base):
+        analysis = prover.analyse(push.before, new_base, prover.tree_of(push.after))
+        proof = analysis.proof().only(_overwritten(analysis, erased, push.before == history.base))
     subject = f"Force-push from {push.before[:12]}"
     return JudgedMerge(MergeAudit(push.after, subject, push.before, new_base, proof), kind="rebase")
 
@@ -41,18 +55,41 @@ def _lost(analysis: MergeAnalysis, left_out: set[str]) -> Iterator[Finding]:
             yield as_question(finding, "The rebase left it out, in a file that both changed.")
 
 
-def _left_out(prover: Prover, push: Push, new_base: str) -> set[str]:
+def _is_reverted(prover: Prover, finding: Finding, pushed: Sequence[StoredCommit]) -> bool:
+    """Whether the new head says that it reverts each commit behind the finding."""
+    made = [read_commit(prover.objects, commit) for commit in finding.commits]
+    return bool(made) and all(any(names_as_reverted(new, one) for new in pushed) for one in made)
+
+
+def _erased(history: PullRequestHistory, prover: Prover, push: Push, new_base: str) -> set[str]:
+    """The commits that are gone and were not the pusher's to remove: the base's, or others'."""
+    if push.before == history.base:
+        return {one.commit for one in _left_out(prover, push, new_base)}
+    pushed = _only_in(prover, push.after, push.before) or [read_commit(prover.objects, push.after)]
+    authors = {one.author for one in pushed}
+    left_out = _left_out(prover, push, history.base)
+    return {one.commit for one in left_out if one.author not in authors}
+
+
+def _overwritten(analysis: MergeAnalysis, erased: set[str], is_base: bool) -> Iterator[Finding]:
+    reason = "The force-push erased the commit that made it."
+    for finding in map(analysis.finding, failures_not_rewritten(analysis.drafts)):
+        if finding.commits and erased.issuperset(finding.commits):
+            yield replace(finding, reason=reason) if is_base else as_question(finding, reason)
+
+
+def _only_in(prover: Prover, tip: str, *others: str) -> list[StoredCommit]:
+    entries = walk(prover.scratch, [tip, *(f"^{other}" for other in others)])
+    return [read_commit(prover.objects, one.commit) for one in entries if len(one.parents) == 1]
+
+
+def _left_out(prover: Prover, push: Push, base: str) -> list[StoredCommit]:
     """The old head's commits that the new head has no copy of. A reworded copy keeps its date."""
-
-    def only_in(tip: str, other: str) -> list[StoredCommit]:
-        entries = walk(prover.scratch, [tip, f"^{other}", f"^{new_base}"])
-        return [read_commit(prover.objects, one.commit) for one in entries if len(one.parents) == 1]
-
-    old, new = only_in(push.before, push.after), only_in(push.after, push.before)
-    old_subjects, new_subjects = ({one.subject for one in commits} for commits in (old, new))
+    old = _only_in(prover, push.before, push.after, base)
+    new = _only_in(prover, push.after, push.before, base)
+    old_subjects, new_subjects = (Counter(one.subject for one in some) for some in (old, new))
+    fewer = old_subjects - new_subjects
     reworded = {(one.author, one.authored) for one in new if one.subject not in old_subjects}
-    return {
-        one.commit
-        for one in old
-        if one.subject not in new_subjects and (one.author, one.authored) not in reworded
-    }
+    return [
+        one for one in old if one.subject in fewer and (one.author, one.authored) not in reworded
+    ]

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from bot.git.commits import is_ancestor
-from bot.git.diff import FileChange
+from bot.git.commits import is_ancestor, read_commit
+from bot.git.diff import FileChange, paths_touched
 from bot.git.history import LogEntry, common_ancestor
 from bot.git.objects import write_tree
 from bot.git.patches import edits_in
+from bot.proof.breakage import left_broken
 from bot.proof.classify.drafts import DraftFinding
 from bot.proof.lazy import lazy
 from bot.proof.merge import MergeAnalysis, Prover
@@ -32,9 +33,14 @@ def recheck_at_head(
     judged: JudgedMerge,
     prover: Prover,
     is_landed: Callable[[str], bool],
+    searches_head: bool = False,
 ) -> JudgedMerge:
-    """`judged` with its findings at their lines in the head, and cleared where history allows."""
-    outcomes = list(_Recheck(history, judged, prover, is_landed).outcomes())
+    """`judged` with its findings at their lines in the head, and cleared where history allows.
+
+    With `searches_head`, all of the head is searched for what this merge has left broken.
+    """
+    recheck = _Recheck(history, judged, prover, is_landed)
+    outcomes = [*recheck.outcomes(), *recheck.broken_outcomes(searches_head)]
     findings = {finding.key: finding for finding, _ in outcomes}
     proof = replace(judged.audit.proof, findings=tuple(findings.values()))
     cleared = {clearance.key: clearance for _, clearance in outcomes if clearance}
@@ -57,6 +63,8 @@ class _Recheck:
 
     def outcomes(self) -> Iterator[_Outcome]:
         for finding in self._audit.proof.findings:
+            if finding.verdict == "broken":
+                continue
             draft = self._at_head.get(finding.key)
             if finding.verdict in LOSSES and draft:
                 yield self._loss(finding, _as_it_is_now(finding, draft))
@@ -66,10 +74,27 @@ class _Recheck:
                 # An edit between the markers changes their key and mends nothing.
                 yield from ((marker, None) for marker in self._markers_at_head[finding.path])
             elif finding.verdict in (*LOSSES, "markers"):
-                yield (
-                    finding,
-                    Clearance(finding.key, "mended", "The head no longer has this fault."),
-                )
+                yield _mended(finding)
+
+    def broken_outcomes(self, searches_head: bool) -> Iterator[_Outcome]:
+        audit, prover, head = self._audit, self._prover, self._history.head
+        then = now = [one for one in audit.proof.findings if one.verdict == "broken"]
+        if audit.commit != head and (then or searches_head):
+            if searches_head:
+                analysis = self._analysis(audit.branch, prover.tree_of(head))
+            else:
+                analysis = self._analyse(head, paths=self._files_behind(then))
+            now = left_broken(audit.proof.failures, analysis.broken)
+        yield from ((finding, None) for finding in now)
+        standing = {finding.key for finding in now}
+        yield from (_mended(finding) for finding in then if finding.key not in standing)
+
+    def _files_behind(self, broken: Sequence[Finding]) -> set[str]:
+        """Where a mend is likely: in the findings' files, or those of the commits that collided."""
+        cited = {commit for one in broken for commit in (*one.commits, *one.other_commits)}
+        parents = {c: p for c in cited for p in read_commit(self._prover.objects, c).parents[:1]}
+        touched = paths_touched(self._prover.scratch, parents)
+        return {finding.path for finding in broken}.union(*touched.values())
 
     def _loss(self, then: Finding, now: Finding) -> _Outcome:
         """A loss that the head still has: `then` as the merge had it, `now` as the head has."""
@@ -187,15 +212,17 @@ class _Recheck:
                     paths.update(gaining if len(gaining) <= _MOST_DESTINATIONS else ())
         return paths
 
-    def _analyse(self, commit: str, branch: str = "", onto: str = "") -> MergeAnalysis:
-        """Judge `commit` as the result, in those files alone.
+    def _analyse(
+        self, commit: str, branch: str = "", onto: str = "", paths: Iterable[str] = ()
+    ) -> MergeAnalysis:
+        """Judge `commit` as the result, in those files alone, or else in `paths`.
 
         Its other files differ more the longer the pull request is, and would cost that much for
         each merge.
         """
         prover = self._prover
         tree, start = prover.tree_of(commit), prover.tree_of(onto or self._audit.commit)
-        entries = ((path, prover.objects.file(tree, path)) for path in self._paths)
+        entries = ((path, prover.objects.file(tree, path)) for path in paths or self._paths)
         changes = {p: entry for p, entry in entries if entry != prover.objects.file(start, p)}
         if not all(changes.values()):  # A file that is gone may have another name.
             renamed = prover.differ.changed_files(start, tree)
@@ -208,6 +235,10 @@ class _Recheck:
             analysis = self._prover.analyse(branch, self._audit.main, tree, self._audit.base)
             self._analyses[branch, tree] = analysis
         return self._analyses[branch, tree]
+
+
+def _mended(finding: Finding) -> _Outcome:
+    return finding, Clearance(finding.key, "mended", "The head no longer has this fault.")
 
 
 def _by_key(analysis: MergeAnalysis) -> dict[str, DraftFinding]:

@@ -37,7 +37,9 @@ def steps(
         yield Step("Remove the conflict markers; they can't be accepted.")
     if "dropped" in verdicts and commands.repair:
         yield Step("To put back what was dropped:", commands.repair)
-    if "broken" in verdicts:
+    if any(one.kind == "upcoming" and one.failures for one in judged):
+        yield Step("Merge the base into the branch, and mend the broken code by hand.")
+    elif "broken" in verdicts:
         yield Step("Mend the broken code by hand; a repair only puts dropped changes back.")
     if "contested" in verdicts:
         undone = dict.fromkeys(commit for one in judged for commit in _to_pick(one))

@@ -1,9 +1,9 @@
 """Audits as JSON. Every field here is public."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
-from bot.proof.model import SIDES, Counts, Skipped, UncheckedFile
+from bot.proof.model import SIDES, Counts, Finding, Skipped, UncheckedFile
 from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
 from bot.report.finding import finding_json
 
@@ -24,21 +24,26 @@ def merge_json(judged: JudgedMerge) -> Json:
             {**finding_json(finding), "clearance": _clearance(clearance)}
             for finding, clearance in judged.clearances
         ],
-        "unchecked": unchecked_json(audit.proof.unchecked),
+        "unchecked": list(map(asdict, audit.proof.unchecked)),
         "repair": audit.repair,
+        "broken_after_repair": list(map(finding_json, judged.broken_after_repair)),
     }
 
 
-def pull_request_json(audit: PullRequestAudit, repair: str | None) -> Json:
+def pull_request_json(
+    audit: PullRequestAudit, repair: str | None, broken_after_repair: Sequence[Finding] = ()
+) -> Json:
     waived = [{**skipped_json(one), "clearance": _clearance(why)} for one, why in audit.waived]
     ordinary = sum(judged.kind == "commit" for judged in audit.judged)
     return {
         "merges": [merge_json(judged) for judged in audit.judged],
-        "examined": len(audit.judged) + max(audit.ordinary - ordinary, 0),
+        "examined": len(audit.judged) - bool(audit.upcoming) + max(audit.ordinary - ordinary, 0),
         "skipped": [*map(skipped_json, audit.skipped), *waived],
+        **all_unchecked(audit.unchecked),
         "base": audit.base,
         "head": audit.head,
         "repair": repair,
+        "broken_after_repair": list(map(finding_json, broken_after_repair)),
     }
 
 
@@ -51,7 +56,7 @@ def pending_json(
         "merges": merges,
         "examined": len(merges),
         "skipped": [skipped_json(judged)] if isinstance(judged, Skipped) else [],
-        "unchecked": merges[0]["unchecked"] if merges else [],
+        **all_unchecked(judged.audit.proof.unchecked if isinstance(judged, JudgedMerge) else ()),
         "pending": judged and {"operation": operation, "unmerged": unmerged},
     }
 
@@ -60,8 +65,9 @@ def skipped_json(skipped: Skipped) -> Json:
     return {"commit": skipped.commit, "reason": skipped.reason}
 
 
-def unchecked_json(files: Iterable[UncheckedFile]) -> list[Json]:
-    return [{"path": file.path, "reason": file.reason} for file in files]
+def all_unchecked(files: Collection[UncheckedFile]) -> Json:
+    """The top level has this field only if there are any."""
+    return {"unchecked": list(map(asdict, files))} if files else {}
 
 
 def _clearance(clearance: Clearance) -> Json:

@@ -1,11 +1,11 @@
 """The `Gantry merge proof` check, and the comment that goes with a failing one."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from bot.proof.model import FAILURES, Finding
+from bot.proof.model import FAILURES, Finding, Location
 from bot.proof.pull_request.model import (
-    LOSSES,
+    ACCEPTABLE,
     Clearance,
     JudgedMerge,
     PullRequestAudit,
@@ -37,11 +37,13 @@ from bot.report.text import (
     inline,
     printable,
     printable_lines,
+    with_names,
 )
 
 _TEXT_BYTES = 64_000
 _LIST_BYTES = 12_000  # The summary has four lists.
 _ROWS_IN_A_COMMENT = 10
+_UNCHECKED_BYTES = 1_500
 _ANNOTATIONS = 250  # Five requests. The text and `gantry audit` have the rest.
 
 _REPAIR = Button("Repair", "Put the dropped changes back", "repair")
@@ -76,7 +78,7 @@ class GuardResult:
     @property
     def acceptable(self) -> list[str]:
         """The keys that a person may accept."""
-        losses = [finding.key for finding in self.audit.failures if finding.verdict in LOSSES]
+        losses = [finding.key for finding in self.audit.failures if finding.verdict in ACCEPTABLE]
         lock_files = dict.fromkeys(
             groups[finding.key]
             for judged in self.audit.judged
@@ -152,7 +154,7 @@ class Findings:
                     _paragraphs(
                         finding.reason,
                         head_of(finding.patch),
-                        f"{finding.verdict}, in {judged.kind} {judged.audit.commit[:7]}, "
+                        f"{finding.verdict}, in {_source(judged, lambda commit: commit[:7])}, "
                         f"key {finding.key}",
                     )
                 ),
@@ -164,7 +166,10 @@ class Findings:
         view = self._view(finding, judged, code)
         change = view.change
         origin = f"{change.name} {self._links.commits(change.commits)}" if change.name else ""
-        where = f"{self._place(view)} {view.summary}".rstrip()
+        where = f"{self._place(view, judged)} {view.summary}".rstrip()
+        if view.is_broken:
+            origin = self._links.commits(change.commits)
+            where += f" {with_names(clip(view.reason, 300))}"
         cells = (finding.verdict, where, origin, self._found_in(judged), code(view.key))
         return f"| {' | '.join(cells)} |"
 
@@ -175,8 +180,8 @@ class Findings:
             f" in {commits(view.other.commits)}" if view.other and view.other.commits else ""
         )
         return _paragraphs(
-            f"### {finding.verdict.capitalize()}: {self._place(view)}",
-            f"{view.explanation(inline)}{made} "
+            f"### {finding.verdict.capitalize()}: {self._place(view, judged)}",
+            f"{view.explanation(with_names if view.is_broken else inline)}{made} "
             f"Found in {self._found_in(judged)}. Key {code(view.key)}",
             view.diffs_markdown(other_made),
         )
@@ -185,13 +190,23 @@ class Findings:
         self, finding: Finding, judged: JudgedMerge, escape: Callable[[str], str]
     ) -> FindingView:
         names = names_for(judged, self._names)
-        return FindingView.of(finding, {side: escape(clip(n, 60)) for side, n in names.items()})
+        view = FindingView.of(finding, {side: escape(clip(n, 60)) for side, n in names.items()})
+        origin = judged.origins.get(finding.key)
+        return replace(view, place=Location(finding.path, origin.line)) if origin else view
 
-    def _place(self, view: FindingView) -> str:
-        return self._links.line(self._audit.head, view.place.path, view.place.line)
+    def _place(self, view: FindingView, judged: JudgedMerge | None = None) -> str:
+        origin = judged.origins.get(view.key) if judged else None
+        commit = origin.commit if origin else self._audit.head
+        return self._links.line(commit, view.place.path, view.place.line)
 
     def _found_in(self, judged: JudgedMerge) -> str:
-        return f"{judged.kind} {self._links.commit(judged.audit.commit)}"
+        return _source(judged, self._links.commit)
+
+
+def _source(judged: JudgedMerge, show: Callable[[str], str]) -> str:
+    if judged.kind == "upcoming":
+        return f"the upcoming merge with {show(judged.audit.main)}"
+    return f"{judged.kind} {show(judged.audit.commit)}"
 
 
 def guard_check(guarded: GuardResult) -> CheckReport:
@@ -212,9 +227,25 @@ def queue_check(guarded: GuardResult, number: int) -> CheckReport:
     url = f"{guarded.links.repository_url}/pull/{number}/checks"
     summary = _paragraphs(
         f"The verdict on [pull request {number}]({url}), which has the details.",
+        _in_the_queue(guarded),
         _scope(guarded),
     )
     return CheckReport(_title(guarded.audit), summary, "", guarded.conclusion, (), (_RERUN,))
+
+
+def _in_the_queue(guarded: GuardResult) -> str:
+    """The pull request's own check can't show a clash with one that is ahead in the queue."""
+    if not (upcoming := guarded.audit.upcoming) or not upcoming.failures:
+        return ""
+    findings = Findings(replace(guarded.audit, judged=(upcoming,)), guarded.names, guarded.links)
+    lead = "Merged with the base and all that is ahead in the queue, it breaks this:"
+    return _paragraphs(lead, findings.table(_ROWS_IN_A_COMMENT))
+
+
+def unchecked_files(audit: PullRequestAudit) -> str:
+    items = (f"- {code(clip(f.path, 200))} {inline(clip(f.reason, 200))}" for f in audit.unchecked)
+    listing = fit_items(items, len(audit.unchecked), _UNCHECKED_BYTES, "file")
+    return listing and f"**Not checked for broken code**\n\n{listing}"
 
 
 def unchecked(cause: str, mode: Mode) -> CheckReport:
@@ -257,6 +288,7 @@ def _summary(guarded: GuardResult, findings: Findings) -> Iterator[str]:
         )
     if not guarded.commands and findings.failing > _ANNOTATIONS:
         yield f"Only the first {_ANNOTATIONS} are annotated; `gantry audit --pr` lists them all."
+    yield unchecked_files(guarded.audit)
     yield _distrusted(guarded)
     yield findings.cleared(_LIST_BYTES)
     yield _list(
@@ -277,7 +309,7 @@ def _scope(guarded: GuardResult) -> str:
     return (
         f"{examined(audit).capitalize()}, up to {links.commit(audit.head)}, against "
         f"{code(guarded.names['main'])} at {links.commit(audit.base)}. "
-        "The proof compares text and runs no code."
+        "The proof reads the code and runs none of it."
     )
 
 
@@ -298,6 +330,13 @@ def _steps_with_the_app(guarded: GuardResult) -> Iterator[str]:
     if guarded.has("dropped"):
         does = "pushes a commit" if guarded.can_push else "shows a patch"
         yield f"`/gantry repair` {does} that puts the dropped changes back."
+    if (upcoming := guarded.audit.upcoming) and upcoming.failures:
+        yield (
+            "Each side is sound alone, and merging this pull request would break the code. "
+            "Merge the base into the branch, mend it there, and push."
+        )
+    elif guarded.has("broken"):
+        yield "Mend the broken code and push. Repair leaves it alone."
     questioned = {
         judged.kind
         for judged in guarded.audit.judged

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.proof.pull_request.model import key_of_skipped
-from bot.report.audit.check import Findings, GuardResult, guard_check
+from bot.report.audit.check import Findings, GuardResult, guard_check, unchecked_files
 from bot.report.audit.words import doubts, standing_in
 from bot.report.check_report import CheckReport
 from bot.report.text import clip, code, fenced, fit_items, inline
@@ -20,6 +20,7 @@ def landing_check(guarded: GuardResult) -> CheckReport:
         findings.table(_ROWS),
         _not_checked(guarded),
         "\n".join(_next_steps(guarded)),
+        unchecked_files(guarded.audit),
         findings.cleared(_LIST_BYTES),
         *_config_notes(guarded),
         _scope(guarded),
@@ -58,6 +59,8 @@ def _next_steps(guarded: GuardResult) -> Iterator[str]:
             "- `/gantry repair`, as a comment on the merged pull request, opens a new one that "
             "puts the dropped changes back."
         )
+    if guarded.has("broken"):
+        yield "- Mend the broken code in a new pull request. Repair leaves it alone."
     if guarded.has("contested"):
         yield (
             "- Contested is a question: the same place was rewritten, which is often right. "
@@ -92,7 +95,7 @@ def _scope(guarded: GuardResult) -> str:
     return (
         f"{code(clip(guarded.names['branch'], 100))} was merged, and took {_base(guarded)} from "
         f"{commit(guarded.audit.base)} to {commit(guarded.audit.head)}. That is compared with what "
-        "it should have brought. The proof compares text and runs no code."
+        "it should have brought. The proof reads the code and runs none of it."
     )
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from bot.proof.model import Finding
 from bot.proof.pull_request.model import Clearance
 from bot.report.audit.check import GuardResult, who_and_why
 from bot.report.links import link
-from bot.report.text import clip, code, counted, fenced, fit_items
+from bot.report.text import clip, code, counted, fenced, fit_items, with_names
 
 _PATCH_BYTES = 50_000
 
@@ -25,7 +26,8 @@ NEEDS_A_REASON = (
 )
 NOTHING_TO_ACCEPT = "There is nothing to accept. Conflict markers can only be removed."
 NOTHING_TO_REPAIR = (
-    "There is no dropped change to put back. Contested changes and conflict markers need a person."
+    "There is no dropped change to put back. "
+    "Contested changes, broken code and conflict markers need a person."
 )
 MOVED = "The branch moved while the repair was made, so nothing was pushed. Ask again."
 
@@ -46,7 +48,7 @@ def accepted(acceptances: Sequence[Clearance]) -> str:
 
 def unknown_keys(keys: Sequence[str]) -> str:
     named = ", ".join(code(clip(key, 64)) for key in keys[:10])
-    return f"Nothing was accepted: {named} is not the key of an open dropped or contested change."
+    return f"Nothing was accepted: {named} is not the key of an open finding that can be accepted."
 
 
 def misplaced_key(key: str) -> str:
@@ -56,6 +58,17 @@ def misplaced_key(key: str) -> str:
 
 def repaired(guarded: GuardResult, commit: str) -> str:
     return f"{guarded.links.commit(commit)} puts the dropped changes back. No gate ran on it."
+
+
+def noting_broken(text: str, broken: Sequence[Finding]) -> str:
+    """What is said of a repair, with what it leaves broken."""
+    items = (
+        f"- {code(f'{clip(one.path, 200)}:{one.line}')} {with_names(clip(one.reason, 300))}"
+        for one in broken
+    )
+    listing = fit_items(items, len(broken), 4_000, "place")
+    warning = "**The repair leaves code broken**, to be mended by hand:"
+    return f"{text}\n\n{warning}\n\n{listing}" if broken else text
 
 
 def patch_instead(guarded: GuardResult, patch: str, refusal: str | None = None) -> str:
@@ -75,7 +88,7 @@ def patch_instead(guarded: GuardResult, patch: str, refusal: str | None = None) 
 
 def repair_opened(number: int, url: str) -> str:
     opened = link(f"Pull request {number}", url)
-    return f"{opened} is open, and puts the dropped changes back. No gate ran on it."
+    return f"{opened} is open, to put the dropped changes back. No gate ran on it."
 
 
 def landing_patch_instead(guarded: GuardResult, patch: str, refusal: str) -> str:

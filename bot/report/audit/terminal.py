@@ -53,6 +53,7 @@ def merge_lines(
         yield from _advice_lines(steps([judged], commands))
     if audit.repair:
         yield from _repair_lines(audit.repair, f"the {judged.kind}")
+        yield from _left_broken_lines(judged.broken_after_repair)
 
 
 def pending_lines(
@@ -61,8 +62,12 @@ def pending_lines(
     commands: Commands,
     operation: str | None,
     has_unstaged: bool,
+    in_the_way: Sequence[str] = (),
 ) -> Iterator[str]:
-    """What is not committed yet: the resolution of an `operation`, or else the staged changes."""
+    """What is not committed yet: the resolution of an `operation`, or else the staged changes.
+
+    `in_the_way` are untracked files that the repair would replace.
+    """
     what = f"the {operation} in progress" if operation else "the staged changes"
     if isinstance(judged, Skipped):
         yield f"{_NOT_CHECKED}  {what}  {printable(judged.reason)}"
@@ -80,11 +85,20 @@ def pending_lines(
         take = f"git read-tree -m -u {audit.commit[:12]} {audit.repair[:12]}"
         yield ""
         yield f"  Repair, on top of what is staged and untested: {style(audit.repair, bold=True)}"
-        yield f"  To take it: git update-index -q --refresh && {take}"
+        if in_the_way:  # Git would overwrite an ignored one without a word.
+            paths = ", ".join(map(printable, in_the_way))
+            yield f"  It would replace untracked files. Move them aside, and audit again: {paths}"
+        else:
+            yield f"  To take it: git update-index -q --refresh && {take}"
+        yield from _left_broken_lines(judged.broken_after_repair)
 
 
 def pull_request_lines(
-    audit: PullRequestAudit, labels: Labels, repair: str | None, commands: Commands | None = None
+    audit: PullRequestAudit,
+    labels: Labels,
+    repair: str | None,
+    commands: Commands | None = None,
+    broken_after_repair: Sequence[Finding] = (),
 ) -> Iterator[str]:
     if audit.skipped and not audit.failures:
         outcome = style("! not proved", fg="yellow", bold=True)
@@ -98,11 +112,13 @@ def pull_request_lines(
     yield from map(skipped_line, audit.skipped)
     for skipped, clearance in audit.waived:
         yield f"{skipped_line(skipped)}  Accepted by {_who_and_why(clearance)}"
+    yield from unchecked_lines(audit.unchecked)
     if commands:
         unchecked = list(map(key_of_skipped, audit.skipped))
         yield from _advice_lines(steps(audit.judged, commands, unchecked))
     if repair:
         yield from _repair_lines(repair, "the head")
+        yield from _left_broken_lines(broken_after_repair)
 
 
 def skipped_line(skipped: Skipped) -> str:
@@ -119,17 +135,22 @@ def unchecked_lines(files: Sequence[UncheckedFile]) -> Iterator[str]:
 
 
 def sweep_line(
-    merges: int, failing: int, skipped: int, doubted: int = 0, noun: str = "merge"
+    merges: int, failing: int, skipped: int, doubted: int = 0, noun: str = "merge", cleared: int = 0
 ) -> str:
     """`doubted` counts those that fail nothing and need a look."""
     if not merges and not skipped:
         return f"No {noun}s to examine."
     outcomes = [f"{failing:,} with findings"] if failing or skipped else []
     outcomes += [f"take a look at {doubted:,}{' more' if failing else ''}"] if doubted else []
-    summary = f"{counted(merges, noun)} examined: {', '.join(outcomes) or 'nothing lost'}."
+    proved = "nothing open" if cleared else "nothing lost"
+    summary = f"{counted(merges, noun)} examined: {', '.join(outcomes) or proved}."
     return style(
         f"{summary} {skipped:,} skipped and not proved." if skipped else summary, bold=True
     )
+
+
+def head_only_line() -> str:
+    return f"{_NOT_CHECKED}  what git has in progress. This is about HEAD alone:"
 
 
 def merges_only_line(ordinary: int) -> str:
@@ -195,6 +216,13 @@ def _repair_lines(repair: str, parent: str) -> Iterator[str]:
     yield ""
     yield f"  Repair, on top of {parent} and untested: {style(repair, bold=True)}"
     yield f"  To take it: git cherry-pick {repair[:12]}"
+
+
+def _left_broken_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    if findings:
+        yield style("  The repair leaves code broken, to be mended by hand:", fg="red", bold=True)
+    for finding in findings:
+        yield f"    {_place(Location(finding.path, finding.line))}  {printable(finding.reason)}"
 
 
 def _advice_lines(advice: Iterable[Step]) -> list[str]:

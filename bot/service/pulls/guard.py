@@ -6,7 +6,7 @@ of the pull request's code.
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from threading import Timer
 from typing import Literal
@@ -25,7 +25,9 @@ from bot.github.model import PullRequest
 from bot.proof.commits.messages import picked_from
 from bot.proof.model import Rules
 from bot.proof.pull_request.audit import audit_pull_request
-from bot.proof.pull_request.model import Clearance, PullRequestAudit, Push
+from bot.proof.pull_request.landing import find_landing
+from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit, Push
+from bot.proof.pull_request.upcoming import judge_upcoming
 from bot.report.audit.check import RUNNING, GuardResult, guard_check, guard_comment, unchecked
 from bot.report.check_report import CheckReport
 from bot.report.links import Links
@@ -49,9 +51,14 @@ _FULL_ID_LENGTHS = (40, 64)  # Git can't fetch an abbreviated id.
 
 class Guard:
     def __init__(
-        self, service: Service, ref: PullRequestRef, pull: PullRequest | None = None
+        self,
+        service: Service,
+        ref: PullRequestRef,
+        pull: PullRequest | None = None,
+        queued: str | None = None,
     ) -> None:
-        self._service, self._ref = service, ref
+        """`queued` is the commit that a merge queue has made of it."""
+        self._service, self._ref, self._queued = service, ref, queued
         self.client = ref.client(service)
         self.pull = pull or self.client.pull_request(ref.number)
         self.store = PullRequestStore.of(service.engine, ref)
@@ -115,6 +122,18 @@ class Guard:
             set_comment(
                 self.client, self.pull.number, COMMENT_KEY, guard_comment(outcome), create=failed
             )
+            self.store.show_upcoming(_fingerprint(outcome.audit.upcoming))
+
+    def is_outdated_by(self, base: str) -> bool:
+        """Whether merging with `base` breaks other things than the check says. Calls no API."""
+        remote, head = self.remote(), self.pull.head.sha
+        if not _have(remote, head):
+            return False  # It has been replaced, and that push brings its own check.
+        self._read_config(remote, base)
+        with logs.failing_alone():  # One pull request must not keep the rest from their look.
+            upcoming = judge_upcoming(remote.store, base, head, self.rules)
+            return _fingerprint(upcoming) != self.store.shown_upcoming()
+        return False
 
     def _others_on_commit(self) -> list["Guard"]:
         """GitHub keeps checks by commit, so all pull requests with this head show the same one."""
@@ -152,6 +171,7 @@ class Guard:
 
     def _audit(self) -> GuardResult:
         remote = self.remote()
+        self.store.see_base(self.pull.base.ref)  # First, so that no later push to it is ignored.
         base = self._base_tip(remote)
         config_error = self._read_config(remote, base)
         self._fetch_head(remote)
@@ -166,8 +186,17 @@ class Guard:
             trusts=self._trusts,
             accepted=self.store.acceptances(),
             describes="none",
+            broken=True,
+            onto=self._ahead_in_queue(remote),
         )
         return self._result(audit, config_error)
+
+    def _ahead_in_queue(self, remote: Remote) -> str | None:
+        """The base as it will be once all that is ahead in the merge queue has landed."""
+        if self._queued and _have(remote, self._queued):
+            with suppress(GitError):
+                return find_landing(remote.store, self.pull.head.sha, self._queued).before
+        return None
 
     def _base_tip(self, remote: Remote) -> str:
         if (tip := remote.tip(self.pull.base.ref)) is None:
@@ -234,13 +263,20 @@ class Guard:
         return self._landed[commit]
 
     def _trusts(self, trailer: Clearance) -> bool:
-        """Only writers can push to the repository's own branches. Anyone can write in a fork.
+        """Only writers can push to the repository's own branches. Anyone can write in a fork."""
+        return not self.pull.is_fork and self._is_no_other_bot(trailer)
 
-        Bots don't command Gantry either, so the bot that made a bad merge can't accept it.
-        """
+    def _is_no_other_bot(self, trailer: Clearance) -> bool:
+        """Bots don't command Gantry, so the bot that made a bad merge can't accept it either."""
         author = trailer.by or ""
-        is_another_bot = author.endswith("[bot]") and author != self.client.identity.login
-        return not self.pull.is_fork and not is_another_bot
+        return not author.endswith("[bot]") or author == self.client.identity.login
+
+
+def _fingerprint(upcoming: JudgedMerge | None) -> str:
+    """Empty where nothing breaks. With the head, since another head's check may be under way."""
+    if not upcoming or not (findings := upcoming.audit.proof.findings):
+        return ""
+    return " ".join([upcoming.audit.commit, *sorted({finding.key for finding in findings})])
 
 
 def _gravity(verdict: _Verdict) -> tuple[int, int]:

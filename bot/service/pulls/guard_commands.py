@@ -7,7 +7,7 @@ from bot.git.commits import Identity
 from bot.git.history import log_entries
 from bot.git.patches import binary_diff
 from bot.git.remote import PushRefused
-from bot.proof.pull_request.audit import write_repair
+from bot.proof.pull_request.audit import broken_after_repair, write_repair
 from bot.proof.repair import REPAIR_SUBJECT
 from bot.report.audit import replies
 from bot.report.audit.check import GuardResult
@@ -36,17 +36,18 @@ def repair(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
         return replies.repaired(result, head) if is_ours else replies.NOTHING_TO_REPAIR
     if request.commit not in (None, head):
         return replies.STALE
+    broken = broken_after_repair(remote.store, commit, result.audit.judged, guard.rules)
     refusal = None
     if result.can_push:
         try:
             remote.push(remote.store, commit, guard.pull.head.ref, head)
-            return replies.repaired(result, commit)
+            return replies.noting_broken(replies.repaired(result, commit), broken)
         except PushRefused as refused:
             refusal = refused.cause
     if refusal == "moved":
         return replies.MOVED
     patch = os.fsdecode(binary_diff(remote.store, head, commit))
-    return replies.patch_instead(result, patch, refusal)
+    return replies.noting_broken(replies.patch_instead(result, patch, refusal), broken)
 
 
 def accept(guard: Guard, result: GuardResult, request: CommandRequest) -> str:

@@ -135,7 +135,7 @@ def check_pull(service: Service, job: GuardJob) -> None:
         elif job.by:
             reply(service, job.ref, _reply_key(job), replies.CLOSED)
     finally:
-        _check_next_pull(service, job)
+        check_in_turn(service, job)
 
 
 def _look_again(service: Service, kind: JobKind[GuardJob], job: GuardJob) -> bool:
@@ -173,7 +173,10 @@ def _abandon_queue(service: Service, job: GuardJob, reason: str = _GAVE_UP) -> N
 
 @guard_job("queue", command="audit", abandon=_abandon_queue)
 def check_merge_queue(service: Service, job: GuardJob) -> None:
-    """GitHub's own merge resolves nothing, so a queued commit gets its pull request's verdict."""
+    """GitHub's own merge resolves nothing, so a queued commit gets its pull request's verdict.
+
+    Its upcoming merge is the one with all that is ahead of it in the queue.
+    """
 
     def show(report: CheckReport) -> None:
         assert job.commit
@@ -182,7 +185,7 @@ def check_merge_queue(service: Service, job: GuardJob) -> None:
 
     if not job.number:
         show(unchecked("The merge queue's branch names no pull request.", "default"))
-    elif (guard := Guard(service, job.ref)).pull.merged_at:
+    elif (guard := Guard(service, job.ref, queued=job.commit)).pull.merged_at:
         # The queue's commit may be the one that landed, whose verdict must not be replaced.
         _abandon_queue(service, job, "The pull request was merged.")
         check_landing.enqueue(service.jobs, job)
@@ -200,10 +203,10 @@ def check_installation(service: Service, job: GuardJob) -> None:
 @guard_job("repository")
 def check_repository(service: Service, job: GuardJob) -> None:
     numbers = tuple(pull.number for pull in job.ref.client(service).open_pull_requests())
-    _check_next_pull(service, job.replace(then=numbers))
+    check_in_turn(service, job.replace(then=numbers))
 
 
-def _check_next_pull(service: Service, job: GuardJob) -> None:
+def check_in_turn(service: Service, job: GuardJob) -> None:
     """One at a time, so that hundreds of old pull requests hold up no new one."""
     if job.then:
         following = job.replace(number=job.then[0], then=job.then[1:])

@@ -12,7 +12,7 @@ from bot.github.checks import check_runs, close_checks
 from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import PullRequest
-from bot.proof.pull_request.audit import write_repair
+from bot.proof.pull_request.audit import broken_after_repair, write_repair
 from bot.proof.pull_request.landing import audit_landing, find_landing
 from bot.proof.repair import REPAIR_SUBJECT
 from bot.report.audit import replies
@@ -90,7 +90,8 @@ class LandingGuard(Guard):
             elif not (pushed := remote.tip(branch)) or is_repair(pushed):
                 break
         title = f"{REPAIR_SUBJECT} after #{self.pull.number}"
-        description = repair_description(result, self.pull.number)
+        broken = broken_after_repair(remote.store, commit, result.audit.judged, self.rules)
+        description = replies.noting_broken(repair_description(result, self.pull.number), broken)
         try:
             if not pushed:
                 remote.push(remote.store, commit, branch, None)
@@ -100,9 +101,12 @@ class LandingGuard(Guard):
         except (PushRefused, GitHubError) as refused:
             patch = os.fsdecode(binary_diff(remote.store, self._tip, commit))
             if isinstance(refused, PushRefused):
-                return replies.landing_patch_instead(result, patch, refused.cause)
-            return replies.branch_instead(result, patch, branch)
-        return replies.repair_opened(opened.number, opened.html_url)
+                reply = replies.landing_patch_instead(result, patch, refused.cause)
+            else:
+                reply = replies.branch_instead(result, patch, branch)
+        else:
+            reply = replies.repair_opened(opened.number, opened.html_url)
+        return replies.noting_broken(reply, broken)
 
     def _has_check(self) -> bool:
         """Whether the check that the commit shows is this one's. It may be a head or a queue's."""
@@ -133,8 +137,10 @@ class LandingGuard(Guard):
             pushes=self._force_pushes(remote),
             is_landed=self._is_landed,
             trusts=self._trusts,
+            trusts_on_base=self._is_no_other_bot,
             accepted=self.store.acceptances(),
             describes="none",
+            broken=True,
         )
         return self._result(audit, config_error)
 

@@ -16,6 +16,7 @@ from bot.proof.pull_request.model import Push
 from bot.service.context import Service
 from bot.service.jobs import job
 from bot.service.pulls import guard, landing, publisher
+from bot.service.pulls.base_moves import BaseMove, queue_look
 from bot.service.pulls.commands import MAX_COMMANDS, queue_commands
 from bot.service.pulls.guard_jobs import (
     GuardJob,
@@ -29,7 +30,7 @@ from bot.service.pulls.guard_jobs import (
 from bot.service.pulls.publisher import publish_report
 from bot.service.pulls.ref import PullRequestRef, number_in
 from bot.service.pulls.request import LABEL, CommandRequest, tell_of_failure
-from bot.service.pulls.store import PullRequestStore, take_owed_reports
+from bot.service.pulls.store import PullRequestStore, is_known_base, take_owed_reports
 
 # The only place where a merge group names its pull request.
 _QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
@@ -178,6 +179,9 @@ def _queue_checks(service: Service, delivery_id: str, event: events.Event | None
     match event:
         case events.PullRequestEvent():
             _queue_checks_after_change(service, event)
+        case events.PushEvent(branch=str(branch), repository=pushed):
+            if branch == pushed.default_branch or is_known_base(service.engine, pushed.id, branch):
+                _queue_look(service, event, branch)
         case events.CommentEvent(action="deleted") if key_of(event.comment) == guard.COMMENT_KEY:
             check_pull.enqueue(jobs, GuardJob.for_pull(_ref(event, event.issue.number)))
         case events.CommentEvent(action="deleted") if key_of(event.comment) == landing.COMMENT_KEY:
@@ -206,12 +210,20 @@ def _queue_checks_after_change(service: Service, event: events.PullRequestEvent)
         check_pull.enqueue(service.jobs, check.replace(replaced=event.before))
     if event.action == "closed" and event.pull_request.merged_at:
         check_landing.enqueue(service.jobs, check)
+        _queue_look(service, event, event.pull_request.base.ref)  # An App may not hear of pushes.
         if repaired := landing.repaired_by(event.pull_request):
             check_landing.enqueue(service.jobs, check.replace(number=repaired))
     if event.action in ("closed", "synchronize"):
         # Pull requests with one head share a check, so others may still show this one's verdict.
         for number in store.others_with_head(event.before or event.pull_request.head.sha):
             check_pull.enqueue(service.jobs, check.replace(number=number))
+
+
+def _queue_look(
+    service: Service, event: events.PushEvent | events.PullRequestEvent, branch: str
+) -> None:
+    ids = {"installation": event.installation.id, "repository": event.repository.id}
+    queue_look(service, BaseMove(**ids, branch=branch))
 
 
 def _pressed(delivery_id: str, event: events.RepositoryEvent, commit: str) -> GuardJob:

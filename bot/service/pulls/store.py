@@ -57,6 +57,11 @@ _pushes = _guard_table(
     sa.Column("new_head", sa.String(64), primary_key=True),
     sa.Column("at", sa.Double, nullable=False),
 )
+_upcoming = _guard_table(
+    "guard_upcoming",
+    sa.Column("base", sa.Text, nullable=False),  # The branch's name.
+    sa.Column("shown", sa.Text, nullable=False),
+)
 _acceptances = _guard_table(
     "guard_acceptances",
     sa.Column("finding", sa.String(64), primary_key=True),
@@ -150,6 +155,21 @@ class PullRequestStore:
         with self.engine.connect() as db:
             return [Push(row.old_head, row.new_head) for row in db.execute(query)]
 
+    # What its check says of the merge that is about to happen.
+
+    def see_base(self, branch: str) -> None:
+        self._add(_upcoming, [{"base": branch, "shown": ""}])
+        with self.engine.begin() as db:
+            db.execute(_upcoming.update().where(self._owns(_upcoming)).values(base=branch))
+
+    def show_upcoming(self, fingerprint: str) -> None:
+        with self.engine.begin() as db:
+            db.execute(_upcoming.update().where(self._owns(_upcoming)).values(shown=fingerprint))
+
+    def shown_upcoming(self) -> str:
+        with self.engine.connect() as db:
+            return db.scalar(sa.select(_upcoming.c.shown).where(self._owns(_upcoming))) or ""
+
     # The findings that people have accepted.
 
     def accept(self, keys: Iterable[str], by: str, reason: str, request: str) -> None:
@@ -184,6 +204,13 @@ class PullRequestStore:
         owned = [{**row, "repository": self.repository, "number": self.number} for row in rows]
         with self.engine.begin() as db:
             db.execute(insert(table).on_conflict_do_nothing(), owned)
+
+
+def is_known_base(engine: sa.Engine, repository: int, branch: str) -> bool:
+    """Whether a pull request was audited against this branch."""
+    found = sa.exists().where(_upcoming.c.repository == repository, _upcoming.c.base == branch)
+    with engine.connect() as db:
+        return bool(db.scalar(sa.select(found)))
 
 
 def with_current_installation(engine: sa.Engine, ref: PullRequestRef) -> PullRequestRef:

@@ -14,7 +14,7 @@ from bot.service import logs
 from bot.service.context import Service
 from bot.service.database import DATABASE_DOWN
 from bot.service.jobs import JobKind
-from bot.service.pulls import commands, guard_jobs, publisher, request, router, runs
+from bot.service.pulls import base_moves, commands, guard_jobs, publisher, request, router, runs
 from bot.service.queue import Job
 from bot.service.worker import sweeps
 
@@ -40,6 +40,7 @@ JOB_KINDS: tuple[JobKind[Any], ...] = (
     guard_jobs.check_installation,
     guard_jobs.repair_pull,
     guard_jobs.accept_findings,
+    base_moves.look_at_open_pulls,
     *sweeps.SWEEPS,
 )
 _BY_NAME = {kind.name: kind for kind in JOB_KINDS}

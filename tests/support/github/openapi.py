@@ -17,7 +17,7 @@ _OUR_PATHS = re.compile(
     r"/app|/installation/|/users/\{username\}$"
     r"|/repos/\{owner\}/\{repo\}($|/(issues|pulls|check-runs|commits|contents|collab|git/ref))"
 )
-_OUR_EVENTS = ("pull-request-", "issue-comment-", "check-", "merge-group-", "installation-")
+_OUR_EVENTS = ("pull-request-", "issue-comment-", "check-", "merge-group-", "installation-", "push")
 
 
 @cache
@@ -106,5 +106,5 @@ def answer_errors(method, template, status, body):
 def payload_errors(event, payload):
     if not DESCRIPTION.exists():
         return []
-    name = f"{event}-{payload['action']}".replace("_", "-")
+    name = "-".join(filter(None, (event, payload.get("action")))).replace("_", "-")
     return _errors(f"payload of {name}", _event(name), payload)

@@ -30,6 +30,7 @@ class Repository:
         self.default_branch = "main"
         self.roles = {"admin": "admin", "writer": "write", "reader": "read", "triager": "triage"}
         self.rules = set()
+        self.announces_pushes = False  # As for an App that lacks the `push` event.
         self.pulls = {}
         self.check_runs = {}
         self.path = github.folder / f"{self.id}.git"
@@ -90,7 +91,10 @@ class Repository:
 
     def push(self, branch, force=False, by="writer"):
         """Push the branch from `work`."""
+        before = self.announces_pushes and self.tip(branch)
         self.work.git("push", "-q", "origin", f"{'+' * force}refs/heads/{branch}")
+        if self.announces_pushes:
+            self._announce_push(branch, before or "0" * 40, force, by)
         self.notice_pushes(by)
         return self.work.id(f"refs/heads/{branch}")
 
@@ -129,10 +133,16 @@ class Repository:
                 if pull.state == "open" and pull.source is self:
                     pull.follow_branch(by)
 
+    def _announce_push(self, branch, before, forced, by):
+        moved = {"ref": f"refs/heads/{branch}", "before": before, "after": self.tip(branch)}
+        flags = {"created": not before.strip("0"), "deleted": False, "forced": forced}
+        unread = {"base_ref": None, "compare": self.clone_url, "commits": [], "head_commit": None}
+        self.announce("push", None, by, **moved, **flags, **unread, pusher={"name": by})
+
     def announce(self, event, action, by, **fields):
         if self.installation and not self.installation.suspended:
             payload = {
-                "action": action,
+                **({"action": action} if action else {}),
                 "repository": shapes.repository(self),
                 "installation": {"id": self.installation.id, "node_id": "I_1"},
                 "sender": shapes.user(self.github, by),

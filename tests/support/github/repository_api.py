@@ -60,6 +60,7 @@ def get_branch_ref(repo, ref):
 def list_pulls(repo):
     state = request.args.get("state", "open")
     pulls = [pull for pull in reversed(repo.pulls.values()) if state in (pull.state, "all")]
+    pulls = [pull for pull in pulls if request.args.get("base") in (None, pull.base)]
     if ":" in (head := request.args.get("head", "")):  # Without its owner, GitHub ignores it.
         pulls = [pull for pull in pulls if f"{pull.source.owner}:{pull.branch}" == head]
     return page(repo.github, pulls, shapes.pull_request)

@@ -114,7 +114,7 @@ def delivery(attempt):
         "status": "OK" if succeeded else f"Invalid HTTP Response: {attempt.status}",
         "status_code": attempt.status,
         "event": attempt.event,
-        "action": attempt.payload["action"],
+        "action": attempt.payload.get("action"),
         "installation_id": attempt.payload.get("installation", {}).get("id"),
         "repository_id": attempt.payload.get("repository", {}).get("id"),
     }

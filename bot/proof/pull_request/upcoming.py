@@ -1,0 +1,59 @@
+"""Judge the merge that is about to happen: the head with the base as it is now.
+
+Git's own merge loses nothing, so it is only searched for broken code.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bot.git.commits import is_ancestor
+from bot.git.repo import GitError, Repo
+from bot.proof.merge import Prover, open_prover
+from bot.proof.model import Finding, MergeAudit, Proof, Rules, UncheckedFile
+from bot.proof.pull_request.model import JudgedMerge, Origin
+
+_SUBJECT = "The head, once it is merged with the base as it is now"
+_CONFLICTS = "It conflicts with the base."
+
+
+def judge_upcoming(repo: Repo, base: str, head: str, rules: Rules) -> JudgedMerge:
+    """Its findings give their lines in the merged files."""
+    judged = JudgedMerge(MergeAudit(head, _SUBJECT, head, base, Proof()), kind="upcoming")
+    if is_ancestor(repo, base, head) or is_ancestor(repo, head, base):
+        return judged
+    try:
+        with open_prover(repo, rules) as prover:
+            proof, origins = _search(prover, base, head)
+    except GitError as error:  # As in a clone that lacks objects.
+        cause = f"Git could not merge the head with the base ({error})."
+        proof, origins = Proof(unchecked=(UncheckedFile(".", cause),)), {}
+    return replace(judged, audit=replace(judged.audit, proof=proof), origins=origins)
+
+
+def _search(prover: Prover, base: str, head: str) -> tuple[Proof, dict[str, Origin]]:
+    auto = prover.analyse(head, base, prover.tree_of(head)).auto
+    found = prover.analyse(head, base, auto.tree).broken
+    findings = tuple(one for one in found.findings if one.path not in auto.conflicted)
+    unchecked = [one for one in found.unchecked if one.path not in auto.conflicted]
+    unchecked += [UncheckedFile(path, _CONFLICTS) for path in sorted(auto.conflicted)]
+    origins = {
+        one.key: next(_origins(prover, one, auto.tree, (head, base)), Origin(head, one.line))
+        for one in findings
+    }
+    return Proof(findings=findings, unchecked=tuple(unchecked)), origins
+
+
+def _origins(
+    prover: Prover, finding: Finding, merged: str, parents: tuple[str, str]
+) -> Iterator[Origin]:
+    """Where each parent has the finding's line. No commit has the merged file, for a link."""
+
+    def lines(tree: str) -> list[bytes]:
+        entry = prover.objects.file(tree, finding.path)
+        return prover.objects.content(entry.object).split(b"\n") if entry else []
+
+    wanted = lines(merged)[finding.line - 1 : finding.line]
+    for parent in parents:
+        same = [n for n, line in enumerate(lines(prover.tree_of(parent)), 1) if line in wanted]
+        if same:
+            yield Origin(parent, min(same, key=lambda number: abs(number - finding.line)))
