@@ -211,7 +211,7 @@ class FoldRepaired(Value):
     """
 
     type: Literal["fold_repaired"] = "fold_repaired"
-    step: Literal["restore", "adjudicate", "fix", "withdraw"] | str
+    step: Literal["restore", "adjudicate", "fix", "mend", "withdraw"] | str
     commit: str
     hunks: tuple[FoldFinding, ...] = ()
 

@@ -61,6 +61,7 @@ HunkOutcome = Literal[
     "reapplied",  # Put back by an agent, and proved present.
     "adapted",  # The agent says that it re-applied the intent; the proof can't see it.
     "superseded",  # The agent says that the other side's rewrite replaced it.
+    "mended",  # Broken by the merge, mended by an agent, and no longer found.
     "unresolved",
     "foreign",
     "generated",
@@ -128,6 +129,7 @@ class FoldFinding(Value):
     other_patch: str = ""
     other_commits: tuple[str, ...] = ()
     moved_to: Location | None = None
+    is_broken: bool = False  # Code that the merge broke, and no hunk that it lost.
 
 
 class Reconciliation(Value):

@@ -1,5 +1,6 @@
 """A finding as people see it: the one view behind the terminal, comments, checks and pages."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -21,6 +22,7 @@ OUTCOMES: dict[str, str] = {
     "adapted": "Agent's judgement, not proved: re-applied in another form",
     "restored": "Dropped, then restored",
     "reapplied": "Contested, re-applied by an agent, proved present",
+    "mended": "Broken by the merge, then mended by an agent",
     "generated": "Missing from a generated file; generate it again",
     "foreign": "Written during the merge, by neither side",
 }
@@ -56,11 +58,14 @@ def by_lock_file(
 
 
 def removes_untouched(finding: "Finding | FoldFinding") -> bool:
-    """Whether the merge deleted a file that neither side did, or more lines than it wrote there."""
+    """Whether the merge itself deleted a file, replaced a binary one, or shortened a text."""
     if _status(finding) != "foreign":
         return False
     patch = f"\n{finding.patch}"
-    return "\ndeleted file mode " in patch or patch.count("\n-") > patch.count("\n+")
+    if "\ndeleted file mode " in patch or "\n-Binary or large file " in patch:
+        return True
+    signs = Counter(line[0] for line in patch.split("\n") if line[1:].strip())
+    return signs["-"] > signs["+"]
 
 
 def needs_a_look(finding: "Finding | FoldFinding") -> bool:
@@ -107,7 +112,9 @@ class FindingView:
         """`names` are already escaped for where they will stand."""
         side, found_at = finding.side, Location(finding.path, finding.line)
         other, commits = None, finding.commits
-        is_broken = _status(finding) == "broken"
+        is_broken = (
+            finding.verdict == "broken" if isinstance(finding, Finding) else finding.is_broken
+        )
         if is_broken:  # It belongs to no side: these are the commits that collided.
             commits = tuple(dict.fromkeys((*commits, *finding.other_commits)))
         if side and finding.other_patch:
@@ -149,8 +156,8 @@ class FindingView:
         match self.verdict or self.outcome:
             case _ if self.summary:
                 return self.summary
-            case _ if self.is_broken:
-                return "This is broken by the merge, and on neither side alone."
+            case "broken" | "unresolved" if self.is_broken:
+                return "The merge breaks this code."
             case "foreign" if self.is_removal and not self.verdict:
                 return "Removed during the merge, by neither side"
             case "foreign" if self.change.patch.startswith("deleted file mode "):
@@ -175,6 +182,8 @@ class FindingView:
     @property
     def answers(self) -> str:
         """What to do about its question, up to the command that accepts the merge as it is."""
+        if self.is_broken:
+            return "Mend it and push. If it is meant, comment"
         if self.change.name is None:
             return "If not, push their removal. If so, comment"
         return "If so, put it back and push. If not, comment"
@@ -206,7 +215,9 @@ class FindingView:
 def finding_json(finding: "Finding | FoldFinding") -> dict[str, object]:
     """Every field here is public."""
     status = "verdict" if isinstance(finding, Finding) else "outcome"
+    is_broken = not isinstance(finding, Finding) and finding.is_broken
     return {
+        **({"verdict": "broken"} if is_broken else {}),
         "key": finding.key,
         "side": finding.side,
         status: getattr(finding, status),

@@ -48,8 +48,17 @@ def for_merge(
     return _message(state, defuse(f"Merge {name} into {state.request.branch}"), body)
 
 
-def for_restore(state: RunState, hunks: Sequence[FoldFinding]) -> str:
-    return _message(state, "Restore what the merge dropped", [_hunk_line(hunk) for hunk in hunks])
+def for_restore(
+    state: RunState, hunks: Sequence[FoldFinding], broken: Sequence[FoldFinding] = ()
+) -> str:
+    body = [_hunk_line(hunk) for hunk in hunks]
+    if broken:
+        body += ["", "This leaves code broken:", *map(_broken_line, broken)]
+    return _message(state, "Restore what the merge dropped", body)
+
+
+def for_mend(state: RunState, mended: Sequence[FoldFinding]) -> str:
+    return _message(state, "Mend what the merge broke", list(map(_broken_line, mended)))
 
 
 def for_adjudication(state: RunState, hunks: Sequence[FoldFinding]) -> str:
@@ -71,6 +80,10 @@ def for_fix(state: RunState) -> str:
 def _hunk_line(hunk: FoldFinding) -> str:
     source = f" ({', '.join(commit[:12] for commit in hunk.commits)})" if hunk.commits else ""
     return f"- {defuse(hunk.path)}:{hunk.line}{source}"
+
+
+def _broken_line(finding: FoldFinding) -> str:
+    return f"- {defuse(finding.path)}:{finding.line}: {defuse(finding.reason)}"
 
 
 def _message(state: RunState, subject: str, body: list[str], trailers: Iterable[str] = ()) -> str:

@@ -14,7 +14,7 @@ from bot.report.markdown import Listing, environment, name, share
 from bot.report.run import words
 from bot.report.run.summary import Tone, summarise
 from bot.report.run.words import next_steps, plain
-from bot.report.text import clip, counted, head_of, one_line, printable_lines
+from bot.report.text import clip, counted, head_of, one_line, printable_lines, with_names
 
 _LIMIT = 64_000  # Bytes: GitHub's 65,535, less room for the verdict and a marker.
 _MARKS: dict[Tone, str] = {
@@ -56,6 +56,7 @@ def _context(state: RunState, links: Links) -> dict[str, Any]:
         "words": words,
         "name": name,
         "link": link,
+        "with_names": with_names,
         "verdict": summarise(state, name),
         "subjects": words.subjects(state),
         "priced": any(words.cost(chunk.usage) for chunk in state.chunks.values()),

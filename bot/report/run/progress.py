@@ -129,6 +129,8 @@ def _repaired(event: ev.FoldRepaired) -> str:
             return f"An agent was asked about {counted(len(event.hunks), 'contested change')}"
         case "fix":
             return f"Committed {event.commit[:7]}: a fix for the finish"
+        case "mend":
+            return f"An agent was asked to mend {counted(len(event.hunks), 'broken place')}"
         case "withdraw":
             return f"The repairs stayed red; went back to {event.commit[:7]}"
     return f"The repair went on to {event.commit[:7]}"

@@ -69,10 +69,14 @@ def summarise(state: RunState, name: Name) -> RunSummary:
 def _done(state: RunState, name: Name) -> RunSummary:
     outcomes = Counter(hunk.outcome for fold in state.reconciliations for hunk in fold.hunks)
     if open_hunks := outcomes["unresolved"]:
+        broken = sum(hunk.is_broken for hunk in state.unresolved)
+        causes = [f"the merge left {counted(broken, 'place')} broken"] if broken else []
+        if lost := open_hunks - broken:
+            causes.append(f"the proof could not settle {counted(lost, 'change')}")
         return RunSummary(
             "question",
             f"Done, with {counted(open_hunks, 'question')} for you",
-            f"Don't merge yet: the proof could not settle {counted(open_hunks, 'change')}.",
+            f"Don't merge yet: {', and '.join(causes)}.",
         )
     judged = outcomes["adapted"] + outcomes["superseded"]
     removals = sum(removes_untouched(hunk) for fold in state.reconciliations for hunk in fold.hunks)
@@ -94,6 +98,8 @@ def _done(state: RunState, name: Name) -> RunSummary:
             parts.append(f"{counted(repaired, 'lost change')} put back")
         elif not (judged or unknown or removals or outcomes["generated"]):
             parts.append("nothing lost")
+        if outcomes["mended"]:
+            parts.append(f"{counted(outcomes['mended'], 'broken place')} mended")
     elif state.reconciliations:
         parts.append(f"up to date with {name(state.base)}")
     story = f": {', '.join(parts)}" if parts else ""

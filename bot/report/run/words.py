@@ -54,10 +54,15 @@ def findings(state: RunState, name: Name) -> list[FindingView]:
 
 def listed_findings(state: RunState, name: Name) -> list[FindingView]:
     """`findings`, with one entry for those of a lock file that had the same outcome."""
-    groups = by_lock_file(
-        findings(state, name), lambda view: view.found_at.path, attrgetter("outcome", "is_removal")
-    )
-    return [_whole(group) if is_lock_file(group[0].found_at.path) else group[0] for group in groups]
+    groups = by_lock_file(findings(state, name), _path_of_loss, attrgetter("outcome", "is_removal"))
+    return [
+        _whole(group) if is_lock_file(_path_of_loss(group[0])) else group[0] for group in groups
+    ]
+
+
+def _path_of_loss(view: FindingView) -> str:
+    """What is broken in a lock file is listed by itself."""
+    return "" if view.is_broken else view.found_at.path
 
 
 def _whole(views: Sequence[FindingView]) -> FindingView:

@@ -3,11 +3,16 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from bot.git.commits import tree_of
 from bot.git.diff import changed_paths
+from bot.git.history import walk
 from bot.journal.state import Fold
 from bot.journal.values import FoldFinding, HunkOutcome
-from bot.proof.merge import prove, restore
+from bot.proof.breakage import left_broken
+from bot.proof.lazy import lazy
+from bot.proof.merge import open_prover, prove, restore
 from bot.proof.model import Finding, Proof, Rules
+from bot.proof.pull_request.trailers import clearances_in
 from bot.run.attempts import AttemptFailure, listed
 from bot.run.context import Run
 from bot.run.inspection import call_out, inspect
@@ -20,9 +25,19 @@ class Prover:
         self._run, self._fold = run, fold
         self._rules = run.proof_rules
         self._proofs: dict[tuple[str, Rules], Proof] = {}
+        self._searches: dict[str, Proof] = {}
 
     def prove(self, tree: str) -> Proof:
         return self._prove(tree, self._rules)
+
+    def broken(self, tree: str) -> list[Finding]:
+        """What the merge has left broken in `tree`, by the same rule as the guard's."""
+        if not self._fold.merge:
+            return []
+        merged = tree_of(self._run.worktree.repo, self._fold.merge)
+        failures = self.prove(merged).plus(self._search(merged)).failures
+        found = left_broken(failures, self._search(tree)) if failures else []
+        return [finding for finding in found if finding.key not in self._accepted]
 
     def restore(self, tree: str, keys: Collection[str]) -> str:
         repo, fold = self._run.worktree.repo, self._fold
@@ -62,12 +77,27 @@ class Prover:
             path=redact(finding.path),
             line=finding.line,
             patch=_clipped(redact(finding.patch)),
-            reason=reason or finding.reason,
+            reason=reason or redact(finding.reason),
             commits=finding.commits,
             other_patch=_clipped(redact(finding.other_patch)),
             other_commits=finding.other_commits,
             moved_to=moved and replace(moved, path=redact(moved.path)),
+            is_broken=finding.verdict == "broken",
         )
+
+    @lazy
+    def _accepted(self) -> set[str]:
+        """The guard shows what a merge will break, so the branch may have accepted it already."""
+        own = [self._fold.ours, f"^{self._fold.theirs}"]
+        entries = walk(self._run.worktree.repo, own, mentioning="Gantry-")
+        return {trailer.key for entry in entries for trailer in clearances_in(entry)}
+
+    def _search(self, tree: str) -> Proof:
+        if tree not in self._searches:
+            fold = self._fold
+            with open_prover(self._run.worktree.repo, self._rules) as prover:
+                self._searches[tree] = prover.analyse(fold.ours, fold.theirs, tree).broken
+        return self._searches[tree]
 
     def _prove(self, tree: str, rules: Rules) -> Proof:
         if (tree, rules) not in self._proofs:

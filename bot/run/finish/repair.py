@@ -1,10 +1,11 @@
 """Put back what a merge lost, until its tree is green and every hunk is accounted for.
 
-A hunk is restored at most once and adjudicated at most once, so this ends.
+A hunk is restored at most once and adjudicated at most once, and broken code goes to the fix agent
+once, so this ends.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.git.commits import tree_of
@@ -17,9 +18,11 @@ from bot.run.attempts import AttemptFailure
 from bot.run.chunks import fix_until_accepted
 from bot.run.context import Run
 from bot.run.finish.adjudication import adjudicate
+from bot.run.finish.mending import go_back, listing, mend, rewritten_by
 from bot.run.finish.proving import Prover
 from bot.run.gate import gate, has_passed
 from bot.run.saving import save_work
+from bot.run.stops import Halt
 
 _HUNKS_PER_AGENT = 20
 _MOST_ADJUDICATED = 200  # With more contested hunks than this, a person must look.
@@ -33,14 +36,20 @@ class FoldRepair:
     prover: Prover
 
     def repair_all(self) -> tuple[FoldFinding, ...]:
-        while self._restore() or self._adjudicate() or self._make_green():
+        while self._restore() or self._adjudicate() or self._make_green() or self._mend():
             pass
         return tuple(self._final_findings())
 
     @property
     def _proof(self) -> Proof:
         """Without a merge nothing was lost, so `ours` is proved: a fix's edits are no findings."""
-        return self.prover.prove(self.run.head_tree if self.fold.merge else self.fold.ours)
+        fold = self.fold
+        proof = self.prover.prove(self.run.head_tree if fold.merge else fold.ours)
+        if not (fold.merge and (mended := self._mended)):
+            return proof
+        before = [fold.merge, *(one.commit for one in fold.repairs)][fold.repairs.index(mended)]
+        excused = rewritten_by(self.run, self.prover, mended, before)
+        return proof.only(finding for finding in proof.findings if finding.key not in excused)
 
     def _open_findings(self) -> list[Finding]:
         failures = self._proof.failures
@@ -54,8 +63,13 @@ class FoldRepair:
         if not dropped:
             return False
         tree = self.prover.restore(self.run.head_tree, {finding.key for finding in dropped})
+        broken = self.prover.broken(tree)
+        if self._mended and len(broken) > len(self.prover.broken(self.run.head_tree)):
+            return False  # The mend removed it on purpose, so an agent is to judge that.
         hunks = [self.prover.fold_finding(finding, "restored") for finding in dropped]
-        self._commit("restore", tree, commit_messages.for_restore(self.run.state, hunks), hunks)
+        left = [self.prover.fold_finding(finding, "unresolved") for finding in broken]
+        message = commit_messages.for_restore(self.run.state, hunks, left)
+        self._commit("restore", tree, message, hunks)
         return True
 
     def _adjudicate(self) -> bool:
@@ -63,7 +77,15 @@ class FoldRepair:
         contested = self._open_findings()[: max(0, min(room, _HUNKS_PER_AGENT))]
         if not contested:
             return False
-        tree, hunks = adjudicate(self.run, self.fold, self.prover, contested)
+        try:
+            tree, hunks = adjudicate(self.run, self.fold, self.prover, contested)
+        except Halt as halt:
+            if not self._mended:  # After a mend the tree is green, and these are the mend's doing.
+                raise
+            tree = go_back(self.run, self.run.head_tree)
+            hunks = tuple(
+                self.prover.fold_finding(f, "unresolved", halt.message) for f in contested
+            )
         if tree == self.run.head_tree and all(hunk.outcome == "unresolved" for hunk in hunks):
             self.run.record(FoldRepaired(step="adjudicate", commit=self.run.head, hunks=hunks))
         else:
@@ -79,7 +101,12 @@ class FoldRepair:
 
         def examine(tree: str) -> tuple[str, AttemptFailure | None]:
             objection = self.prover.why_not_commit(before, tree) if tree != before else None
-            return tree, objection or gate(run, tree, None)
+            if (failure := objection or gate(run, tree, None)) and (
+                left := self.prover.broken(tree)
+            ):
+                hint = f"The merge broke this, which may be the cause:\n{listing(run, left)}"
+                failure = replace(failure, log=f"{failure.log}\n\n{hint}".lstrip())
+            return tree, failure
 
         tree, failure = fix_until_accepted(run, before, None, examine)
         if failure and not self._withdraw():
@@ -87,6 +114,23 @@ class FoldRepair:
             raise failure.halt("finish", lead if self.fold.merge else "The branch stayed red.")
         if not failure and tree != before:
             self._commit("fix", tree, commit_messages.for_fix(run.state))
+        return True
+
+    @property
+    def _mended(self) -> FoldRepaired | None:
+        return next((repair for repair in self.fold.repairs if repair.step == "mend"), None)
+
+    def _mend(self) -> bool:
+        run = self.run
+        if self._mended or not (broken := self.prover.broken(run.head_tree)):
+            return False
+        hunks = tuple(self.prover.fold_finding(finding, "unresolved") for finding in broken)
+        if (tree := mend(run, self.prover)) == run.head_tree:
+            run.record(FoldRepaired(step="mend", commit=run.head, hunks=hunks))
+        else:
+            left = {finding.key for finding in self.prover.broken(tree)}
+            message = commit_messages.for_mend(run.state, [h for h in hunks if h.key not in left])
+            self._commit("mend", tree, message, hunks)
         return True
 
     def _withdraw(self) -> bool:
@@ -117,7 +161,7 @@ class FoldRepair:
 
     def _commit(
         self,
-        step: Literal["restore", "adjudicate", "fix"],
+        step: Literal["restore", "adjudicate", "fix", "mend"],
         tree: str,
         message: str,
         hunks: Sequence[FoldFinding] = (),
@@ -128,16 +172,20 @@ class FoldRepair:
 
     def _final_findings(self) -> Iterator[FoldFinding]:
         """Every hunk's outcome. An agent's ruling counts only where the proof can't find it."""
-        findings = {f.key: f for f in self._proof.findings}
+        findings = {
+            f.key: f for f in (*self._proof.findings, *self.prover.broken(self.run.head_tree))
+        }
         for key, hunk in (self.fold.restored | self.fold.adjudicated).items():
-            if key not in findings:
+            if key not in findings and hunk.is_broken:
+                yield hunk.model_copy(update={"outcome": "mended"})
+            elif key not in findings:
                 by_agent = key in self.fold.adjudicated
                 yield hunk.model_copy(update={"outcome": "reapplied"}) if by_agent else hunk
         for key, finding in findings.items():
             ruled = self.fold.adjudicated.get(key)
             if finding.verdict in ("foreign", "generated"):
                 yield self.prover.fold_finding(finding, finding.verdict)
-            elif ruled and ruled.outcome != "reapplied":
+            elif ruled and ruled.outcome != "reapplied" and not ruled.is_broken:
                 yield self.prover.fold_finding(finding, ruled.outcome, ruled.reason)
             else:
                 yield self.prover.fold_finding(finding, "unresolved")
