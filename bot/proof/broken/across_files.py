@@ -12,12 +12,21 @@ which module it means (see `modules`), or the name is gone from the whole result
 import os
 import re
 from collections.abc import Iterator, Sequence
-from posixpath import basename, splitext
+from pathlib import PurePosixPath
+from posixpath import basename, dirname, splitext
 
 from bot.git.diff import FileChange
 from bot.proof.broken import modules
 from bot.proof.broken.changes import Changes, family_of
-from bot.proof.broken.clues import Words, added_words, defined_in, lost_names, words
+from bot.proof.broken.clues import (
+    Words,
+    added_text,
+    added_words,
+    code_words,
+    defined_in,
+    lost_names,
+    words,
+)
 from bot.proof.broken.defects import Missing
 from bot.proof.broken.facts import FileFacts
 from bot.proof.broken.mentions import files_mentioning
@@ -25,6 +34,9 @@ from bot.proof.model import SIDES, Location, Side, other_side
 
 _DISTINCTIVE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|^_[a-z]")
 _TEST = re.compile(r"(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$|Tests?\.\w+$")
+_CALLS_BASE = re.compile(rb"\bsuper\b|\bbase\.|\.\w+\(self\b")
+_VENDORED = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules|deps)/")
+_MANIFESTS = ("Cargo.toml", "go.mod", "package.json", "pom.xml")
 _MOST_MENTIONS = 30  # A word in more files is in common use.
 _MOST_SEARCHES = 50  # Of the whole result, for one side.
 
@@ -86,39 +98,66 @@ class _Search:
             yield from found
             names = [name for name in names if all(name != one.name for one in found)]
         for name in names:
-            if self._is_in(name, home) or not self._may_be_used(name, user):
+            if self._is_in(name, home) or not self._may_be_used(name, home, user):
                 continue
-            if self._is_gone(name, home) and (line := self._line_of_use(name, user)):
+            if self._is_a_dependency(home, user):
+                return
+            if self._is_gone(name, home) and (line := self._line_of_use(name, home, user)):
                 yield Missing(Location(user.path, line), name, self._had_it, home.path)
+
+    def _is_a_dependency(self, home: FileChange, user: FileChange) -> bool:
+        """Whether the file left with a copy of a library, which is now installed instead."""
+        if home.new:
+            return False
+        if _VENDORED.search(home.path):
+            return True
+        since = self._changes.since[self._had_it]
+        return any(
+            (manifest := since.get(f"{folder}/{name}")) and not manifest.new
+            for folder in PurePosixPath(home.path).parents[:-1]
+            if not user.path.startswith(f"{folder}/")
+            for name in _MANIFESTS
+        )
 
     def _is_in(self, name: str, home: FileChange) -> bool:
         """Whether the other parent's version of the file still has the word."""
         if home.path not in self._words:
             version = self._changes.in_parent(other_side(self._had_it), home.path)
-            self._words[home.path] = words(self._changes.content(version))
+            self._words[home.path] = code_words(self._changes.content(version))
         return name.encode() in self._words[home.path]
 
-    def _may_be_used(self, name: str, user: FileChange) -> bool:
+    def _may_be_used(self, name: str, home: FileChange, user: FileChange) -> bool:
         if self._family != "python":
             return True
         # A bare name is pyflakes' to judge, unless it may come from `import *`.
         is_member = f".{name}".encode() in user.patch
-        return (is_member and self._is_ours(name, user)) or (
+        return (is_member and self._is_ours(name, home, user)) or (
             b"import *" in self._changes.content(user.new)
         )
 
-    def _is_ours(self, name: str, user: FileChange) -> bool:
+    def _is_ours(self, name: str, home: FileChange, user: FileChange) -> bool:
         """Whether a member of this name is likely to be the project's own."""
         if name.startswith("__") and name.endswith("__"):
             return False
-        own = (f"self.{name}".encode(), f"this.{name}".encode())
-        return bool(_DISTINCTIVE.search(name)) or any(text in user.patch for text in own)
+        if _DISTINCTIVE.search(name):
+            return True
+        # As in `self.total`, `store.Total`, `Store::total` or `import { total } from "./store"`.
+        stem, word = re.escape(_stem(home.old_path)), re.escape(name.encode())
+        package = re.escape(_stem(dirname(home.old_path))) if self._family == "go" else b""
+        owner = rb"\b(?i:self|this|%s|%s)(?:\.|::|->)%s\b" % (stem, package or stem, word)
+        imported = rb"\b%s\b[\w\s,+]{0,500}\} from ['\"]\.[./\w-]*/%s\b" % (word, stem)
+        return bool(re.search(owner + b"|" + imported, user.patch))
 
-    def _line_of_use(self, name: str, user: FileChange) -> int | None:
+    def _line_of_use(self, name: str, home: FileChange, user: FileChange) -> int | None:
         facts = self._changes.names(user.path, user.new)
-        if not facts:
+        before = self._changes.names(home.old_path, home.old)
+        if not facts or not before:
             return None
-        lines = [*facts.members.get(name, ())] if self._is_ours(name, user) else []
+        lines = []
+        # A module's names are reached by imports, which say exactly what they mean.
+        if self._is_ours(name, home, user) and name not in before.importable:
+            elsewhere = modules.lines_that_mean_a_library(facts, name, home.old_path)
+            lines = [line for line in facts.members.get(name, ()) if line not in elsewhere]
         if name not in facts.bound and (self._family != "python" or facts.is_open):
             lines += facts.used.get(name, ())
         return min(lines, default=None)
@@ -127,18 +166,27 @@ class _Search:
         if self._gone.get(name) is False or self._has_moved(name):
             return False
         before = self._changes.names(home.old_path, home.old)
-        if not before or name not in before.exported:
+        if not before or name not in before.exported or self._overrides(name, home, before):
             return False
         if name not in self._gone:
             self._gone[name] = len(self._gone) < _MOST_SEARCHES and self._is_nowhere(name)
         return self._gone[name]
+
+    def _overrides(self, name: str, home: FileChange, before: FileFacts) -> bool:
+        """Whether the definition shows that a library has the name too."""
+        lines, at = self._changes.content(home.old).split(b"\n"), before.exported[name]
+        if b"override" in b"".join(lines[max(at - 2, 0) : at]).lower():
+            return True
+        if any(name.encode() in line and _CALLS_BASE.search(line) for line in lines):
+            return True
+        return self._family == "python" and modules.is_standard_member(name)
 
     def _has_moved(self, name: str) -> bool:
         """A quick look for the word among the other side's new lines."""
         word = name.encode()
         edits = self._changes.sources(self._had_it)[self._family]
         return any(
-            word in edit.patch and word in added_words(edit.patch)
+            word in edit.patch and word in code_words(added_text(edit.patch))
             for edit in self._changes.with_patches(edits)
             if edit.path not in self._changes.since[other_side(self._had_it)]
         )
@@ -149,7 +197,7 @@ class _Search:
         if len(paths) > _MOST_MENTIONS:
             return False
         for path in paths:
-            if name.encode() in words(changes.content(changes.in_parent(remover, path))):
+            if name.encode() in code_words(changes.content(changes.in_parent(remover, path))):
                 return False
         for path in paths:
             facts = family_of(path) and changes.names(path, changes.in_result(path))

@@ -18,6 +18,7 @@ _ONE_FUNCTION = 30  # Lines between two hunks that may share a local name.
 
 _ADDED = re.compile(rb"\n\+(.*)")
 _REMOVED = re.compile(rb"\n-(.*)")
+_COMMENT_LINE = re.compile(rb"\n[ \t]*+(?://|\* |# (?! *define\b)).*")
 _BETWEEN_WORDS = bytes(b if b > 127 or chr(b).isalnum() or b in b"_$" else 32 for b in range(256))
 _PYTHON_DEFINES = re.compile(
     rb"""\n(?:
@@ -57,6 +58,11 @@ _KEYWORDS = frozenset(
 
 def words(text: bytes) -> Words:
     return frozenset(text.translate(_BETWEEN_WORDS).split())
+
+
+def code_words(text: bytes) -> Words:
+    """Without the lines that are plainly comments."""
+    return words(_COMMENT_LINE.sub(b"", b"\n" + text))
 
 
 def added_text(patch: bytes) -> bytes:

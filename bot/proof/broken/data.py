@@ -127,6 +127,8 @@ def read_yaml(content: bytes) -> FileFacts:
     except yaml.YAMLError as error:
         if _TEMPLATE.search(content):
             raise Unreadable("It is a template, and not yet YAML.") from None
+        if "nesting depth" in str(error):  # Newer versions of libyaml have a limit too.
+            raise Unreadable(_TOO_DEEP) from None
         mark = getattr(error, "problem_mark", None)
         return FileFacts(syntax_errors=[mark.line + 1 if mark else 1])
     return FileFacts(doubled=doubled, bound=anchors, undefined=dict(undefined))

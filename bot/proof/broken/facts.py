@@ -46,3 +46,7 @@ class FileFacts:
     importable: Mapping[str, int] = field(default_factory=dict)
     # It may have names that it doesn't spell out, as after `import *`.
     is_open: bool = False
+    # Where macros can make anything valid: the line of a bracket that has no partner, and
+    # whether a macro may be all that is behind the syntax errors.
+    lone_bracket: int | None = None
+    may_be_misread: bool = False

@@ -121,11 +121,7 @@ def _steps(changes: Changes, files: Mapping[str, TreeEntry]) -> list[_Step]:
     django = {path: values for path, values in declared.items() if "dependencies" in values}
     names = {path: basename(path).removesuffix(".py") for path in django}
     pairs = {path: _pairs(values["dependencies"]) for path, values in django.items()}
-    # The app's label is set elsewhere. It is the one that goes with this folder's names.
-    known = set(names.values())
-    labels = Counter(app for found in pairs.values() for app, name in found if name in known)
-    folder_name = basename(dirname(dirname(next(iter(sources)))))
-    label = folder_name if folder_name in labels or not labels else labels.most_common(1)[0][0]
+    label = _app_label(pairs, set(names.values())) if django else ""
     return [
         _Step(
             path,
@@ -135,6 +131,18 @@ def _steps(changes: Changes, files: Mapping[str, TreeEntry]) -> list[_Step]:
         )
         for path, values in django.items()
     ]
+
+
+def _app_label(dependencies: Mapping[str, list[tuple[str, str]]], names: set[str]) -> str:
+    """It is set elsewhere. Mostly it is the app's folder, or else it goes with the app's names."""
+    first = min(dependencies)
+    folder = basename(dirname(dirname(first)))
+    pairs = [pair for found in dependencies.values() for pair in found]
+    if any(app == folder for app, _ in pairs):
+        return folder
+    others = {app for app, _ in dependencies[first]}
+    labels = Counter(app for app, name in pairs if name in names and app not in others)
+    return max(labels, key=labels.__getitem__, default=folder)
 
 
 _declared: dict[str, dict[str, ast.expr]] = {}  # By blob: the three versions share most files.

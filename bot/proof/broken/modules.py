@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from posixpath import dirname, join, normpath, splitext
 
 from bot.git.diff import FileChange
@@ -11,10 +12,15 @@ from bot.git.objects import FOLDER
 from bot.proof.broken.changes import Changes
 from bot.proof.broken.clues import Words, words
 from bot.proof.broken.defects import Missing
-from bot.proof.broken.facts import Import
+from bot.proof.broken.facts import FileFacts, Import
 from bot.proof.model import Location, Side, other_side
 
 _SOURCE_FOLDERS = ("", "src", "lib")
+_EVERYDAY_CLASSES = (
+    *(("builtins", kind) for kind in ("str", "int", "dict", "list", "set")),
+    *(("pathlib", "Path"), ("unittest", "TestCase"), ("argparse", "ArgumentParser")),
+    *(("logging", "Logger"), ("threading", "Thread"), ("datetime", "timedelta")),
+)
 _IMPORT = re.compile(rb"\n[ \t]*+((?:from \S+ +)?import (?:\([^()]*|(?:.*\\\r?\n)*.*))")
 _TOP_LEVEL = re.compile(rb"\n(?:(?:def|class) (\w+)|(\w+) =|from \S+ import (\w+(?:, \w+)*)(?=\n))")
 
@@ -48,7 +54,9 @@ def missing_imports(
             name = next(
                 (n for n in (taken.module, whole) if _means(changes, had_it, user, n, module)), ""
             )
-            is_missing = bool(name) and not _has_moved(changes, had_it, name)
+            is_missing = bool(name) and not (
+                _has_moved(changes, had_it, name) or _is_split_off(changes, home, name)
+            )
         else:
             name = taken.name
             is_missing = (
@@ -59,6 +67,23 @@ def missing_imports(
         if is_missing and not _was_broken(changes, other_side(had_it), user, taken):
             place, path = Location(user.path, taken.line), home.old_path if is_gone else home.path
             yield Missing(place, name.lstrip("."), had_it, path, is_file=is_gone)
+
+
+def lines_that_mean_a_library(facts: FileFacts, name: str, home: str) -> set[int]:
+    """Where the name is taken from a module of another package than that of `home`."""
+    own = {"", *module_path(home).split("/")}
+    return {
+        one.line
+        for one in facts.imports
+        if one.name == name and one.module.partition(".")[0] not in own
+    }
+
+
+def is_standard_member(name: str) -> bool:
+    """Whether one of the standard library's everyday classes has it."""
+    return any(
+        hasattr(getattr(import_module(module), kind), name) for module, kind in _EVERYDAY_CLASSES
+    )
 
 
 def _may_take(patch: bytes, name: str) -> bool:
@@ -127,6 +152,15 @@ def _has_moved(changes: Changes, had_it: Side, dotted: str) -> bool:
         for path, change in changes.since[had_it].items()
         if change.status in "AR" and path.endswith(".py")
     )
+
+
+def _is_split_off(changes: Changes, home: FileChange, dotted: str) -> bool:
+    """A whole package that was deleted has often become a dependency."""
+    if home.new or dotted.startswith("."):
+        return False
+    root = module_path(home.old_path).removesuffix(dotted.replace(".", "/"))
+    package = root + dotted.partition(".")[0]
+    return home.old_path.startswith(f"{package}/") and not _exists(changes, package)
 
 
 def _has_lost(changes: Changes, home: FileChange, name: str) -> bool:

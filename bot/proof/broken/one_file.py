@@ -30,7 +30,12 @@ def defects_in(changes: Changes, pair: Mapping[Side, FileChange]) -> Iterator[De
     if result.syntax_errors:
         if not any(change.old for change in pair.values()):
             raise Unreadable(f"It is new, and {_parser(path)} can't read it.")
+        if result.lone_bracket and not any(parent.lone_bracket for parent in parents.values()):
+            yield Unparsable(Location(path, result.lone_bracket))
+            return
         if not any(parent.syntax_errors for parent in parents.values()):
+            if result.may_be_misread:
+                raise Unreadable(f"A macro may be why {_parser(path)} can't read all of it.")
             yield Unparsable(Location(path, result.syntax_errors[0]))
             return
     if not any(map(is_unparsed, parents.values())):

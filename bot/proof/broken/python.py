@@ -142,7 +142,7 @@ class _Names:
 
     def _block(self, body: list[ast.stmt], scope: str, kind: str) -> None:
         for statement in body:
-            self._blocks[statement.lineno] = (scope, id(body))
+            self._blocks.setdefault(statement.lineno, (scope, id(body)))
             self._visit(statement, scope, kind)
         if kind != "function":
             self._note_doubles(scope, _fields(body, constants_only=kind == "module"))
