@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.proof.broken import syntax
+from bot.proof.broken import preprocessor, syntax
 from bot.proof.broken.facts import Doubled, Unreadable
 from bot.proof.broken.languages import language_of
 
@@ -142,6 +142,7 @@ rs      | #[cfg(unix)]¶/// Why.¶#[inline] fn f() {} #[cfg(not(unix))] fn f() {
 rs      | fn f() { let a = 1; let a = 2; S { #[cfg(a)] b: 1, #[cfg(not(a))] b: 2 }; }
 rs      | impl A for S { fn m() {} } impl B for S { fn m() {} } impl A for T {} impl S {} impl S {}
 rs      | impl From<u8> for S {} impl From<u16> for S {}
+rs      | fn f() { try!(g()); quote!(if a { 1 } else { 2 }); }
 rs      | mod a {} fn a() {} const _: () = (); const _: () = ();
 rs      | use a::Debug; use b::Debug; use a::A as _; use a::B as _; use {a::{X}, b::{X}};
 rs      | fn f() { match e { A if x => 1, A => 2, #[cfg(a)] B => 3, B => 4 }; }
@@ -233,6 +234,36 @@ def test_names_are_sorted_by_their_role(suffix, bound, exported, used, members, 
 @pytest.mark.parametrize(("suffix", "text"), rows(BEYOND_THE_PARSER))
 def test_what_the_preprocessor_hides_from_the_parser_is_not_doubled(suffix, text):
     assert read(suffix, text + "\n").doubled == []
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("f() {\n}\n}", 3),
+        ("f() {\n}\ng() {", 3),
+        ("f(\n]", 2),
+        ("""f('{', "\\"{", R"x(")})x"); // {\n/* {\n*/""", None),
+        ("#define OPEN \\\n  {\n", None),
+        ("#if A\nif (a) {\n#else\nif (b) {\n#endif\n}", None),
+        ("#if 0\n{\n#endif", None),
+    ],
+)
+def test_brackets_pair_up_outside_strings_comments_and_other_branches(text, line):
+    assert preprocessor.lone_bracket(text.encode()) == line
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    rows("""
+    rs   | impl Display for S { fn fmt() {} }
+    java | class A { @Override public void fmt() {} }
+    cs   | class A { public override void fmt() {} }
+    cpp  | class A { void fmt() override; };
+    """),
+)
+def test_an_override_exports_no_name(suffix, text):
+    facts = read(suffix, text)
+    assert "fmt" in facts.bound.keys() - facts.exported.keys()
 
 
 def test_a_scope_keeps_its_name_when_lines_move():

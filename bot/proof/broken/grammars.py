@@ -38,7 +38,10 @@ class Grammar:
     # The name that defines nothing.
     blank: str = ""
     word: str = r"(.+)"
+    # Valid text that the parser doesn't know, and text of the same length that it does.
+    stand_ins: tuple[tuple[bytes, bytes], ...] = ()
     has_preprocessor: bool = False
+    has_macros: bool = False
     # Matches text that overruns a buffer in the parser, which would end the process.
     overruns: bytes = b""
 
@@ -250,6 +253,7 @@ RUST = Grammar(
     (label (identifier) @skip)
     (attribute (identifier) @skip)
     (block) @private
+    (impl_item trait: (_) body: (_) @private) ; Its names are the trait's, which may be a library's.
     ((attribute_item (attribute (identifier) @_name)) @sign (#eq? @_name "cfg"))
 
     ; A trait and its derive macro share a name, and come from two paths.
@@ -312,7 +316,7 @@ RUST = Grammar(
     scopes="""source_file declaration_list block field_declaration_list enum_variant_list
         field_initializer_list match_block""",
     prefixes="attribute_item line_comment block_comment",
-    keywords="else",
+    stand_ins=((b"try!", b"Try!"),),
     blank="_",
 )
 
@@ -332,6 +336,9 @@ JAVA = Grammar(
     (package_declaration (identifier) @skip)
     [(block) (constructor_body)] @private
     (class_body (_ (modifiers "private")) @private)
+    ; An override's name is its supertype's, which may be a library's.
+    ((method_declaration (modifiers (marker_annotation name: (_) @_name))) @private
+      (#eq? @_name "Override"))
 
     (import_declaration (scoped_identifier name: (_) @bind @member) .)
     (import_declaration (scoped_identifier) @once.import)
@@ -428,6 +435,7 @@ C = Grammar(
     """,
     scopes=_C_SCOPES,
     wrappers=_C_WRAPPERS,
+    has_macros=True,
     has_preprocessor=True,
 )
 
@@ -438,6 +446,7 @@ CPP = Grammar(
     query=_C_FAMILY
     + """
     (namespace_identifier) @use
+    (function_declarator (virtual_specifier)) @private
     (qualified_identifier name: [
       (identifier) @member (type_identifier) @member
       (template_type name: (_) @member) (template_function name: (_) @member)])
@@ -469,6 +478,7 @@ CPP = Grammar(
     """,
     scopes=f"{_C_SCOPES} declaration_list field_initializer_list condition_clause for_range_loop",
     wrappers=f"{_C_WRAPPERS} reference_declarator variadic_declarator qualified_identifier",
+    has_macros=True,
     has_preprocessor=True,
 )
 
@@ -485,6 +495,7 @@ C_SHARP = Grammar(
     (tuple_element name: (_) @skip)
     (anonymous_object_creation_expression (identifier) @skip @once.key . "=")
     (block) @private
+    (declaration_list (_ (modifier ["private" "override"])) @private)
 
     (using_directive !name [(identifier) (qualified_name)] @once.import)
     (using_directive name: (_) @bind @once)

@@ -10,6 +10,7 @@ from importlib import import_module
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from bot.proof.broken import preprocessor
 from bot.proof.broken.facts import Doubled, FileFacts, Unreadable
 from bot.proof.broken.grammars import Grammar
 from bot.proof.lazy import lazy
@@ -17,13 +18,12 @@ from bot.proof.lazy import lazy
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 2**20
 MAX_DEPTH = 500
 # Of this thread's processor time, so that a busy machine gives the same answer.
 MAX_SECONDS = 2.0
 
 _CHUNK_BYTES = 1024
-_DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
 _AFTER_LABEL = re.compile(rb":(?!:)| ?=(?![=>])")
 
 _compiled: dict[Grammar, tuple["Language", "Query"]] = {}
@@ -33,12 +33,15 @@ _compiling = threading.Lock()
 def read(grammar: Grammar, content: bytes) -> FileFacts:
     """Raises `Unreadable` for a file beyond `MAX_BYTES`, `MAX_DEPTH` or `MAX_SECONDS`."""
     if len(content) > MAX_BYTES:
-        raise Unreadable(f"it is larger than {MAX_BYTES // 1_000_000} MB")
+        raise Unreadable(f"It is larger than {MAX_BYTES // 2**20} MiB.")
     if grammar.overruns and re.search(grammar.overruns, content):
-        raise Unreadable("it holds more than its parser can keep track of")
+        raise Unreadable("It holds more than its parser can keep track of.")
     language, query = _compile(grammar)
     deadline = time.thread_time() + MAX_SECONDS
-    root = _parse(language, content, deadline)
+    parsed = content
+    for unknown, known in grammar.stand_ins:
+        parsed = parsed.replace(unknown, known)
+    root = _parse(language, parsed, deadline)
     _check_depth(root)
     return _File(grammar, content, root, _capture(query, root, deadline), deadline).facts()
 
@@ -56,7 +59,7 @@ def _compile(grammar: Grammar) -> tuple["Language", "Query"]:
 
 def _check_time(deadline: float) -> None:
     if time.thread_time() > deadline:
-        raise Unreadable(f"it takes more than {MAX_SECONDS:g} seconds to parse")
+        raise Unreadable(f"It takes more than {MAX_SECONDS:g} seconds to parse.")
 
 
 def _parse(language: "Language", content: bytes, deadline: float) -> "Node":
@@ -83,7 +86,7 @@ def _check_depth(root: "Node") -> None:
         children = node.children
         # Brackets that never close are not nested in the tree, but lie side by side in an error.
         if room == 0 or (node.is_error and sum(not c.is_named for c in children) > 10 * MAX_DEPTH):
-            raise Unreadable(f"it is nested more than {MAX_DEPTH} levels deep")
+            raise Unreadable(f"It is nested more than {MAX_DEPTH} levels deep.")
         pending += [(child, room - 1) for child in children if child.descendant_count >= room]
 
 
@@ -117,7 +120,9 @@ def _error_lines(root: "Node") -> Iterator[int]:
         if faulty := [child for child in node.children if child.has_error]:
             pending += faulty
         else:
-            yield _line(node)
+            # After a brace that never closes, all that came before it is in the error too.
+            braces = [child for child in node.children if child.type == "{"]
+            yield _line(braces[-1] if braces and node.is_error else node)
 
 
 def _is_garbled(item: "Node") -> bool:
@@ -158,8 +163,12 @@ class _File:
         others = self._bound | captures["export"] | captures["member"] | captures["skip"]
         used = self._lines(captures["use"] - others)
         misplaced = [line for word in self._grammar.keywords.split() for line in used.pop(word, ())]
+        errors = sorted({*_error_lines(self._root), *misplaced})
+        in_doubt = self._grammar.has_macros and bool(errors)
         return FileFacts(
-            syntax_errors=sorted({*_error_lines(self._root), *misplaced}),
+            syntax_errors=errors,
+            lone_bracket=preprocessor.lone_bracket(self._content) if in_doubt else None,
+            may_be_misread=in_doubt and preprocessor.follow_macros(self._content, errors),
             doubled=sorted(self._doubled(), key=lambda doubled: (doubled.lines, doubled.name)),
             bound={name: lines[0] for name, lines in self._lines(self._bound).items()},
             exported={name: lines[0] for name, lines in self._lines(exported).items()},
@@ -236,26 +245,11 @@ class _File:
         return None
 
     @lazy
-    def _branches(self) -> tuple[list[int], list[int]]:
-        """Where each `#if`, `#else` and `#endif` is, and which branch holds the text before it.
-
-        The parser knows them only between statements, and not within a list or an expression.
-        """
-        starts, branches, entered = [], [-1], [-1]
-        for match in _DIRECTIVE.finditer(self._content):
-            if match[1] != b"if" and len(entered) > 1:
-                entered.pop()
-            if match[1] != b"endif":
-                entered.append(match.start())
-            starts.append(match.start())
-            branches.append(entered[-1])
-        return starts, branches
+    def _branches(self) -> preprocessor.Branches:
+        return preprocessor.Branches(self._content)
 
     def _branch(self, node: "Node") -> int:
-        if not self._grammar.has_preprocessor:
-            return -1
-        starts, branches = self._branches
-        return branches[bisect_right(starts, node.start_byte)]
+        return self._branches.at(node.start_byte) if self._grammar.has_preprocessor else 0
 
     @lazy
     def _signs(self) -> list["Node"]:
