@@ -35,10 +35,13 @@ def trunk_of(repo: Repo) -> str | None:
 
 
 def trunk_tips(repo: Repo) -> list[str]:
-    """All that may be that branch. A bare repository's HEAD is, and so is HEAD if none is."""
+    """All branches on which work may land. HEAD is one in a bare repository, or if none is."""
     *named, head = resolve_all(repo, [*_TRUNKS, "HEAD"])
     is_trunk = repo.work_tree is None or not any(named)
-    return list(filter(None, [*named, head if is_trunk else None]))
+    names = ("develop", "trunk", "release*", "release*/*")
+    patterns = (f"refs/{place}/{name}" for place in ("heads", "remotes/origin") for name in names)
+    others = repo.text("for-each-ref", "--format=%(objectname)", *patterns).split()
+    return list(filter(None, [*named, head if is_trunk else None, *others]))
 
 
 def branch_tips(repo: Repo) -> dict[str, str]:

@@ -30,6 +30,7 @@ class StoredCommit:
     author: str = ""  # The address.
     authored: int = 0  # Seconds since 1970.
     committed: int = 0
+    committer: str = ""
 
 
 def resolve(repo: Repo, revision: str, kind: str = "commit") -> str | None:
@@ -62,9 +63,11 @@ def read_commit(objects: ObjectReader, commit: str) -> StoredCommit:
     parents = tuple(value for name, _, value in headers if name == "parent")
     subject = message.strip().partition("\n")[0].strip()
     people = {role: (address, int(time)) for role, address, time in _PERSON.findall(head)}
-    (author, authored), (_, committed) = (people.get(r, ("", 0)) for r in ("author", "committer"))
+    (author, authored), (committer, committed) = (
+        people.get(role, ("", 0)) for role in ("author", "committer")
+    )
     return StoredCommit(
-        commit, headers[0][2], parents, subject, message, author, authored, committed
+        commit, headers[0][2], parents, subject, message, author, authored, committed, committer
     )
 
 

@@ -123,6 +123,8 @@ def test_a_commit_that_does_nothing_but_undo_is_a_question(started):
     "message",
     [
         "Revert #100 and #101",
+        "Hotfix revert #100 and #101",
+        "Add the feature\n\nThis reverts the following:\n\n- #100\n- #101",
         "fix(app): back out #100 and #101",
         "Add the feature\n\nThis undoes #100 and #101, which it replaces.",
         'Add the feature\n\nReverts "Change 0" and "Change 1".',
@@ -133,7 +135,17 @@ def test_a_commit_that_says_what_it_reverts_is_no_finding(started, message):
     assert verdicts(started) == []
 
 
-@pytest.mark.parametrize("message", ["Revert the fixes", "db: rollback the transaction on error"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "PROJ-1 Revert the fixes",
+        "db: rollback the transaction on error",
+        "Add a revert button",
+        "Add the feature\n\nAdds redo and undo support on top of #100 and #101.",
+        "Add the feature\n\nDone without reverting #100 or #101.",
+        "Add the feature\n\n#100 and #101 are reverted.",
+    ],
+)
 def test_a_revert_that_names_nothing_is_a_question_only_if_it_does_more(started, message):
     land_stale_tree(started, TWO_FIXES, {"app.txt": text(l25="feature")}, message)
     assert verdicts(started) == [("app.txt", "contested")] * 2
@@ -144,13 +156,8 @@ def test_a_revert_that_names_nothing_is_a_question_only_if_it_does_more(started,
 
 @pytest.mark.parametrize(
     "message",
-    [
-        "Add a revert button",
-        "Add the feature\n\nAdds undo support on top of #100 and #101.",
-        "Add the feature\n\nFollows #100 and #101. Reverts nothing.",
-        ":".join(["ab"] * 200) + " is the new fingerprint",
-    ],
-    ids=["subject", "noun", "other sentence", "colons"],
+    ["Add the feature\n\nFollows #100 and #101.", ":".join(["ab"] * 200) + " is the fingerprint"],
+    ids=["reference", "colons"],
 )
 def test_other_mentions_excuse_nothing(started, message):
     land_stale_tree(started, TWO_FIXES, {"app.txt": text(l25="feature")}, message)
@@ -263,9 +270,9 @@ def test_moving_new_files_that_have_no_lines_is_no_finding(started):
 
 
 def test_a_release_may_consume_fragments_that_came_alone(started):
-    started.commit("One", {"changes/1": "Five is fixed\n"})
+    started.commit("One", {"changes/1": "---\napp: patch\n---\nFive is fixed\n"})
     started.commit("Two", {"changes/2": "Fifteen is fixed\n"})
-    news = "- Five is fixed (#1)\n- Fifteen is fixed (#2)\n"
+    news = "- Five is fixed (#1)\n- Fifteen is\n  fixed (#2)\n"
     started.commit("Release", {"changes/1": None, "changes/2": None, "NEWS": news})
     assert verdicts(started) == []
 

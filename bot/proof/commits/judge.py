@@ -1,5 +1,6 @@
 """Give an ordinary commit to the proof, from the base that it names or that `stale` infers."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from bot.proof.text.markers import has_markers
 
 SHALLOW_COMMIT = "The clone is shallow and lacks what came before; `git fetch --unshallow` gets it."
 _MANY_LINES = 8
+_OPENS_CONFLICT = re.compile(rb"\n(?!\+ *(?:```|~~~)).*\n\+<<<<<<< ")  # Not a fenced example.
 _READ_AHEAD = 32  # Commits.
 _STALE = "The commit holds an older copy, from before this change."
 _UNEXPLAINED = "The commit undoes it, and doesn't say that it means to."
@@ -55,14 +57,24 @@ class CommitJudge:
         self._steps.read_patches(self._groups.get(commit.commit, ()))
         if not (step := self._steps.of(commit)):
             return None
-        if source := self._source(commit):
-            base = Base(source.parents[0])
-            analysis = self._prover.analyse(source.commit, commit.parents[0], commit.tree, base)
-            # A squash may hold a pick among other work, and that may be stale.
-            if (findings := tuple(_lost_in_pick(analysis))) or not analysis.drafts:
-                return JudgedCommit(analysis, findings)
+        pick = self._pick(commit)
+        if pick and not pick.analysis.drafts:
+            return pick  # Just as git picks it.
+        # A squash may hold a pick among other work. One analysis answers for a commit.
+        found = (pick, self._committed_conflicts(step), self._stale_copy(step, is_own))
+        return max(filter(None, found), key=_gravity, default=None)
+
+    def _pick(self, commit: StoredCommit) -> JudgedCommit | None:
+        if not (source := self._source(commit)):
+            return None
+        base = Base(source.parents[0])
+        analysis = self._prover.analyse(source.commit, commit.parents[0], commit.tree, base)
+        return JudgedCommit(analysis, tuple(_lost_in_pick(analysis)))
+
+    def _stale_copy(self, step: Step, is_own: IsOwn) -> JudgedCommit | None:
         if not (copy := find_stale_copy(self._steps, step, is_own)):
-            return self._committed_conflicts(step)
+            return None
+        commit = step.commit
         analysis = self._prover.analyse(commit.commit, commit.parents[0], commit.tree, copy.base)
         undone = tuple(CommitSummary(one.commit, one.subject) for one in reversed(copy.undone))
         return JudgedCommit(analysis, tuple(_lost_to_copy(analysis, copy)), undone)
@@ -74,7 +86,7 @@ class CommitJudge:
         paths = {
             change.path
             for change in prover.differ.with_patches(edited)
-            if b"\n+<<<<<<< " in change.patch and b"\n+>>>>>>> " in change.patch
+            if b"\n+>>>>>>> " in change.patch and _OPENS_CONFLICT.search(change.patch)
             if change.old and not has_markers(prover.objects.content(change.old.object))
         }
         if not paths:
@@ -93,6 +105,10 @@ class CommitJudge:
         if says_it_reverts(commit) and not says_it_reverts(source):
             return None  # It quotes the message of the pick that it reverts.
         return source if set(named[:-1]) <= {named[-1], *sources_in(source.message)} else None
+
+
+def _gravity(judged: JudgedCommit) -> tuple[bool, bool]:
+    return any(one.verdict != "contested" for one in judged.findings), bool(judged.findings)
 
 
 def _lost_to_copy(analysis: MergeAnalysis, copy: StaleCopy) -> Iterable[Finding]:

@@ -1,6 +1,7 @@
 """What a commit's message says that it picks or reverts."""
 
 import re
+from collections.abc import Iterable
 
 from bot.git.commits import StoredCommit
 from bot.proof.repair import REPAIR_SUBJECT
@@ -20,9 +21,12 @@ _UNDO_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _UNDO_SENTENCE = re.compile(
-    rf"(?:\b{_UNDOES}|(?:^|[.:*-] |\b(?:to|and|we) ){_UNDO})\b(?:[^.\n]|\.\S|\n(?![\n*-]))*",
-    re.IGNORECASE | re.MULTILINE,
+    rf"(?<!without )(?<!not )(?<!n't )\b"
+    rf"(?:revert\b|{_UNDOES}\b|{_UNDO}(?= +(?:#\d|\"|[0-9a-f]{{7}})))"
+    r"(?:[^.\n]|\.\S|\n(?![\n*-]))*(?:(?<=:)\s*\n[*-](?:.|\n(?!\n))*)?",  # With a list after it.
+    re.IGNORECASE,
 )
+_UNDO_WORD = re.compile(rf"\b(?:{_UNDO}|{_UNDOES})\b", re.IGNORECASE)
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
 _NUMBER = re.compile(r"(?:#|/pull/)(\d+)\b")
 _OWN_NUMBER = re.compile(r"\(#(\d+)\)$|^Merge pull request #(\d+)\b")
@@ -47,11 +51,23 @@ def is_repair(commit: StoredCommit) -> bool:
     return commit.subject.startswith(REPAIR_SUBJECT)
 
 
-def names_as_reverted(commit: StoredCommit, earlier: StoredCommit) -> bool:
-    """Whether the message says that it undoes `earlier`: by id, subject or pull request."""
+def may_be_a_revert(commit: StoredCommit, undone: Iterable[StoredCommit]) -> bool:
+    """Whether it speaks of undoing in its subject, or in a message that names one of `undone`."""
+    if _UNDO_WORD.search(commit.subject):
+        return True
     text = commit.message
-    if not says_it_reverts(commit):
-        text = "\n".join(_UNDO_SENTENCE.findall(text))
+    return bool(_UNDO_WORD.search(text)) and any(_names(text, earlier) for earlier in undone)
+
+
+def names_as_reverted(commit: StoredCommit, earlier: StoredCommit) -> bool:
+    """Whether the message says that it undoes `earlier`."""
+    if says_it_reverts(commit):
+        return _names(commit.message, earlier)
+    return _names("\n".join(_UNDO_SENTENCE.findall(commit.message)), earlier)
+
+
+def _names(text: str, earlier: StoredCommit) -> bool:
+    """By id, subject or pull request."""
     number = _OWN_NUMBER.search(earlier.subject)
     title = earlier.subject[: number.start()].strip() if number else earlier.subject
     return (

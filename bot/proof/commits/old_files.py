@@ -99,13 +99,15 @@ def _count_lines(
 ) -> Iterator[tuple[int, bool]]:
     """Yield how far back each undone change is, with True, and each kept one, with False."""
     rest, unclear = LineCounts.of(change), 0  # From the version under trial to the commit's.
+    undoes_any = False
     for behind, (one, is_no_gap) in enumerate(zip(earlier, may_keep, strict=True), 1):
         if not one.old or not one.new:
             return
         step = LineCounts.of(*differ.with_patches([one]))
         gone, back = (step.added & rest.removed).total(), (step.removed & rest.added).total()
-        if 2 * (gone + back) > step.size:
-            unclear = 0
+        # A change that only moved lines leaves nothing to count. Positions will tell.
+        if 2 * (gone + back) > step.size or (undoes_any and not step.size):
+            unclear, undoes_any = 0, True
             yield behind, True
         elif 2 * gone < step.added.total():
             yield behind, False

@@ -15,7 +15,7 @@ from itertools import chain
 from bot.git.commits import StoredCommit
 from bot.git.diff import FileChange
 from bot.git.objects import TreeEntry
-from bot.proof.commits.messages import is_repair, names_as_reverted, says_it_reverts
+from bot.proof.commits.messages import is_repair, may_be_a_revert, names_as_reverted
 from bot.proof.commits.old_files import FileAge, age_of_file, older_in_place, since
 from bot.proof.commits.steps import LineCounts, Step, Steps
 from bot.proof.model import Base
@@ -67,7 +67,10 @@ class _OldFile:
 
 def find_stale_copy(steps: Steps, step: Step, is_own: IsOwn) -> StaleCopy | None:
     """`is_own` tells the author's own unmerged commits, which they may rework as they like."""
-    return _Search(steps, step, is_own).result()
+    search = _Search(steps, step, is_own)
+    if not (copy := search.result()):
+        search.require_patches()
+    return copy
 
 
 class _Search:
@@ -87,7 +90,6 @@ class _Search:
             return None
         self._follow_renames()
         if not (undone := self._undone_by_file()):
-            self._require_patches()
             return None
         depth, whole = self._old_tree(undone)
         # Outside an old tree only an edited file counts: to add or delete one is a decision.
@@ -105,16 +107,19 @@ class _Search:
         oldest |= {file.path: max(file.ages[-1], oldest.get(file.path, 0)) for file in pasted}
         files = {path: self._line[age].commit.parents[0] for path, age in oldest.items()}
         ages = sorted({age for file in old for age in file.ages if age <= oldest[file.path]})
-        has_other_work, is_revert = self._has_other_work(old), self._is_unnamed_revert()
+        lost = [self._line[age].commit for age in ages if not self._is_meant(age)]
+        has_other_work, is_revert = self._has_other_work(old), self._is_unnamed_revert(lost)
         if is_revert and not has_other_work:
             return None
         telling = self._telling_steps(in_tree, pasted) if has_other_work and not is_revert else []
+        # With later work in the same file, an old author date may only mean a late amend.
+        is_rebased = any(self._age(file.path).kept for file in old)
         return StaleCopy(
             Base(self._commit.parents[0], files),
-            undone=[self._line[age].commit for age in ages if not self._is_meant(age)],
+            undone=lost,
             meant={self._line[age].commit.commit for age in ages if self._is_meant(age)},
             undoes_several=len(telling) > 1,
-            predates=any(map(self._was_written_before, telling)),
+            predates=not is_rebased and any(map(self._was_written_before, telling)),
         )
 
     def _read_to(self, age: int) -> bool:
@@ -136,9 +141,13 @@ class _Search:
                 self._changes[change.old_path] = change._replace(path=change.old_path)
                 self._renames += 1
 
-    def _require_patches(self) -> None:
-        recent = [self._changes[path] for path, ages in self._touched.items() if ages[0] < RECENT]
-        for change in self._differ.with_patches([one for one in recent if one.status == "M"]):
+    def require_patches(self) -> None:
+        """Raises `NotChecked` if a recent file can't be compared with its last versions."""
+        recent = {path: ages[0] for path, ages in self._touched.items() if ages[0] < RECENT}
+        own = (self._changes[path] for path in recent)
+        earlier = (self._line[age].changes[path] for path, age in recent.items())
+        edits = [change for change in chain(own, earlier) if change.status == "M"]
+        for change in self._differ.with_patches(edits):
             if cause := self._steps.why_no_patch(change):
                 raise NotChecked(f"{change.path} {cause}, so a stale copy of it would not show.")
 
@@ -197,7 +206,7 @@ class _Search:
 
     def _may_keep(self, earlier: StoredCommit) -> bool:
         """A stale copy is made after its author's own commits, and rebased onto later ones."""
-        return self._is_own(earlier) or self._was_written_before(earlier)
+        return self._is_own(earlier) or self._commit.authored < self._known_since(earlier)
 
     def _age(self, path: str) -> FileAge:
         return self._file_ages.get(path, FileAge())
@@ -256,7 +265,7 @@ class _Search:
             own[path] = own[path].without(landed[path])
         gained = {line.strip() for lines in own.values() for line in lines.added}
         lost = {line.strip() for lines in own.values() for line in lines.removed}
-        all_gained = b"\n".join(gained)
+        prose = b" ".join(b" ".join(line for one in own.values() for line in one.added).split())
 
         def is_moved(path: str) -> bool:
             lines = missing[path]
@@ -265,9 +274,11 @@ class _Search:
                 count
                 for line, count in lines.added.items()
                 for text in [line.strip()]
-                if text in gained or (is_fragment and b" " in text and text in all_gained)
+                if text in gained or (is_fragment and b" " in text and text in prose)
             )
             moved += sum(count for line, count in lines.removed.items() if line.strip() in lost)
+            if is_fragment and moved:  # The rest is its front matter.
+                return True
             return 2 * moved > lines.size or lines.size == 0 < landed[path].size
 
         return [_OldFile(p, undone[p], landed[p], both[p][1], is_moved(p)) for p in paths]
@@ -285,9 +296,9 @@ class _Search:
         earlier = self._line[age].commit
         return self._is_own(earlier) or names_as_reverted(self._commit, earlier)
 
-    def _is_unnamed_revert(self) -> bool:
+    def _is_unnamed_revert(self, lost: Sequence[StoredCommit]) -> bool:
         """A revert that names what it reverts can still be made from a stale copy."""
-        return says_it_reverts(self._commit) and not any(
+        return may_be_a_revert(self._commit, lost) and not any(
             names_as_reverted(self._commit, step.commit) for step in self._line
         )
 
@@ -307,8 +318,13 @@ class _Search:
         return [self._line[age].commit for age in telling if not self._is_meant(age)]
 
     def _was_written_before(self, earlier: StoredCommit) -> bool:
-        """An author knows their own series from when it was written, and the rest once it lands."""
+        """A rebase gives a whole series new commit dates, though each knew the ones before it."""
         commit = self._commit
-        is_series = commit.committed - earlier.committed < _TOGETHER
-        is_known = is_series or earlier.author == commit.author
-        return commit.authored < (earlier.authored if is_known else earlier.committed)
+        is_series = earlier.committer == commit.committer
+        is_series &= commit.committed - earlier.committed < _TOGETHER
+        return commit.authored < (earlier.authored if is_series else self._known_since(earlier))
+
+    def _known_since(self, earlier: StoredCommit) -> int:
+        """An author knows their own work from when they wrote it, and others' once it lands."""
+        is_theirs = earlier.author == self._commit.author
+        return earlier.authored if is_theirs else max(earlier.authored, earlier.committed)
