@@ -88,3 +88,11 @@ def test_what_is_not_checked_is_named(checkout, path, middle, reason):
     [unchecked] = proof.unchecked
     assert (proof.findings, unchecked.path) == ((), path)
     assert reason in unchecked.reason
+
+
+def test_a_file_with_very_many_defects(checkout):
+    keys = "".join(f'"\\ud800{number}": 1,\n' for number in range(2000))
+    proof = search(both_add(checkout, "a.json", JSON, keys, keys))
+    assert len(proof.findings) == 20
+    assert all(finding.reason.encode() for finding in proof.findings)
+    assert [one.reason for one in proof.unchecked] == ["It has 1980 more than the defects shown."]

@@ -30,6 +30,7 @@ from bot.proof.broken.clues import (
 from bot.proof.broken.defects import Missing
 from bot.proof.broken.facts import FileFacts
 from bot.proof.broken.mentions import files_mentioning
+from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Location, Side, other_side
 
 _DISTINCTIVE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|^_[a-z]")
@@ -70,6 +71,7 @@ class _Search:
         if not homes or not users:
             return
         losses = [(home, self._lost(home)) for home in self._changes.with_patches(homes)]
+        losses = [(home, names) for home, names in losses if names]
         if not (lost := frozenset().union(*(names for _, names in losses))):
             return
         for user in self._changes.with_patches(users):
@@ -163,7 +165,7 @@ class _Search:
         return min(lines, default=None)
 
     def _is_gone(self, name: str, home: FileChange) -> bool:
-        if self._gone.get(name) is False or self._has_moved(name):
+        if self._gone.get(name) is False or name.encode() in self._removers_words:
             return False
         before = self._changes.names(home.old_path, home.old)
         if not before or name not in before.exported or self._overrides(name, home, before):
@@ -181,15 +183,14 @@ class _Search:
             return True
         return self._family == "python" and modules.is_standard_member(name)
 
-    def _has_moved(self, name: str) -> bool:
-        """A quick look for the word among the other side's new lines."""
-        word = name.encode()
-        edits = self._changes.sources(self._had_it)[self._family]
-        return any(
-            word in edit.patch and word in code_words(added_text(edit.patch))
-            for edit in self._changes.with_patches(edits)
-            if edit.path not in self._changes.since[other_side(self._had_it)]
-        )
+    @lazy
+    def _removers_words(self) -> Words:
+        """Those of its new lines. A name that is among them has moved, or is still in use."""
+        mixed = self._changes.since[other_side(self._had_it)]
+        every = self._changes.sources(self._had_it)[self._family]
+        edits = [edit for edit in every if edit.path not in mixed]
+        patches = (edit.patch for edit in self._changes.with_patches(edits))
+        return code_words(b"\n".join(map(added_text, patches)))
 
     def _is_nowhere(self, name: str) -> bool:
         changes, remover = self._changes, other_side(self._had_it)

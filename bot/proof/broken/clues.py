@@ -73,12 +73,12 @@ def removed_text(patch: bytes) -> bytes:
     return b"\n".join(_REMOVED.findall(patch))
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def added_words(patch: bytes) -> Words:
     return words(added_text(patch))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=512)
 def lost_names(patch: bytes, family: str) -> Words:
     """What the removed lines seem to define, and the added ones don't."""
     removed = defined_in(removed_text(patch), family)

@@ -7,8 +7,16 @@ from bot.proof.model import Location, Side
 
 
 @dataclass(frozen=True)
-class Unparsable:
+class _AtAPlace:
     place: Location
+
+    @property
+    def path(self) -> str:
+        return self.place.path
+
+
+class Unparsable(_AtAPlace):
+    """A syntax error."""
 
 
 @dataclass(frozen=True)
@@ -18,10 +26,9 @@ class Twice:
 
 
 @dataclass(frozen=True)
-class Missing:
+class Missing(_AtAPlace):
     """A use of something that is gone."""
 
-    place: Location
     name: str
     had_it: Side | None  # The parent that defines it. None if neither does.
     home: str  # The file that defines it, by its path in the result.
@@ -35,6 +42,10 @@ class Clash:
     branch: str
     main: str
     claim: str  # Completes "both ...".
+
+    @property
+    def path(self) -> str:
+        return self.branch
 
 
 Defect = Unparsable | Twice | Missing | Clash

@@ -59,7 +59,8 @@ class Describer:
 
     def _twice(self, defect: Twice) -> Finding:
         path, (_, name, (first, second)) = defect.path, defect.doubled
-        word, place = name.strip("'\""), Location(path, second)
+        word = name.strip("'\"").encode(errors="replace").decode()  # JSON can spell a surrogate.
+        place = Location(path, second)
         sides = {line: self._who_brought(path, line) for line in (first, second)}
         if {sides[first], sides[second]} == set(SIDES):
             one, other = (

@@ -36,7 +36,7 @@ def looks_sound(content: bytes) -> bool:
     try:
         with _parsing():
             tables = [symtable.symtable(importlib.util.decode_source(content), "<unknown>", "exec")]
-    except (SyntaxError, ValueError, Unreadable):
+    except (SyntaxError, ValueError, LookupError, Unreadable):
         return False
     bound = {
         one.get_name() for one in tables[0].get_symbols() if one.is_assigned() or one.is_imported()
@@ -91,7 +91,11 @@ def _with_scopes(tree: ast.Module, names: "_Names") -> FileFacts:
     from pyflakes import checker, messages
 
     undefined, doubled = defaultdict(list), list(names.doubled)
-    for message in checker.Checker(tree, withDoctest=False).messages:
+    try:
+        said = checker.Checker(tree, withDoctest=False).messages
+    except ValueError:  # It parses quoted annotations, and expects only syntax errors there.
+        raise Unreadable("Pyflakes can't read it.") from None
+    for message in said:
         if isinstance(message, messages.UndefinedName):
             undefined[message.message_args[0]].append(message.lineno)
         elif isinstance(message, messages.RedefinedWhileUnused):
@@ -283,10 +287,10 @@ def _fields(body: list[ast.stmt], constants_only: bool) -> Iterator[tuple[str, i
         for node in ast.walk(one)
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)
     }
+    # `size: int` and then `size = 1` declare one thing.
+    assigned = {name for name, line in fields if line not in declared}
     for name, line in fields:
-        # `size: int` and then `size = 1` declare one thing.
-        kinds = {other in declared for same, other in fields if same == name}
-        if name not in reads and len(kinds) == 1:
+        if name not in reads and not (line in declared and name in assigned):
             yield name, line
 
 

@@ -6,7 +6,9 @@
 4. `findings` puts each defect into words, with the commits that `culprits` names.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
+from itertools import islice
 
 from bot.git.diff import FileChange
 from bot.proof.broken.across_files import missing_across_files
@@ -19,7 +21,9 @@ from bot.proof.broken.languages import lacks_parser, language_of
 from bot.proof.broken.migrations import clashing_migrations
 from bot.proof.broken.one_file import defects_in
 from bot.proof.merge import MergeAnalysis
-from bot.proof.model import Proof, Side, UncheckedFile
+from bot.proof.model import Finding, Proof, Side, UncheckedFile
+
+MOST_IN_A_FILE = 20
 
 
 def find_broken(analysis: MergeAnalysis) -> Proof:
@@ -48,8 +52,15 @@ def find_broken(analysis: MergeAnalysis) -> Proof:
             unchecked.append(UncheckedFile(path, str(error)))
     defects += missing_across_files(changes)
     defects += clashing_migrations(changes)
-    distinct = {key_of(defect): defect for defect in reversed(defects)}
-    findings = map(Describer(changes).finding, distinct.values())
+    by_path: dict[str, dict[str, Defect]] = defaultdict(dict)
+    for defect in defects:
+        by_path[defect.path].setdefault(key_of(defect), defect)
+    describer = Describer(changes)
+    findings: list[Finding] = []
+    for path, found in by_path.items():
+        findings += map(describer.finding, islice(found.values(), MOST_IN_A_FILE))
+        if (rest := len(found) - MOST_IN_A_FILE) > 0:
+            unchecked.append(UncheckedFile(path, f"It has {rest} more than the defects shown."))
     ordered = sorted(findings, key=lambda finding: (finding.path, finding.line, finding.key))
     return Proof(findings=tuple(ordered), unchecked=tuple(unchecked))
 
