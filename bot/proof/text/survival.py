@@ -8,11 +8,12 @@ they are there as the other side rewrote them. Each rule has an example where it
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, takewhile
 
 from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Side
 from bot.proof.text.hunks import Hunk
+from bot.proof.text.items import joins_items
 from bot.proof.text.lines import (
     Lines,
     align,
@@ -23,11 +24,19 @@ from bot.proof.text.lines import (
     stripped,
 )
 from bot.proof.text.windows import Window
-from bot.proof.text.words import LineMatching, combines, contains_edit, nearest
+from bot.proof.text.words import (
+    LineMatching,
+    combines,
+    contains_edit,
+    find_renames,
+    nearest,
+    renamed,
+)
 
 Counterparts = Mapping[Hunk, Sequence[Hunk]]
 
 _SEARCH_RADIUS = 300  # How many lines from its place an edited line is looked for.
+_MOST_RENAMED = 600  # Lines. Matching old lines with new ones takes quadratic time.
 _FEWEST_OWN_LINES = 2  # One differing line, such as an import, is a list entry and not a block.
 
 
@@ -60,7 +69,7 @@ def find_survivors(window: Window, counterparts: Counterparts) -> Survival:
     """
     if (plain := _whole_region_outcome(window)) is not None:
         return Survival(plain, frozenset())
-    if _combines_both_sides(window):
+    if _combines_both_sides(window) or _joins_one_list(window):
         return Survival({}, frozenset(window.found))
     views = [_SideView(window, side, counterparts) for side in SIDES]
     lacking = {hunk for view in views for hunk in view.hunks if not view.has_new_lines(hunk)}
@@ -68,7 +77,10 @@ def find_survivors(window: Window, counterparts: Counterparts) -> Survival:
     absent, blended = {}, set()
     for view in views:
         for hunk in view.hunks:
-            overlapping = [other for other in counterparts.get(hunk, ()) if other.overlaps(hunk)]
+            beside = counterparts.get(hunk, ())
+            if any(_same_blank_lines_removed(hunk, other, window.found) for other in beside):
+                continue
+            overlapping = [other for other in beside if other.overlaps(hunk)]
             if nonblank(hunk.new) and hunk not in lacking:
                 # A counterpart that lacks lines is already reported: don't report this hunk too.
                 overlapping = [other for other in overlapping if other not in lacking]
@@ -108,6 +120,52 @@ def _combines_both_sides(window: Window) -> bool:
         return False
     old, *edited = (b"".join(window.version(side)) for side in (None, *SIDES))
     return combines(old, edited, b"".join(window.found))
+
+
+def _joins_one_list(window: Window) -> bool:
+    """Whether one line became a list with both sides' items, on any number of lines.
+
+    base    import a
+    ours    import (a, b)
+    theirs  import (a, c)
+    result  import ( / ··a, / ··b, / ··c, / )   -> no findings
+    result  import ( / ··a, / ··b, / ··b, / )   -> ours contested, theirs contested, foreign
+    """
+    if len(window.regions) != 1 or not (region := window.regions[0]).is_disputed:
+        return False
+    old, one, other = (region.version(window.base, side) for side in (None, *SIDES))
+    if len(old) > 1 or (not old and max(len(one), len(other)) > 1):
+        return False
+    # A mere choice among the sides' lines may have run two blocks together, so lines judge that.
+    if set(window.found) <= {*one, *other, *window.version(None)}:
+        return False
+    base, *edited = (b"".join(window.version(side)) for side in (None, *SIDES))
+    return joins_items(base, edited, b"".join(window.found))
+
+
+def _same_blank_lines_removed(hunk: Hunk, counterpart: Hunk, found: Lines) -> bool:
+    """Whether the other side made the same gap as much smaller, and the result has its version.
+
+    Of two blank lines, one side's diff may name the first and the other's the second:
+
+        base    a / b / · / · / c
+        ours    a / b / · / c
+        theirs  a / X / · / c
+        result  a / X / · / c   -> no findings
+
+        base    a / b / · / · / c
+        ours    a / b / · / c
+        theirs  a / X / Y / · / · / c
+        result  a / X / Y / · / · / c   -> ours dropped
+    """
+    if hunk.new or nonblank(hunk.old):
+        return False
+    old, new = (
+        len(list(takewhile(bytes.isspace, reversed(lines))))
+        for lines in (counterpart.old, counterpart.new)
+    )
+    is_same_gap = counterpart.end == hunk.start and old - new >= len(hunk.old)
+    return is_same_gap and tuple(found) == counterpart.new + hunk.old
 
 
 def incomplete_insertions(
@@ -290,9 +348,33 @@ class _SideView:
             if contains_edit(old, line, found, untouched=found in self._other_side_lines):
                 return found
             theirs = [new for one in self._counterparts.get(hunk, ()) for new in one.new]
-            if any(combines(old, (line, other), found) for other in nearest(found, theirs)):
-                return found
-        return None
+            for other in nearest(found, theirs):
+                if combines(old, (line, other), found) or joins_items(old, (line, other), found):
+                    return found
+        return self._with_renames(hunk, line, unmatched)
+
+    def _with_renames(self, hunk: Hunk, line: bytes, unmatched: "_UnmatchedLines") -> bytes | None:
+        """A result line that is `line` with the names that the other side gave things there.
+
+        base    host = get() / check(host)
+        ours    host = get() / check(host) / log(host)
+        theirs  name = get() / check(name)
+        result  name = get() / check(name) / log(name)   -> no findings
+        result  name = get() / check(name) / log(port)   -> ours contested, foreign
+        """
+        if hunk not in self._counterparts or not self._renames:
+            return None
+        # Spacing aside, a line that this side had already must not pass for its re-indent.
+        if line.strip() in self._removed_by_text:
+            return None
+        candidates = unmatched.respaced(renamed(line, self._renames))
+        return next((found for found in candidates if found not in self._other_side_lines), None)
+
+    @lazy
+    def _renames(self) -> dict[bytes, bytes]:
+        old = [line for hunk in self._others for line in hunk.old]
+        new = [line for hunk in self._others for line in hunk.new]
+        return find_renames(old, new) if len(old) + len(new) <= _MOST_RENAMED else {}
 
     @lazy
     def _removed_by_text(self) -> dict[bytes, list[bytes]]:

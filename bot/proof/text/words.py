@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
@@ -14,6 +14,13 @@ _WORD = re.compile(rb"[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
 _LONGEST_LINE = 4000  # Bytes. Comparing two lines takes the product of their lengths.
 _LONGEST_COMBINED = 20_000  # Bytes.
 _LEAST_SIMILARITY = 0.6
+_NAME = re.compile(rb"[A-Za-z_]\w*")
+_STRING_OR_WORD = re.compile(rb""""[^"\n]*"|'[^'\n]*'|""" + _WORD.pattern, re.DOTALL)
+# To swap one of these for another changes what the code does.
+_KEYWORDS = frozenset(
+    b"true false none null nil undefined yes no on off and or not if unless while until break "
+    b"continue return yield raise public private protected".split()
+)
 _EDGE = b"\n\n"  # Stands for a line's start or end, since no word can equal it.
 
 
@@ -107,6 +114,33 @@ def combines(old: bytes, edited: Sequence[bytes], found: bytes) -> bool:
         and Indel.distance(one, found) <= Indel.distance(old, other)
         and Indel.distance(other, found) <= Indel.distance(old, one)
     )
+
+
+def find_renames(old: Lines, new: Lines) -> dict[bytes, bytes]:
+    """The names that were replaced at least twice, always by the same new name, and are gone.
+
+    >>> find_renames([b"host = get()", b"use(host, a)"], [b"val = get()", b"use(val, b)"])
+    {b'host': b'val'}
+    """
+    matching, swaps = LineMatching(old, new), Counter[tuple[bytes, bytes]]()
+    for text in stripped(old):
+        before = _STRING_OR_WORD.findall(text)
+        after = _STRING_OR_WORD.findall(matching.edited_version(text) or b"")
+        if len(before) == len(after):
+            swaps.update(pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
+    had, has = (set(_STRING_OR_WORD.findall(b"\n".join(lines))) for lines in (old, new))
+    ways = Counter(name for name, _ in swaps)
+    return {
+        name: to
+        for (name, to), count in swaps.items()
+        if count > 1 and ways[name] == 1 and name not in has and to not in had
+        if all(_NAME.fullmatch(word) and word.lower() not in _KEYWORDS for word in (name, to))
+    }
+
+
+def renamed(line: bytes, renames: Mapping[bytes, bytes]) -> bytes:
+    """The line with those names replaced, except in strings."""
+    return b"".join(renames.get(word, word) for word in _STRING_OR_WORD.findall(line))
 
 
 def _between_same_words(words: Lines, start: int, end: int, now: Lines) -> bool:
