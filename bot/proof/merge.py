@@ -240,6 +240,7 @@ class MergeAnalysis:
             other_patch=draft.other_patch,
             other_commits=other_commits,
             moved_to=draft.moved_to,
+            rank=draft.contested_rank,
         )
 
     def has_author(self, draft: DraftFinding) -> bool:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bot.proof.classify.drafts import DraftFinding
+from bot.proof.classify.ranks import Rank
 from bot.proof.inputs import FileVersions
 from bot.proof.model import FAILURES, Finding
 
 
 def as_question(finding: Finding, reason: str) -> Finding:
     """A drop that may well be meant. It is shown, and never repaired."""
-    return replace(finding, verdict="contested", reason=reason)
+    return replace(finding, verdict="contested", reason=reason, rank=Rank.VANISHED.value)
 
 
 def failures_not_rewritten(drafts: Sequence[DraftFinding]) -> Iterator[DraftFinding]:

@@ -73,9 +73,9 @@ def needs_a_look(finding: "Finding | FoldFinding") -> bool:
     return _status(finding) == "generated" or removes_untouched(finding)
 
 
-def severity(finding: Finding) -> tuple[int, bool]:
+def severity(finding: Finding) -> tuple[int, bool, int]:
     """A sort key that puts the most pressing first."""
-    return _VERDICTS.index(finding.verdict), not needs_a_look(finding)
+    return _VERDICTS.index(finding.verdict), not needs_a_look(finding), finding.rank or 0
 
 
 def _status(finding: "Finding | FoldFinding") -> str:
@@ -229,4 +229,5 @@ def finding_json(finding: "Finding | FoldFinding") -> dict[str, object]:
         "other_commits": finding.other_commits,
         "other_patch": finding.other_patch,
         "moved_to": finding.moved_to and asdict(finding.moved_to),
+        **({"rank": finding.rank} if isinstance(finding, Finding) else {}),
     }

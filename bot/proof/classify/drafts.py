@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bot.git.diff import FileChange
 from bot.git.objects import SUBMODULE, SYMLINK, TreeEntry
+from bot.proof.classify.ranks import Rank
 from bot.proof.inputs import FileVersions
 from bot.proof.model import Location, Side, Verdict
 from bot.proof.repair import Repair
@@ -33,6 +34,11 @@ class DraftFinding:
     counterparts: Sequence[Hunk] = ()
     other_patch: str = ""
     moved_to: Location | None = None
+    rank: Rank = Rank.REWRITTEN  # It counts only if the verdict is `contested`.
+
+    @property
+    def contested_rank(self) -> int | None:
+        return self.rank.value if self.verdict == "contested" else None
 
     @property
     def key(self) -> str:

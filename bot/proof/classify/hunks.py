@@ -16,6 +16,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.proof.classify.drafts import DraftFinding, change_patch, counterparts_patch, hunk_patch
+from bot.proof.classify.ranks import HunkRanks, Rank
 from bot.proof.classify.resolver_edits import ResolverLines, foreign_drafts, marker_drafts
 from bot.proof.inputs import FileVersions, MergeTrees, SideChanges, is_replaced
 from bot.proof.lazy import lazy
@@ -67,11 +68,13 @@ def text_drafts(
     losses |= _halves_of_moves(losses, comparisons) | _would_duplicate(losses, files)
     for file, comparison in comparisons.items():
         losses |= _overruled(file, in_place[file], losses, moves)
+        ranks = HunkRanks(file, losses)
         seen: Counter[object] = Counter()
         for hunk in file.hunks:
             seen[content := (hunk.side, hunk.old, hunk.new)] += 1
             if hunk in losses:
-                yield _hunk_draft(file, hunk, seen[content], losses[hunk])
+                rank = ranks.of(hunk, is_moved=losses[hunk].moved_to is not None)
+                yield _hunk_draft(file, hunk, seen[content], losses[hunk], rank)
         yield from marker_drafts(file)
         yield from foreign_drafts(file, comparison)
 
@@ -287,7 +290,9 @@ class DuplicateLines:
         return Counter(stripped(self._file.result_lines or ()))
 
 
-def _hunk_draft(file: FileVersions, hunk: Hunk, occurrence: int, loss: _Loss) -> DraftFinding:
+def _hunk_draft(
+    file: FileVersions, hunk: Hunk, occurrence: int, loss: _Loss, rank: Rank
+) -> DraftFinding:
     other_change = file.changes.get(other_side(hunk.side))
     counterparts = file.counterparts.get(hunk, ())
     if other_change and is_replaced(other_change):
@@ -308,4 +313,5 @@ def _hunk_draft(file: FileVersions, hunk: Hunk, occurrence: int, loss: _Loss) ->
         counterparts=counterparts,
         other_patch=other_patch,
         moved_to=loss.moved_to,
+        rank=rank,
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bot.git.diff import FileChange
 from bot.git.objects import TreeEntry
 from bot.proof.classify.drafts import DraftFinding, change_patch, file_patch, rename_patch
+from bot.proof.classify.ranks import whole_file_rank
 from bot.proof.inputs import FileVersions, changes_mode, is_replaced, same_content
 from bot.proof.model import Side, other_side
 from bot.proof.repair import Put, Remove, Rename, Repair, SetMode
@@ -121,8 +122,9 @@ def _loss(
         return DraftFinding(file, side, "dropped", identity, file.path, 0, patch, reason, repair)
     other_change = file.changes.get(other_side(side))
     other = change_patch(file, other_change) if other_change else ""
+    rank = whole_file_rank(file, side)
     return DraftFinding(
-        file, side, "contested", identity, file.path, 0, patch, reason, other_patch=other
+        file, side, "contested", identity, file.path, 0, patch, reason, other_patch=other, rank=rank
     )
 
 

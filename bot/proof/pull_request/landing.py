@@ -23,6 +23,7 @@ from bot.proof.model import Finding, Rules
 from bot.proof.pull_request.audit import audit_pull_request
 from bot.proof.pull_request.model import LOSSES, Clearance, JudgedMerge, PullRequestAudit, Push
 from bot.proof.pull_request.trailers import clearances_in
+from bot.proof.replays import as_question
 
 _COMMITS_SEARCHED_FOR_A_MEND = 20  # Each costs a proof.
 
@@ -191,7 +192,7 @@ def _recheck_at_tip(
             cleared[key] = Clearance(key, "mended", "The base put it back, and changed it since.")
         elif finding.verdict == "dropped" and now.verdict != "dropped":
             reason = "The change is missing, and the base has since rewritten this place."
-            questioned[key] = replace(finding, verdict="contested", reason=reason)
+            questioned[key] = as_question(finding, reason)
     findings = tuple(questioned.get(one.key, one) for one in audit.proof.findings)
     audit = replace(audit, proof=replace(audit.proof, findings=findings))
     return replace(judged, audit=audit, cleared=cleared)

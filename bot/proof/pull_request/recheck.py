@@ -18,6 +18,7 @@ from bot.proof.merge import MergeAnalysis, Prover
 from bot.proof.model import Finding
 from bot.proof.pull_request.history import PullRequestHistory
 from bot.proof.pull_request.model import LOSSES, Clearance, JudgedMerge
+from bot.proof.replays import as_question
 
 # Each may cost a proof. A change that was restored later than this and then rewritten stays
 # `contested`.
@@ -113,10 +114,10 @@ class _Recheck:
                 reason = f"It was put back in {mend[:12]}, and rewritten since."
                 return now, Clearance(now.key, "mended", reason)
             reason = f"It was put back in {mend[:12]} and removed again."
-            return replace(now, verdict="contested", reason=reason), None
+            return as_question(now, reason), None
         if any(landed) and now.verdict == "dropped":
             reason = "Part of it came from a pull request that has been merged."
-            return replace(now, verdict="contested", reason=reason), None
+            return as_question(now, reason), None
         return now, None
 
     def _base_no_longer_has(self, finding: Finding) -> bool:
@@ -247,6 +248,7 @@ def _by_key(analysis: MergeAnalysis) -> dict[str, DraftFinding]:
 
 def _as_it_is_now(finding: Finding, draft: DraftFinding) -> Finding:
     now = replace(finding, verdict=draft.verdict, reason=draft.reason, moved_to=draft.moved_to)
+    now = replace(now, rank=draft.contested_rank)
     return replace(now, path=draft.path, line=draft.line + 1, patch=draft.patch)
 
 

@@ -25,7 +25,7 @@ from bot.report.audit.words import (
     tally,
 )
 from bot.report.check_report import Annotation, Button, CheckReport, Conclusion
-from bot.report.finding import FindingView, Names, needs_a_look, removes_untouched
+from bot.report.finding import FindingView, Names, needs_a_look, removes_untouched, severity
 from bot.report.links import Links
 from bot.report.text import (
     clip,
@@ -103,7 +103,7 @@ class Findings:
         self._names = names
         self._links = links
         standing = ((finding, judged) for judged in audit.judged for finding in listed(judged))
-        self._standing = sorted(standing, key=lambda pair: FindingView.of(pair[0], names).severity)
+        self._standing = sorted(standing, key=lambda pair: severity(pair[0]))
         self._failures = [pair for pair in self._standing if pair[0].verdict in FAILURES]
         # By place, since the entry for a lock file has no patch to tell by.
         doubted = {

@@ -141,6 +141,7 @@ def _whole(findings: Sequence[Finding], keys: Mapping[str, str]) -> WholeLockFil
         line=worst.line,
         patch="",
         reason=f"Lock file: {counts}.",
+        rank=worst.rank,
         commits=tuple(
             dict.fromkeys(c for one in findings if one.side == worst.side for c in one.commits)
         ),
