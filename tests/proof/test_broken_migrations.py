@@ -6,7 +6,8 @@ import warnings
 import pytest
 from alembic.script import ScriptDirectory
 
-from tests.support.broken import merged, reasons
+from tests.support.broken import merged, reasons, search
+from tests.support.merges import store
 
 
 def files(folder, names):
@@ -60,9 +61,15 @@ TAGS, NOTES = django("0002_tags", "0001_initial"), django("0002_notes", "0001_in
 
 def test_two_last_migrations_in_django(checkout):
     assert reasons(merged(checkout, START, TAGS, NOTES | django("0003_more", "0002_notes"))) == [
-        "The migrations `0002_tags.py` (B) and `0003_more.py` (M) both follow `0001_initial`, "
+        "The migrations `0002_tags.py` (B) and `0002_notes.py` (M) both follow `0001_initial`, "
         "and nothing joins them."
     ]
+
+
+def test_a_later_migration_keeps_the_clash_and_its_key(checkout):
+    merge = merged(checkout, START, TAGS, NOTES)
+    later = store(checkout, START | TAGS | NOTES | django("0003_more", "0002_tags"))
+    assert search(merge, result=later).findings == search(merge).findings != ()
 
 
 def test_a_merge_migration_joins_them(checkout):

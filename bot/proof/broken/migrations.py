@@ -195,8 +195,11 @@ def _in_graph(
     if len(last) <= max(len(_last_steps(found)) for found in parents.values()):
         return
     by_name = {step.name: step for step in steps}
-    for branch, main in product(own["branch"], own["main"]):
-        if {branch.name, main.name} <= last:
+    chains = [{name, *_ancestors(by_name[name], by_name)} for name in last]
+    # The earliest pair stays the same when later commits add migrations.
+    ordered = {s: sorted(own[s], key=lambda one: len(_ancestors(one, by_name))) for s in SIDES}
+    for branch, main in product(ordered["branch"], ordered["main"]):
+        if not any({branch.name, main.name} <= chain for chain in chains):
             earlier = set(_ancestors(main, by_name))
             if fork := next((n for n in _ancestors(branch, by_name) if n in earlier), None):
                 yield Clash(branch.path, main.path, f"follow `{fork}`, and nothing joins them")
