@@ -60,17 +60,15 @@ class _Search:
 
     def run(self, homes: Sequence[FileChange], users: Sequence[FileChange]) -> Iterator[Missing]:
         users = [user for user in users if user.new]
-        # Tests define helpers for tests of their own package, at most.
-        stems = None if len(users) > len(homes) else self._words_of(users)
-        homes = [
-            home
-            for home in homes
-            if home.old
-            and (stems is None or not _TEST.search(home.path) or _stem(home.old_path) in stems)
-        ]
+        homes = [home for home in homes if home.old]
+        is_narrowed = self._changes.analysis.is_swept
+        if is_narrowed and users:
+            homes = self._likely(homes, users)
         if not homes or not users:
             return
         losses = [(home, self._lost(home)) for home in self._changes.with_patches(homes)]
+        if is_narrowed and len(homes) < len(users):
+            losses = [(home, self._wholly_lost(home, names)) for home, names in losses if names]
         losses = [(home, names) for home, names in losses if names]
         if not (lost := frozenset().union(*(names for _, names in losses))):
             return
@@ -80,9 +78,24 @@ class _Search:
                     if shared := suspects & names:
                         yield from self._examine(home, user, shared)
 
-    def _words_of(self, users: Sequence[FileChange]) -> Words:
-        patched = self._changes.with_patches(users)
-        return frozenset().union(*(added_words(user.patch) for user in patched))
+    def _likely(self, homes: Sequence[FileChange], users: Sequence[FileChange]) -> list[FileChange]:
+        """Reading all of the larger side's patches would take much of a sweep's time."""
+        homes = [home for home in homes if not _TEST.search(home.path)]
+        if self._family != "python" or len(homes) <= len(users):
+            return homes
+        contents = (self._changes.content(user.new) for user in users)
+        imported = frozenset().union(*map(modules.imported_words, contents))
+        return [
+            home
+            for home in homes
+            if _stem(modules.module_path(home.old_path)) in imported
+            or (home.path.endswith("/__init__.py") and any(_is_beside(home, u) for u in users))
+        ]
+
+    def _wholly_lost(self, home: FileChange, names: Words) -> Words:
+        if self._family == "python" and home.status in "DR":
+            return names
+        return frozenset(n for n in names if not self._is_in(n.decode(errors="replace"), home))
 
     def _lost(self, home: FileChange) -> Words:
         if home.new:
@@ -216,3 +229,7 @@ def _defines(facts: FileFacts, name: str) -> bool:
 
 def _stem(path: str) -> bytes:
     return os.fsencode(splitext(basename(path))[0])
+
+
+def _is_beside(home: FileChange, user: FileChange) -> bool:
+    return user.path.startswith(f"{dirname(home.path)}/")

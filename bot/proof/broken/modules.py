@@ -69,6 +69,10 @@ def missing_imports(
             yield Missing(place, name.lstrip("."), had_it, path, is_file=is_gone)
 
 
+def imported_words(content: bytes) -> Words:
+    return words(b" ".join(_IMPORT.findall(b"\n" + content)))
+
+
 def lines_that_mean_a_library(facts: FileFacts, name: str, home: str) -> set[int]:
     """Where the name is taken from a module of another package than that of `home`."""
     own = {"", *module_path(home).split("/")}
