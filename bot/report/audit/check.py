@@ -169,7 +169,7 @@ class Findings:
         where = f"{self._place(view, judged)} {view.summary}".rstrip()
         if view.is_broken:
             origin = self._links.commits(change.commits)
-            where += f" {with_names(clip(view.reason, 300))}"
+            where += f"<br>{with_names(clip(view.reason, 300))}"
         cells = (finding.verdict, where, origin, self._found_in(judged), code(view.key))
         return f"| {' | '.join(cells)} |"
 
