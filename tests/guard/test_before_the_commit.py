@@ -284,3 +284,36 @@ def test_the_push_hook_stops_a_bad_merge_and_a_bad_rebase(checkout, tmp_path):
     status, said = shell(checkout, "git push --force origin topic")
     assert (status, "force-push" in said) == (1, True)
     assert shell(checkout, "git push origin :topic")[0] == 0
+
+
+@pytest.mark.parametrize("path", ["conf", "conf/inner"])
+def test_no_repair_is_offered_over_an_ignored_file(checkout, path):
+    diverge(checkout, {path: "main's\n"}, {".gitignore": "conf\n"})
+    shell(checkout, "git merge --no-commit -s ours main; echo mine > conf")
+    status, said = shell(checkout, "gantry audit --repair")
+    assert (status, "read-tree" in said, "Move them aside" in said) == (1, False, True)
+
+
+def test_amid_a_conflict_that_is_not_judged_the_audit_says_so_first(checkout):
+    conflict(checkout, "git cherry-pick -n main")
+    assert shell(checkout, "gantry audit")[1].startswith("! not checked")
+
+
+@pytest.mark.parametrize(
+    "commit",
+    ["git restore -SW .; echo new >> app.txt; git commit -am Other", "git commit -m Part one"],
+    ids=["abandoned", "in parts"],
+)
+def test_a_squash_that_is_not_being_committed_blocks_nothing(checkout, commit):
+    diverge(checkout, on_topic={"one": "first\n", "two": "second\n"})
+    install(checkout, BEFORE_A_COMMIT)
+    assert shell(checkout, f"git switch main; git merge --squash topic; {commit}")[0] == 0
+
+
+@pytest.mark.parametrize("files", [{"logo": b""}, {"notes": "\n\n"}], ids=["binary", "blanked"])
+def test_a_merge_that_empties_an_untouched_file_needs_a_look(checkout, files):
+    checkout.commit("Before", {"logo": b"\0png", "notes": "one\ntwo\n"})
+    diverge(checkout)
+    checkout.git("merge", "--no-commit", "main")
+    stage(checkout, files)
+    assert shell(checkout, "gantry audit")[1].startswith("! take a look")

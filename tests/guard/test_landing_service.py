@@ -236,3 +236,14 @@ def test_a_refused_repair_is_shown_as_a_patch_that_applies(gantry, repo, github,
     pull.comment("/gantry repair")
     settled(gantry, pull)
     assert branches(repo) == [repo.pulls[2].branch]
+
+
+def test_a_writers_trailer_on_the_base_accepts_a_forks_loss(gantry, repo):
+    _, pull = open_fork(repo)
+    settled(gantry, pull)
+    pull.merge(method="squash")
+    assert landed_check(gantry, pull).conclusion == "failure"
+    [key] = re.findall(r"`([0-9a-f]{12})`", pull.bot_comments[-1].body)
+    repo.commit("main", f"Gantry-Accept: {key} Meant", {"other": "other\n"})
+    pull.comment("/gantry audit")
+    assert landed_check(gantry, pull).conclusion == "success"

@@ -260,6 +260,58 @@ def test_an_amend_without_a_rebase_is_no_finding(checkout):
     assert questions(checkout) == []
 
 
+def test_a_force_push_over_a_colleagues_commit_is_a_question(checkout):
+    diverge(checkout)
+    checkout.commit("Add notes", {"notes.txt": "one\n"})
+    checkout.git("commit", "-q", "--amend", "--no-edit", "--author=Other <other@example.com>")
+    checkout.git("tag", "old")
+    checkout.git("reset", "-q", "--hard", "HEAD^")
+    checkout.commit("Go on", {"idea.txt": "idea\n"})
+    assert questions(checkout) == [("branch", "notes.txt", 1)]
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_a_force_push_that_erases_commits_of_the_base_drops_them(checkout, goes_on):
+    diverge(checkout)
+    checkout.git("commit", "-q", "--amend", "--no-edit", "--date=2099-01-01T00:00:00Z")
+    if not goes_on:
+        checkout.git("reset", "-q", "--hard", "HEAD^")
+    audit = Audit(checkout, "--previous", "main")
+    assert audit.standing == [("rebase", "dropped")]
+    assert "fixed" in checkout.read(audit.repair, "app.txt")
+
+
+def test_a_revert_by_name_after_a_rebase_is_no_finding(checkout):
+    fix = diverge(checkout)
+    checkout.git("tag", "old")
+    checkout.git("rebase", "main")
+    checkout.git("revert", "--no-edit", fix)
+    assert questions(checkout) == []
+
+
+def test_a_rebase_that_drops_one_of_two_commits_of_one_subject_is_a_question(checkout):
+    diverge(checkout)
+    checkout.commit("Add the feature", {"more.txt": "more\n"})
+    checkout.git("tag", "old")
+    checkout.git("reset", "-q", "--hard", "HEAD^")
+    checkout.git("rebase", "main")
+    assert questions(checkout) == [("branch", "more.txt", 1)]
+
+
+def test_markers_that_a_rebase_committed_are_found_without_the_old_head(rebasing):
+    finish_rebase(rebasing, {})
+    assert Audit(rebasing).standing == [("commit", "markers")]
+    rebasing.commit("Resolve", {"app.txt": text(l5="combined", l25="feature")})
+    assert (Audit(rebasing).status, Audit(rebasing).cleared) == (0, ["mended"])
+
+
+def test_a_file_of_example_conflicts_is_no_finding(checkout):
+    example = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n"
+    diverge(checkout, on_topic={"example.txt": example})
+    checkout.commit("Another example", {"example.txt": example * 2})
+    assert Audit(checkout).status == 0
+
+
 def stale_commit(checkout):
     diverge(checkout)
     on_main(checkout, "Add a runbook", {"runbook.md": "How to recover\n"})

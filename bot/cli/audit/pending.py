@@ -6,6 +6,7 @@ The index becomes a provisional commit that no ref names, and the proof takes it
 import json
 import os
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 import click
 
@@ -23,10 +24,12 @@ from bot.cli.common import BadInput
 from bot.git.branches import branch_tips, current_branch, trunk_of
 from bot.git.commits import GANTRY, StoredCommit, read_commit, resolve, write_commit
 from bot.git.diff import changed_paths, diff_trees
-from bot.git.history import LogEntry, common_ancestor, is_cut_short
+from bot.git.history import LogEntry, is_cut_short
+from bot.git.merge import auto_merges
 from bot.git.objects import ObjectReader, empty_tree
 from bot.git.pending import Operation, git_file, is_amending, write_staged_tree
 from bot.git.repo import Repo
+from bot.git.temp_repo import objects_only_repo
 from bot.git.user import user_identity
 from bot.proof.audit import audit_merges
 from bot.proof.merge import SHALLOW, prove
@@ -58,7 +61,11 @@ def report_pending(
         # Keeping all of HEAD is a resolution too. A squash's message may just be left over.
         if staged.tree == head.tree and (not operation or operation.name == "squash"):
             return None
-        if operation and operation.name == "squash" and _is_abandoned(repo, operation, staged.tree):
+        if (
+            operation
+            and operation.name == "squash"
+            and _is_abandoned(repo, operation, tip, staged.tree)
+        ):
             operation = None
         commit = read_commit(objects, _provisional_commit(repo, head, staged.tree, operation))
         policy = policy_at(repo, tip, options)
@@ -83,19 +90,24 @@ def report_pending(
     return not fails(policy.mode, judged.failures)
 
 
-def _is_abandoned(repo: Repo, squash: Operation, tree: str) -> bool:
+def _is_abandoned(repo: Repo, squash: Operation, head: str, tree: str) -> bool:
     """Whether none of its files is staged. Git keeps its message until the next commit."""
-    source = squash.sources[0]
-    start = common_ancestor(repo, "HEAD", source) or empty_tree(repo)
-    return changed_paths(repo, start, source).isdisjoint(changed_paths(repo, "HEAD", tree))
+    with objects_only_repo(repo) as scratch:
+        [auto] = auto_merges(scratch, [(head, squash.sources[0])])
+        brought = changed_paths(scratch, head, auto.tree) | auto.conflicted
+    return brought.isdisjoint(changed_paths(repo, head, tree))
 
 
 def _in_the_way(repo: Repo, judged: JudgedMerge | Skipped) -> list[str]:
     if isinstance(judged, Skipped) or not judged.audit.repair or not repo.work_tree:
         return []
     changes = diff_trees(repo, judged.audit.commit, judged.audit.repair)
-    added = (change.path for change in changes if not change.old)
-    return [path for path in added if os.path.lexists(repo.work_tree / path)]
+    added = {change.path for change in changes if not change.old}
+    folders = {str(folder) for path in added for folder in PurePosixPath(path).parents[:-1]}
+    folders -= {change.path for change in changes}
+    root = repo.work_tree
+    files = (path for path in folders if (root / path).is_symlink() or (root / path).is_file())
+    return sorted([*files, *(path for path in added if os.path.lexists(root / path))])
 
 
 def _provisional_commit(

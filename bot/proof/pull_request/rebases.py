@@ -8,8 +8,9 @@ Without a new base it is an amend, and only someone else's commits can be lost.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from bot.git.commits import StoredCommit, is_ancestor, read_commit
 from bot.git.history import common_ancestor, walk
@@ -18,7 +19,7 @@ from bot.proof.commits.messages import names_as_reverted
 from bot.proof.merge import MergeAnalysis, Prover
 from bot.proof.model import Finding, MergeAudit, Proof
 from bot.proof.pull_request.history import PullRequestHistory
-from bot.proof.pull_request.model import JudgedMerge, Push
+from bot.proof.pull_request.model import LOSSES, JudgedMerge, Push
 from bot.proof.replays import as_question, failures_not_rewritten
 
 
@@ -66,15 +67,15 @@ def _erased(history: PullRequestHistory, prover: Prover, push: Push, new_base: s
     if push.before == history.base:
         return {one.commit for one in _left_out(prover, push, new_base)}
     pushed = _only_in(prover, push.after, push.before) or [read_commit(prover.objects, push.after)]
-    authors = {one.author for one in pushed}
+    pushers = {one.committer for one in pushed}
     left_out = _left_out(prover, push, history.base)
-    return {one.commit for one in left_out if one.author not in authors}
+    return {one.commit for one in left_out if one.author not in pushers}
 
 
 def _overwritten(analysis: MergeAnalysis, erased: set[str], is_base: bool) -> Iterator[Finding]:
     reason = "The force-push erased the commit that made it."
-    for finding in map(analysis.finding, failures_not_rewritten(analysis.drafts)):
-        if finding.commits and erased.issuperset(finding.commits):
+    for finding in map(analysis.finding, analysis.drafts):
+        if finding.verdict in LOSSES and finding.commits and erased.issuperset(finding.commits):
             yield replace(finding, reason=reason) if is_base else as_question(finding, reason)
 
 
@@ -87,9 +88,17 @@ def _left_out(prover: Prover, push: Push, base: str) -> list[StoredCommit]:
     """The old head's commits that the new head has no copy of. A reworded copy keeps its date."""
     old = _only_in(prover, push.before, push.after, base)
     new = _only_in(prover, push.after, push.before, base)
-    old_subjects, new_subjects = (Counter(one.subject for one in some) for some in (old, new))
-    fewer = old_subjects - new_subjects
-    reworded = {(one.author, one.authored) for one in new if one.subject not in old_subjects}
-    return [
-        one for one in old if one.subject in fewer and (one.author, one.authored) not in reworded
-    ]
+    for mark in (("authored", "subject"), ("authored",), ("subject",)):
+        identity = attrgetter("author", *mark)
+        old, new = _unmatched(old, new, identity), _unmatched(new, old, identity)
+    return old
+
+
+def _unmatched(
+    commits: Sequence[StoredCommit],
+    others: Sequence[StoredCommit],
+    identity: Callable[[StoredCommit], object],
+) -> list[StoredCommit]:
+    """Where there are more of a kind than in `others`, any of them may be the odd one."""
+    surplus = Counter(map(identity, commits)) - Counter(map(identity, others))
+    return [one for one in commits if identity(one) in surplus]
