@@ -35,7 +35,7 @@ def test_a_broken_merge_fails_on_its_line_until_it_is_mended(gantry, repo):
     assert (check.conclusion, check.title) == ("failure", "1 place broken")
     [note] = check.annotations
     assert (note["path"], note["start_line"]) == ("summary.py", 3)
-    assert " `fetch_totals` " in pull.bot_comments[0].body
+    assert "<br>`fetch_totals` " in pull.bot_comments[0].body
     repo.commit("topic", "Use the new name", MENDED)
     assert settled(gantry, pull).conclusion == "success"
 
