@@ -1,12 +1,13 @@
 """Compare the faults of a merged file with those of its two parents."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from posixpath import dirname
 
 from bot.git.diff import FileChange
 from bot.proof.broken.changes import Changes, family_of, is_unparsed
-from bot.proof.broken.clues import lost_names
+from bot.proof.broken.clues import lost_names, words
 from bot.proof.broken.defects import Defect, Missing, Twice, Unparsable
 from bot.proof.broken.facts import FileFacts, Unreadable
 from bot.proof.broken.languages import language_of
@@ -26,6 +27,10 @@ def defects_in(changes: Changes, pair: Mapping[Side, FileChange]) -> Iterator[De
     unbound = _unbound(changes, pair, result)
     if not (result.syntax_errors or result.doubled or unbound):
         return
+    if changes.analysis.is_swept and not result.syntax_errors:
+        faulty = unbound | {one.name for one in result.doubled}
+        if not _touches_any(changes, pair, faulty):
+            return
     parents = {side: changes.facts(path, change.old) for side, change in pair.items()}
     if result.syntax_errors:
         if not any(change.old for change in pair.values()):
@@ -44,6 +49,14 @@ def defects_in(changes: Changes, pair: Mapping[Side, FileChange]) -> Iterator[De
         if not result.syntax_errors:
             return
     raise Unreadable(f"Even before the merge, {_parser(path)} could not read all of it.")
+
+
+def _touches_any(changes: Changes, pair: Mapping[Side, FileChange], names: set[str]) -> bool:
+    """A fault whose name is in neither patch is nearly always an old one."""
+    patches = [change.patch for change in changes.with_patches(pair.values())]
+    touched = words(b" ".join(patches))
+    last_words = (re.findall(r"[\w$]+", name)[-1:] for name in names)
+    return not all(patches) or any(not w or words(w[0].encode()) <= touched for w in last_words)
 
 
 def _doubled(path: str, result: FileFacts, parents: Mapping[Side, FileFacts]) -> Iterator[Twice]:
