@@ -80,7 +80,7 @@ def test_a_loss_that_stood_open_counts_until_it_is_accepted(checkout, land):
     assert repaired(checkout, audited) == FAITHFUL
     checkout.commit(f"Gantry-Accept: {audited.failures[0].key} It is meant")
     assert standing(audit(checkout, landed)) == []
-    assert standing(audit(checkout, landed, trusts=lambda _: False))
+    assert standing(audit(checkout, landed, trusts_on_base=lambda _: False))
 
 
 def test_a_squash_does_not_vouch_for_the_trailers_that_it_repeats(checkout):

@@ -76,6 +76,10 @@ class GuardResult:
         return "neutral" if is_open else "success"
 
     @property
+    def mark(self) -> str:
+        return {"success": "✅", "failure": "❌"}.get(self.conclusion, "⚠️")
+
+    @property
     def acceptable(self) -> list[str]:
         """The keys that a person may accept."""
         losses = [finding.key for finding in self.audit.failures if finding.verdict in ACCEPTABLE]
@@ -151,7 +155,7 @@ class Findings:
             self._view(finding, judged, printable).annotation(
                 "failure" if blocks(finding) else "warning",
                 printable_lines(
-                    _paragraphs(
+                    paragraphs(
                         finding.reason,
                         head_of(finding.patch),
                         f"{finding.verdict}, in {_source(judged, lambda commit: commit[:7])}, "
@@ -179,7 +183,7 @@ class Findings:
         other_made = (
             f" in {commits(view.other.commits)}" if view.other and view.other.commits else ""
         )
-        return _paragraphs(
+        return paragraphs(
             f"### {finding.verdict.capitalize()}: {self._place(view, judged)}",
             f"{view.explanation(with_names if view.is_broken else inline)}{made} "
             f"Found in {self._found_in(judged)}. Key {code(view.key)}",
@@ -214,7 +218,7 @@ def guard_check(guarded: GuardResult) -> CheckReport:
     offered = {_REPAIR: guarded.has("dropped"), _ACCEPT: guarded.acceptable, _RERUN: True}
     return CheckReport(
         title=_title(guarded.audit),
-        summary=_paragraphs(*_summary(guarded, findings)),
+        summary=paragraphs(*_summary(guarded, findings)),
         text=findings.details(_TEXT_BYTES),
         conclusion=guarded.conclusion,
         annotations=findings.annotations(guarded.blocks, _ANNOTATIONS),
@@ -225,7 +229,7 @@ def guard_check(guarded: GuardResult) -> CheckReport:
 def queue_check(guarded: GuardResult, number: int) -> CheckReport:
     """For a merge queue's commit, where lines differ and there is no branch to repair."""
     url = f"{guarded.links.repository_url}/pull/{number}/checks"
-    summary = _paragraphs(
+    summary = paragraphs(
         f"The verdict on [pull request {number}]({url}), which has the details.",
         _in_the_queue(guarded),
         _scope(guarded),
@@ -239,7 +243,7 @@ def _in_the_queue(guarded: GuardResult) -> str:
         return ""
     findings = Findings(replace(guarded.audit, judged=(upcoming,)), guarded.names, guarded.links)
     lead = "Merged with the base and all that is ahead in the queue, it breaks this:"
-    return _paragraphs(lead, findings.table(_ROWS_IN_A_COMMENT))
+    return paragraphs(lead, findings.table(_ROWS_IN_A_COMMENT))
 
 
 def unchecked_files(audit: PullRequestAudit) -> str:
@@ -250,19 +254,18 @@ def unchecked_files(audit: PullRequestAudit) -> str:
 
 def unchecked(cause: str, mode: Mode) -> CheckReport:
     """The audit itself failed. A neutral check would let the pull request through."""
-    summary = _paragraphs("Nothing here is proved. The cause:", fenced(clip(cause, 2_000)))
+    summary = paragraphs("Nothing here is proved. The cause:", fenced(clip(cause, 2_000)))
     conclusion: Conclusion = "neutral" if mode == "observe" else "action_required"
     return CheckReport("Not checked", summary, "", conclusion, (), (_RERUN,))
 
 
 def guard_comment(guarded: GuardResult) -> str:
-    mark = {"success": "✅", "failure": "❌"}.get(guarded.conclusion, "⚠️")
     findings = Findings(guarded.audit, guarded.names, guarded.links)
-    return _paragraphs(
-        f"{mark} **Merge proof: {_title(guarded.audit)}** at "
+    return paragraphs(
+        f"{guarded.mark} **Merge proof: {_title(guarded.audit)}** at "
         f"{guarded.links.commit(guarded.audit.head)}",
         findings.table(_ROWS_IN_A_COMMENT),
-        _not_checked(guarded),
+        not_checked(guarded),
         _next_steps(guarded),
         "The **Gantry merge proof** check has the diffs." if guarded.audit.failures else "",
     )
@@ -278,7 +281,7 @@ def _title(audit: PullRequestAudit) -> str:
 
 def _summary(guarded: GuardResult, findings: Findings) -> Iterator[str]:
     yield findings.table(_ROWS_IN_A_COMMENT)
-    yield _not_checked(guarded)
+    yield not_checked(guarded)
     yield _next_steps(guarded)
     if guarded.mode == "observe" and guarded.conclusion != "success":
         yield (
@@ -298,10 +301,15 @@ def _summary(guarded: GuardResult, findings: Findings) -> Iterator[str]:
             for skipped, clearance in guarded.audit.waived
         ],
     )
-    if guarded.config_error:
-        yield "**The config on the base branch can't be used**, so the defaults applied:"
-        yield fenced(clip(guarded.config_error, 1_000))
+    yield config_note(guarded)
     yield _scope(guarded)
+
+
+def config_note(guarded: GuardResult) -> str:
+    if not guarded.config_error:
+        return ""
+    lead = "**The config on the base branch can't be used**, so the defaults applied:"
+    return paragraphs(lead, fenced(clip(guarded.config_error, 1_000)))
 
 
 def _scope(guarded: GuardResult) -> str:
@@ -365,7 +373,7 @@ def _steps_with_the_app(guarded: GuardResult) -> Iterator[str]:
         yield "`/gantry accept KEY REASON` records that one is meant; without a key, all of them."
 
 
-def _not_checked(guarded: GuardResult) -> str:
+def not_checked(guarded: GuardResult) -> str:
     items = [
         f"- {code(key_of_skipped(skipped))} {inline(clip(skipped.reason, 300))}"
         for skipped in guarded.audit.skipped
@@ -386,7 +394,7 @@ def _list(heading: str, items: list[str]) -> str:
     return f"**{heading}**\n\n{fit_items(items, len(items), _LIST_BYTES, 'item')}"
 
 
-def _paragraphs(*parts: str) -> str:
+def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 

@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.proof.pull_request.model import key_of_skipped
-from bot.report.audit.check import Findings, GuardResult, guard_check, unchecked_files
+from bot.report.audit.check import (
+    Findings,
+    GuardResult,
+    config_note,
+    guard_check,
+    not_checked,
+    paragraphs,
+    unchecked_files,
+)
 from bot.report.audit.words import doubts, standing_in
 from bot.report.check_report import CheckReport
-from bot.report.text import clip, code, fenced, fit_items, inline
+from bot.report.text import clip, code
 
 _ROWS = 10
 _LIST_BYTES = 12_000
@@ -16,9 +23,9 @@ _LIST_BYTES = 12_000
 def landing_check(guarded: GuardResult) -> CheckReport:
     """As an open pull request's check, with the advice that holds once it is merged."""
     findings = Findings(guarded.audit, guarded.names, guarded.links)
-    summary = _paragraphs(
+    summary = paragraphs(
         findings.table(_ROWS),
-        _not_checked(guarded),
+        not_checked(guarded),
         "\n".join(_next_steps(guarded)),
         unchecked_files(guarded.audit),
         findings.cleared(_LIST_BYTES),
@@ -29,12 +36,12 @@ def landing_check(guarded: GuardResult) -> CheckReport:
 
 
 def landing_comment(guarded: GuardResult) -> str:
-    mark = {"success": "✅", "failure": "❌"}.get(guarded.conclusion, "⚠️")
     commit = guarded.links.commit(guarded.audit.head)
-    return _paragraphs(
-        f"{mark} **What landed: {guard_check(guarded).title}** on {_base(guarded)} at {commit}",
+    return paragraphs(
+        f"{guarded.mark} **What landed: {guard_check(guarded).title}** "
+        f"on {_base(guarded)} at {commit}",
         Findings(guarded.audit, guarded.names, guarded.links).table(_ROWS),
-        _not_checked(guarded),
+        not_checked(guarded),
         "\n".join(_next_steps(guarded)),
         "That commit's **Gantry merge proof** check has the diffs."
         if guarded.audit.failures
@@ -43,7 +50,7 @@ def landing_comment(guarded: GuardResult) -> str:
 
 
 def repair_description(guarded: GuardResult, number: int) -> str:
-    return _paragraphs(
+    return paragraphs(
         f"When #{number} landed as {guarded.links.commit(guarded.audit.head)}, "
         f"{_base(guarded)} was left without these changes.",
         Findings(guarded.audit, guarded.names, guarded.links).table(_ROWS),
@@ -75,19 +82,10 @@ def _next_steps(guarded: GuardResult) -> Iterator[str]:
         )
 
 
-def _not_checked(guarded: GuardResult) -> str:
-    skipped = guarded.audit.skipped
-    items = (f"- {code(key_of_skipped(one))} {inline(clip(one.reason, 300))}" for one in skipped)
-    listing = fit_items(items, len(skipped), _LIST_BYTES, "item")
-    return f"**Not checked**\n\n{listing}" if skipped else ""
-
-
 def _config_notes(guarded: GuardResult) -> Iterator[str]:
     if guarded.mode == "observe" and guarded.conclusion != "success":
         yield "The config sets `proof.mode: observe`, so this check doesn't fail."
-    if guarded.config_error:
-        yield "**The config on the base branch can't be used**, so the defaults applied:"
-        yield fenced(clip(guarded.config_error, 1_000))
+    yield config_note(guarded)
 
 
 def _scope(guarded: GuardResult) -> str:
@@ -101,7 +99,3 @@ def _scope(guarded: GuardResult) -> str:
 
 def _base(guarded: GuardResult) -> str:
     return code(clip(guarded.names["main"], 100))
-
-
-def _paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
