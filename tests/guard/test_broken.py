@@ -22,6 +22,7 @@ from tests.guard.histories import (
     renamed_on_main,
 )
 from tests.guard.shell import follow, shell
+from tests.guard.test_pull_request import Audit
 
 ALIAS = {"store.py": RENAMED["store.py"] + "\n\nfetch_totals = load_totals\n"}
 
@@ -148,3 +149,17 @@ def test_a_repair_says_what_it_leaves_broken_and_that_then_stands(checkout, argu
 def test_names_in_a_reason_stay_text():
     assert with_names("`@a` in `b_c.py:3`") == "`@a` in `b_c.py:3`"
     assert with_names("`a` @b <i>`") == "`a` @\u200bb &lt;i&gt;\\`"
+
+
+def test_putting_a_needed_import_back_mends_the_merge_and_drops_nothing(checkout):
+    gap = "".join(f"# Note {number}.\n" for number in range(6))
+    checkout.commit("Start", {"a.py": f"import os\n{gap}"})
+    checkout.git("branch", "topic")
+    checkout.commit("Drop an unused import", {"a.py": gap})
+    checkout.git("switch", "-q", "topic")
+    checkout.commit("Use it", {"a.py": f"import os\n{gap}print(os.sep)\n"})
+    checkout.git("merge", "-q", "--no-edit", "main")
+    assert Audit(checkout).standing == [("merge", "broken")]
+    checkout.commit("Import it again", {"a.py": f"import os\n{gap}print(os.sep)\n"})
+    audit = Audit(checkout)
+    assert (audit.status, audit.repair) == (0, None)

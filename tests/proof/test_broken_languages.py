@@ -113,3 +113,19 @@ def test_a_lone_bracket_is_found_among_macros_that_the_parser_cannot_read(search
     top, bottom = c.defines("one"), c.defines("two")
     [reason] = reasons(search(*edits("shop.c", c, top, bottom, c.text(top + "}\n", bottom))))
     assert "no longer parses at line 5" in reason
+
+
+@pytest.mark.parametrize(
+    ("suffix", "before", "after", "called"),
+    [
+        ("rs", "use lib::{Kept, Wanted};\n", "use lib::*;\n", "Wanted"),
+        ("js", 'import fetch from "node-fetch";\n', "", "fetch"),
+        ("go", "func min() {}\n", "", "min"),
+    ],
+    ids=["wildcard", "global", "builtin"],
+)
+def test_a_name_that_still_resolves_is_not_missing(search, suffix, before, after, called):
+    sample, path = SAMPLES[suffix], f"shop.{suffix}"
+    use = sample.defines("fresh", called).replace("lib::", "").replace("lib.", "")
+    versions = (sample.text(before), sample.text(before, use), sample.text(after))
+    assert not search(*({path: text} for text in (*versions, sample.text(after, use)))).findings

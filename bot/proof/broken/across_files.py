@@ -30,6 +30,7 @@ from bot.proof.broken.clues import (
 from bot.proof.broken.defects import Missing
 from bot.proof.broken.facts import FileFacts
 from bot.proof.broken.mentions import files_mentioning
+from bot.proof.broken.standard_names import is_standard
 from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Location, Side, other_side
 
@@ -194,7 +195,9 @@ class _Search:
             return True
         if any(name.encode() in line and _CALLS_BASE.search(line) for line in lines):
             return True
-        return self._family == "python" and modules.is_standard_member(name)
+        if self._family == "python":
+            return modules.is_standard_member(name)
+        return is_standard(self._family, name)
 
     @lazy
     def _removers_words(self) -> Words:

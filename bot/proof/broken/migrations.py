@@ -20,8 +20,8 @@ from bot.proof.model import SIDES, Location, Side, other_side
 _FOLDER = re.compile(r"migrat|alembic|(?:^|/)(?:versions|evolutions)$", re.IGNORECASE)
 _FLYWAY = re.compile(r"([VU])(\d+(?:[._]\d+)*)__.*\.(?:sql|java|kt)$")
 _NUMBERED = re.compile(r"(0\d+|\d+(?:[._-]\d+)*)[_.-]")
-_A_DAY = re.compile(r"(?:19|20)\d\d[._-]?\d\d[._-]?\d\d")
-_PROSE = (".md", ".rst", ".txt", ".html", ".adoc", ".png", ".snap")
+_A_DAY = re.compile(r"(?:19|20)\d\d[._-]?\d\d[._-]?\d\d(?:_000000)?")
+_PROSE = (".md", ".rst", ".txt", ".html", ".adoc", ".mdx", ".png", ".jpg", ".svg", ".snap")
 # The parts of one migration: `.up.sql` and `.down.sql`, or `.js` and `.js.map`.
 _PART = re.compile(r"(?:[_-](?:up|down|rollback|undo))?(?:\..*)?$", re.IGNORECASE)
 _MOST_FILES = 5000
@@ -55,6 +55,8 @@ def clashing_migrations(changes: Changes) -> Iterator[Clash | Missing]:
 
 def _folders(path: str) -> Iterator[str]:
     """Where the file may be a migration, or lie in a migration's own folder."""
+    if path.startswith(("doc/", "docs/")):
+        return
     if _FOLDER.search(folder := dirname(path)):
         yield folder
         if basename(folder)[0].isdigit():

@@ -12,10 +12,14 @@ from bot.proof.broken.defects import Defect, Missing, Twice, Unparsable
 from bot.proof.broken.facts import FileFacts, Unreadable
 from bot.proof.broken.languages import language_of
 from bot.proof.broken.mentions import files_mentioning
+from bot.proof.broken.standard_names import is_standard
 from bot.proof.model import Location, Side
 
 # Elsewhere a file sees the names of other files without importing each one.
 _IMPORTS_EVERY_NAME = ("javascript",)
+_FROM = rb"\b(?:import|import static|use) ([\w.:]+)(?:\.|::)"
+_WILDCARD = re.compile(_FROM + rb"\*;")
+_NAMED_IMPORT = re.compile(_FROM + rb"(\w+|\{[^{};]*\});")
 
 
 def defects_in(changes: Changes, pair: Mapping[Side, FileChange]) -> Iterator[Defect]:
@@ -81,7 +85,20 @@ def _unbound(changes: Changes, pair: Mapping[Side, FileChange], result: FileFact
         for change in changes.with_patches(pair.values())
         for name in lost_names(change.patch, family)
     }
-    return (lost & result.used.keys()) - result.bound.keys()
+    unbound = (lost & result.used.keys()) - result.bound.keys()
+    return {name for name in unbound if not is_standard(family, name)} - _by_wildcard(changes, pair)
+
+
+def _by_wildcard(changes: Changes, pair: Mapping[Side, FileChange]) -> set[str]:
+    """What a parent imported by name from a package that the result imports whole."""
+    packages = set(_WILDCARD.findall(changes.content(pair["main"].new)))
+    return {
+        name.decode()
+        for change in (pair.values() if packages else ())
+        for package, names in _NAMED_IMPORT.findall(changes.content(change.old))
+        if package in packages
+        for name in re.findall(rb"\w+", names)
+    }
 
 
 def _missing(

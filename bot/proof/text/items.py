@@ -47,6 +47,8 @@ def joins_items(old: bytes, edited: Sequence[bytes], found: bytes) -> bool:
 
     >>> joins_items(b"f(x)", edited, found=b"f(x, {a, b: 1})")
     False
+    >>> joins_items(b"f(a)", [b"f(a && b)", b"f(a && c)"], found=b"f(a && b || c)")
+    False
     >>> joins_items(b"f(1)", [b"f(2)", b"f(3)"], found=b"f(2, 3)")
     False
     """
@@ -56,6 +58,8 @@ def joins_items(old: bytes, edited: Sequence[bytes], found: bytes) -> bool:
     if len(result) > _MOST_TOKENS or result in (base, one, other):
         return False
     if not _counts_add_up(base, one, other, result):
+        return False
+    if _has_new_operator(base, one, other, result):
         return False
     is_replaced = (_counted(base) - _counted(one)) & (_counted(base) - _counted(other))
     if is_replaced and min(_room(one), _room(other)) <= _room(base):
@@ -92,6 +96,14 @@ def _counted(tokens: Lines) -> Counter[bytes]:
 def _room(tokens: Lines) -> int:
     """Grows with each list and each further item."""
     return sum(token in _SEPARATORS or token in _OPENING for token in tokens)
+
+
+def _has_new_operator(base: Lines, one: Lines, other: Lines, result: Lines) -> bool:
+    """`a && b` and `a && c` don't make `a && b || c`. A comma only ever separates."""
+    return any(
+        result.count(token) > max(one.count(token) + other.count(token) - base.count(token), 0)
+        for token in _SEPARATORS - {b","}
+    )
 
 
 def _counts_add_up(*versions: Lines) -> bool:
