@@ -13,6 +13,8 @@ from tests.guard.histories import CONFIG, bad_merge, contested_merge, diverge, m
 from tests.guard.shell import follow
 from tests.support.programs import GANTRY
 
+pytestmark = pytest.mark.slow
+
 
 def audit(checkout, *args, **options):
     command = ["audit", "--repo", str(checkout.path), *args]

@@ -24,6 +24,8 @@ from tests.guard.histories import (
 from tests.guard.shell import follow, shell
 from tests.guard.test_pull_request import Audit
 
+pytestmark = pytest.mark.slow
+
 ALIAS = {"store.py": RENAMED["store.py"] + "\n\nfetch_totals = load_totals\n"}
 
 

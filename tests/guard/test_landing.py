@@ -8,6 +8,8 @@ from bot.proof.pull_request.audit import write_repair
 from bot.proof.pull_request.landing import audit_landing, find_landing
 from tests.guard.histories import bad_merge, diverge, merge, on_main, squash_onto_main, text
 
+pytestmark = pytest.mark.slow
+
 FAITHFUL = text(l5="fixed", l25="feature")
 STALE = text(l25="feature")
 

@@ -17,6 +17,8 @@ from tests.guard.histories import (
     text,
 )
 
+pytestmark = pytest.mark.slow
+
 FAITHFUL = text(l5="fixed", l25="feature")
 
 

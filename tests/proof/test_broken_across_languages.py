@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.broken import merged, reasons
 
+pytestmark = pytest.mark.slow
+
 GAP = "\n" * 5
 JS = "export function {}() {{}}\n"
 GO = "package store\n\nfunc {}() int {{ return 1 }}\n"

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.broken import merged, reasons, search
 
+pytestmark = pytest.mark.slow
+
 JSON = '{\n%s"a": 1,\n"b": {"size": 0},\n"c": 3,\n%s"d": 4\n}\n'
 JSONC = '{\n// Options, see http://x\n%s"a": "//",\n/* "size": 0, */\n"c": 3,\n%s"d": 4,\n}\n'
 YAML = "%sa: 1\nb:\n  size: 0\nc: !Ref x\n%s"

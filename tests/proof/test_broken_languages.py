@@ -7,6 +7,8 @@ import pytest
 from bot.proof.merge import prove
 from tests.support.merges import Merge
 
+pytestmark = pytest.mark.slow
+
 
 class Sample(NamedTuple):
     file: str  # With `BODY` where the definitions go.

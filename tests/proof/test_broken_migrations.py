@@ -9,6 +9,8 @@ from alembic.script import ScriptDirectory
 from tests.support.broken import merged, reasons, search
 from tests.support.merges import store
 
+pytestmark = pytest.mark.slow
+
 
 def files(folder, names):
     return {f"{folder}/{name}": f"-- {name}\n" for name in names.split()}

@@ -10,6 +10,8 @@ from bot.proof.model import Rules
 from tests.support.broken import merged, reasons, search, with_history
 from tests.support.merges import store
 
+pytestmark = pytest.mark.slow
+
 GAP = "".join(f"# {number}\n" for number in range(40))
 STORE = "def fetch_totals():\n    return 3\n"
 SUMMARY = "import store\n\nprint(store.fetch_totals())\n"

@@ -10,6 +10,8 @@ from bot.proof.text.items import joins_items
 from bot.proof.text.lines import split_lines
 from tests.support.merges import Merge
 
+pytestmark = pytest.mark.slow
+
 NAMES = {"branch": "ours", "main": "theirs"}
 
 

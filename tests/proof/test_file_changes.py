@@ -18,6 +18,8 @@ from tests.support.merges import (
     symlink,
 )
 
+pytestmark = pytest.mark.slow
+
 TEXT = numbered(30)
 BASE = {
     "text": TEXT,

@@ -6,6 +6,8 @@ from bot.proof import Skipped, audit_merges
 from tests.guard.histories import text
 from tests.support.repos import Checkout
 
+pytestmark = pytest.mark.slow
+
 
 def audit(checkout, commit="HEAD", **options):
     [answer] = audit_merges(checkout.repo, [commit], ordinary=True, repair=True, **options)
