@@ -207,6 +207,12 @@ ACROSS_FILES = {
         {"store.py": None},
         None,
     ),
+    "an import whose failure is suppressed": (
+        {"store.py": STORE, "a.txt": ""},
+        {"main.py": "import contextlib as c\nwith c.suppress(ImportError):\n    import store\n"},
+        {"store.py": None},
+        None,
+    ),
     "a common method's name": (
         {"cart.py": CART.format("close")},
         {"main.py": "open(__file__).close()\n"},

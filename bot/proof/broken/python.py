@@ -167,7 +167,7 @@ class _Names:
             self._definition(node, scope, kind)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             self._import(node, kind)
-        elif isinstance(node, ast.Try) and _expects_absence(node):
+        elif isinstance(node, ast.Try | ast.With | ast.If) and _expects_absence(node):
             was_guarded, self._is_guarded = self._is_guarded, True
             self._children(node, scope, kind)
             self._is_guarded = was_guarded
@@ -311,11 +311,17 @@ def _key_text(key: ast.expr) -> str:
     return key.id if isinstance(key, ast.Name) else ""
 
 
-def _expects_absence(node: ast.Try) -> bool:
+def _expects_absence(node: ast.Try | ast.With | ast.If) -> bool:
+    """As `except ImportError`, `with suppress(ImportError)` and `if hasattr(...)` do."""
+    if isinstance(node, ast.Try):
+        guards = [handler.type for handler in node.handlers if handler.type]
+    elif isinstance(node, ast.With):
+        guards = [item.context_expr for item in node.items]
+    else:
+        guards = [node.test]
     return any(
         isinstance(one, ast.Name)
-        and one.id in ("ImportError", "ModuleNotFoundError", "AttributeError")
-        for handler in node.handlers
-        if handler.type
-        for one in ast.walk(handler.type)
+        and one.id in ("ImportError", "ModuleNotFoundError", "AttributeError", "hasattr")
+        for guard in guards
+        for one in ast.walk(guard)
     )
