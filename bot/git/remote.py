@@ -135,10 +135,8 @@ class Remote:
     def _transfer(self, repo: Repo, *args: str) -> tuple[int, str]:
         # In the environment, the token stays out of URLs, error messages and the process list.
         basic = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
-        authorised = repo.with_env(
-            GIT_CONFIG_COUNT="1",
-            GIT_CONFIG_KEY_0=f"http.{self.url}.extraHeader",
-            GIT_CONFIG_VALUE_0=f"Authorization: Basic {basic}",
+        header = {f"http.{self.url}.extraHeader": f"Authorization: Basic {basic}"}
+        authorised = repo.with_config(header).with_env(
             GIT_ALLOW_PROTOCOL="https:http",
             GIT_HTTP_LOW_SPEED_LIMIT="1",
             GIT_HTTP_LOW_SPEED_TIME="120",
