@@ -381,9 +381,9 @@ def test_a_refused_fetch_is_reported_and_not_waited_out(gantry, repo, github):
 def test_a_long_audit_shows_as_in_progress_and_then_ends(gantry, repo):
     with held_up(gantry, repo):
         pull = open_pull(repo, bad_merge)
-        queued = pull.enqueue()
         begun = eventually(lambda: pull.check(NAME))
         assert begun.status == "in_progress"
+        queued = pull.enqueue()  # Only now, or its job might go first and hold up the other.
     assert (settled(gantry, pull), begun.conclusion) == (begun, "failure")
     assert [run.conclusion for run in repo.checks(queued)] == ["failure"]
 
