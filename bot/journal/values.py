@@ -54,6 +54,11 @@ NoticeKind = Literal[
     "left_out",
     "replanned",
     "work_undone",
+    "tests_weakened",
+    "gate_edited",
+    "fewer_tests",
+    "ignored_source",
+    "many_files",
 ]
 
 HunkOutcome = Literal[

@@ -28,6 +28,11 @@ NOTICES: dict[NoticeKind | str, str] = {
     "left_out": "Files left out",
     "replanned": "Plan changed",
     "work_undone": "Earlier work undone",
+    "tests_weakened": "Tests weakened",
+    "gate_edited": "The gate's own files edited",
+    "fewer_tests": "Fewer tests ran",
+    "ignored_source": "New source ignored",
+    "many_files": "Very many files added",
 }
 _HINTED = ("chunk", "finish")
 
