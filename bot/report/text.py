@@ -138,3 +138,7 @@ def _within_a_block(lines: list[str]) -> Iterator[str]:
         if room < 0:
             return
         yield line
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

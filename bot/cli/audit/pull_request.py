@@ -25,8 +25,9 @@ from bot.proof.pull_request.audit import audit_pull_request, broken_after_repair
 from bot.proof.pull_request.model import Push
 from bot.report.audit.actions import annotation_commands, as_plain_log, job_summary
 from bot.report.audit.as_json import pull_request_json
-from bot.report.audit.check import GuardResult, guard_check
+from bot.report.audit.check import guard_check
 from bot.report.audit.mode import fails
+from bot.report.audit.result import GuardResult
 from bot.report.audit.terminal import Labels, pull_request_lines
 from bot.report.links import Links
 

@@ -3,32 +3,31 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.report.audit.check import (
-    Findings,
-    GuardResult,
+from bot.report.audit.check import guard_check
+from bot.report.audit.findings import Findings
+from bot.report.audit.result import GuardResult
+from bot.report.audit.sections import (
+    LIST_BYTES,
+    ROWS,
     config_note,
-    guard_check,
     not_checked,
-    paragraphs,
+    title,
     unchecked_files,
 )
 from bot.report.audit.words import doubts, standing_in
 from bot.report.check_report import CheckReport
-from bot.report.text import clip, code
-
-_ROWS = 10
-_LIST_BYTES = 12_000
+from bot.report.text import clip, code, paragraphs
 
 
 def landing_check(guarded: GuardResult) -> CheckReport:
     """As an open pull request's check, with the advice that holds once it is merged."""
     findings = Findings(guarded.audit, guarded.names, guarded.links)
     summary = paragraphs(
-        findings.table(_ROWS),
+        findings.table(ROWS),
         not_checked(guarded),
         "\n".join(_next_steps(guarded)),
         unchecked_files(guarded.audit),
-        findings.cleared(_LIST_BYTES),
+        findings.cleared(LIST_BYTES),
         *_config_notes(guarded),
         _scope(guarded),
     )
@@ -38,9 +37,8 @@ def landing_check(guarded: GuardResult) -> CheckReport:
 def landing_comment(guarded: GuardResult) -> str:
     commit = guarded.links.commit(guarded.audit.head)
     return paragraphs(
-        f"{guarded.mark} **What landed: {guard_check(guarded).title}** "
-        f"on {_base(guarded)} at {commit}",
-        Findings(guarded.audit, guarded.names, guarded.links).table(_ROWS),
+        f"{guarded.mark} **What landed: {title(guarded.audit)}** on {_base(guarded)} at {commit}",
+        Findings(guarded.audit, guarded.names, guarded.links).table(ROWS),
         not_checked(guarded),
         "\n".join(_next_steps(guarded)),
         "That commit's **Gantry merge proof** check has the diffs."
@@ -53,7 +51,7 @@ def repair_description(guarded: GuardResult, number: int) -> str:
     return paragraphs(
         f"When #{number} landed as {guarded.links.commit(guarded.audit.head)}, "
         f"{_base(guarded)} was left without these changes.",
-        Findings(guarded.audit, guarded.names, guarded.links).table(_ROWS),
+        Findings(guarded.audit, guarded.names, guarded.links).table(ROWS),
         "This puts back those that are `dropped`, mechanically. No gate ran on it.",
     )
 

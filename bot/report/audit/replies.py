@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from bot.proof.model import Finding
 from bot.proof.pull_request.model import Clearance
-from bot.report.audit.check import GuardResult, who_and_why
+from bot.report.audit.findings import who_and_why
+from bot.report.audit.result import GuardResult
 from bot.report.links import link
 from bot.report.text import clip, code, counted, fenced, fit_items, with_names
 

@@ -16,8 +16,8 @@ from bot.proof.pull_request.audit import broken_after_repair, write_repair
 from bot.proof.pull_request.landing import audit_landing, find_landing
 from bot.proof.repair import REPAIR_SUBJECT
 from bot.report.audit import replies
-from bot.report.audit.check import GuardResult
 from bot.report.audit.landing import landing_check, landing_comment, repair_description
+from bot.report.audit.result import GuardResult
 from bot.report.check_report import CheckReport
 from bot.service.context import Service
 from bot.service.pulls.guard import CHECK_NAME, Guard, external_id
