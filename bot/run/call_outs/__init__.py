@@ -1,0 +1,1 @@
+"""Find the ways in which work made the gate easier to pass."""
