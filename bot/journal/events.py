@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from bot.journal.values import (
     Chunk,
     Ending,
+    FoldClearance,
     FoldFinding,
     FoldSource,
     HaltReason,
@@ -208,16 +209,45 @@ class FoldRepaired(Value):
     """A commit on top of the merge, with the hunks that it dealt with.
 
     `withdraw` goes back to an earlier commit of the fold, since the later ones stayed red.
+    `reopen` changes no file: its trailers name what a later repair took out.
     """
 
     type: Literal["fold_repaired"] = "fold_repaired"
-    step: Literal["restore", "adjudicate", "fix", "mend", "withdraw"] | str
+    step: Literal["restore", "adjudicate", "fix", "mend", "withdraw", "reopen"] | str
     commit: str
     hunks: tuple[FoldFinding, ...] = ()
 
 
 class MergeReconciled(Reconciliation):
     type: Literal["merge_reconciled"] = "merge_reconciled"
+
+
+class BranchAudited(Value):
+    """What the merge proof says of the whole branch. The guard adds one whenever that changes."""
+
+    type: Literal["branch_audited"] = "branch_audited"
+    head: str
+    open: dict[str, str] = {}  # The run's findings that stand, with the key that accepts each.
+    cleared: dict[str, FoldClearance] = {}  # Those that no longer do, by key.
+    others: int = 0  # What is open and is none of the run's findings, as from an earlier merge.
+    others_block: bool = False  # Whether those fail the guard's check.
+
+    def applied_to(self, fold: Reconciliation) -> Reconciliation:
+        return fold.model_copy(update={"hunks": tuple(map(self._applied, fold.hunks))})
+
+    def _applied(self, hunk: FoldFinding) -> FoldFinding:
+        key, clearance = self.open.get(hunk.key), self.cleared.get(hunk.key)
+        if not (hunk.is_unproved and (key or clearance)):
+            return hunk
+        if hunk.is_judgement and clearance and clearance.status == "settled":
+            clearance = None  # That is the judgement itself.
+        return hunk.model_copy(
+            update={
+                "clearance": clearance,
+                "needs_acceptance": hunk.is_judgement and bool(key),
+                "lock_file_key": key if key != hunk.key else None,
+            }
+        )
 
 
 RequestEvent = RunRequested | ResumeRequested | CancelRequested
@@ -264,22 +294,35 @@ class JournalEntry:
     seq: int
     at: datetime
     event: Event | UnknownEvent
+    # Seconds since its owner's previous event, by a clock that never jumps. Requests have none.
+    elapsed: float | None = None
 
 
 # The standard library's JSON escapes the surrogates in paths that aren't UTF-8; pydantic's raises.
-def dump_event(event: Event) -> str:
-    return json.dumps(event.model_dump())
+def dump_event(event: Event, elapsed: float | None = None) -> str:
+    return json.dumps(event.model_dump() | ({} if elapsed is None else {"elapsed": elapsed}))
 
 
 def load_event(stored: str) -> Event | UnknownEvent:
+    return _load(stored)[0]
+
+
+def load_entry(seq: int, at: datetime, stored: str) -> JournalEntry:
+    return JournalEntry(seq, at, *_load(stored))
+
+
+def _load(stored: str) -> tuple[Event | UnknownEvent, float | None]:
     try:
         fields = json.loads(stored)
-        return _adapter().validate_python(fields)
     except json.JSONDecodeError:
-        return UnknownEvent(type="damaged")
+        fields = {}
+    fields = fields if isinstance(fields, dict) else {}
+    elapsed = fields.pop("elapsed", None)
+    try:
+        event: Event | UnknownEvent = _adapter().validate_python(fields)
     except ValidationError:
-        fields = fields if isinstance(fields, dict) else {}
-        return UnknownEvent.model_validate(fields | {"type": str(fields.get("type", "damaged"))})
+        event = UnknownEvent.model_validate(fields | {"type": str(fields.get("type", "damaged"))})
+    return event, elapsed if isinstance(elapsed, float) else None
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from bot.proof.model import CommitSummary, Counts, Location, Side
+from bot.proof.model import CommitSummary, Counts, Location, Side, UncheckedFile
 
 AgentStage = Literal["plan", "execute", "fix", "review", "resolve", "adjudicate"]
 StageName = Literal[AgentStage, "setup", "format", "gate", "quick_gate"]
@@ -120,6 +120,14 @@ class Usage(Value):
         )
 
 
+class FoldClearance(Value):
+    """A `Clearance` as the journal stores it."""
+
+    status: str
+    reason: str = ""
+    by: str | None = None
+
+
 class FoldFinding(Value):
     """A `Finding` of a run's own merge as the journal stores it, with what became of it."""
 
@@ -135,6 +143,27 @@ class FoldFinding(Value):
     other_commits: tuple[str, ...] = ()
     moved_to: Location | None = None
     is_broken: bool = False  # Code that the merge broke, and no hunk that it lost.
+    rank: int | None = None
+    seen_at: str | None = None  # The commit that has its file and line.
+    was_undone: bool = False  # It was put back, and taken out again to get a green tree.
+    needs_acceptance: bool = False  # An agent's judgement, where that is not enough.
+    clearance: FoldClearance | None = None
+    lock_file_key: str | None = None  # The guard's one key for all the losses of its file.
+
+    @property
+    def is_judgement(self) -> bool:
+        """Whether it rests on an agent's word."""
+        return self.outcome in ("adapted", "superseded")
+
+    @property
+    def is_unproved(self) -> bool:
+        """Whether the proof still found it when the fold ended."""
+        return self.outcome == "unresolved" or self.is_judgement
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a person has to act on it."""
+        return (self.outcome == "unresolved" or self.needs_acceptance) and not self.clearance
 
 
 class Reconciliation(Value):
@@ -147,3 +176,4 @@ class Reconciliation(Value):
     conflicts: tuple[str, ...] = ()
     counts: dict[Side, Counts] = {}  # As the resolution stood, before any repair.
     hunks: tuple[FoldFinding, ...] = ()
+    unchecked: tuple[UncheckedFile, ...] = ()  # Not searched for broken code.

@@ -11,7 +11,7 @@ from bot.journal.values import FoldFinding, HunkOutcome
 from bot.proof.breakage import left_broken
 from bot.proof.lazy import lazy
 from bot.proof.merge import open_prover, prove, restore
-from bot.proof.model import Finding, Proof, Rules
+from bot.proof.model import Finding, Proof, Rules, UncheckedFile
 from bot.proof.pull_request.trailers import clearances_in
 from bot.run.attempts import AttemptFailure, listed
 from bot.run.context import Run
@@ -34,10 +34,18 @@ class Prover:
         """What the merge has left broken in `tree`, by the same rule as the guard's."""
         if not self._fold.merge:
             return []
-        merged = tree_of(self._run.worktree.repo, self._fold.merge)
-        failures = self.prove(merged).plus(self._search(merged)).failures
+        failures = self.prove(self._merged).plus(self._search(self._merged)).failures
         found = left_broken(failures, self._search(tree)) if failures else []
         return [finding for finding in found if finding.key not in self._accepted]
+
+    def unchecked(self, tree: str) -> tuple[UncheckedFile, ...]:
+        """The files that the search for broken code could not read, as of `tree`."""
+        if not self._fold.merge:
+            return ()
+        merged, redact = self._search(self._merged), self._run.redact
+        has_failed = self.prove(self._merged).failures or merged.failures
+        files = (self._search(tree) if has_failed else merged).unchecked
+        return tuple(UncheckedFile(redact(file.path), redact(file.reason)) for file in files)
 
     def restore(self, tree: str, keys: Collection[str]) -> str:
         repo, fold = self._run.worktree.repo, self._fold
@@ -84,6 +92,11 @@ class Prover:
             moved_to=moved and replace(moved, path=redact(moved.path)),
             is_broken=finding.verdict == "broken",
         )
+
+    @lazy
+    def _merged(self) -> str:
+        assert self._fold.merge
+        return tree_of(self._run.worktree.repo, self._fold.merge)
 
     @lazy
     def _accepted(self) -> set[str]:
