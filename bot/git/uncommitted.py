@@ -4,16 +4,21 @@ import os
 import stat
 import tempfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from bot.git.commits import resolve
 from bot.git.diff import changed_entries, raw_changes
 from bot.git.objects import SUBMODULE, TreeChanges, empty_tree, list_files, read_blob
 from bot.git.repo import GitError, Repo, nul_fields, nul_joined
-from bot.git.temp_repo import copy_index, temp_checkout_repo
-
-MAX_NEW_FILE_BYTES = 100 * 2**20  # GitHub takes no larger file either.
+from bot.git.size_limits import (
+    MAX_CHANGE_BYTES,
+    MAX_NEW_FILE_BYTES,
+    is_placeholder,
+    object_sizes,
+    too_large,
+)
+from bot.git.temp_repo import copy_index, objects_only_repo, temp_checkout_repo
 
 # Where an unfinished merge, cherry-pick, revert or rebase notes the commits that it needs.
 _OPERATION_FILES = (
@@ -32,6 +37,7 @@ class Uncommitted:
     committed: TreeChanges
     commits: tuple[str, ...]  # HEAD, unless it is the base, and those of an unfinished merge.
     unfit: Mapping[str, str]  # What a commit can't hold, and what it is.
+    unfit_blobs: Mapping[str, str] = field(default_factory=dict)  # Of those that only git holds.
 
     @property
     def paths(self) -> set[str]:
@@ -42,9 +48,16 @@ class Uncommitted:
 
 
 def read_uncommitted(
-    checkout: Repo, base: str | None = None, *, keep_objects: bool = False
+    checkout: Repo,
+    base: str | None = None,
+    *,
+    keep_objects: bool = False,
+    store: Repo | None = None,
 ) -> Uncommitted:
-    """Compare with `base`, by default HEAD. Files' contents are stored only if `keep_objects`."""
+    """Compare with `base`, by default HEAD. Files' contents are stored only if `keep_objects`.
+
+    What would add too much to `store`, by default the checkout's own, is unfit.
+    """
     if checkout.work_tree is None:
         raise GitError(f"{checkout.git_dir} has no working tree")
     head = resolve(checkout, "HEAD")
@@ -52,13 +65,67 @@ def read_uncommitted(
     with temp_checkout_repo(checkout, keep_objects=keep_objects) as scratch:
         start = base or empty_tree(scratch)
         indexed = _load_index(checkout, scratch, head or start)
+        # So that a file that was only touched counts toward no size limit.
+        scratch.run("update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh")
         staged = raw_changes(scratch, "diff-index", "--cached", "--ita-invisible-in-index", start)
         committed = changed_entries(scratch, start, head) if head and head != base else {}
-        reader = _FileReader(scratch, checkout.work_tree, start)
+        blobs = [version.object for version in (*staged.values(), *committed.values()) if version]
+        sizes = _sizes_of_new(checkout, store, blobs)
+        stored = {path for path, new in staged.items() if new and new.object not in sizes}
+        stored -= raw_changes(scratch, "diff-files").keys() if stored else set()
+        reader = _FileReader(scratch, checkout.work_tree, start, stored)
         files = reader.read({*indexed, *committed})
+
+    oversized = too_large(sizes)
+    unfit_blobs = {
+        path: version.object
+        for path, version in (*committed.items(), *staged.items())
+        if version and version.object in oversized
+        if not os.path.lexists(checkout.work_tree / path)
+    }
     commits = dict.fromkeys([head, *_commits_of_unfinished_operations(checkout)])
-    others = tuple(commit for commit in commits if commit and commit != base)
-    return Uncommitted(files, staged, committed, others, reader.unfit)
+    others = (commit for commit in commits if commit and commit != base)
+    return Uncommitted(
+        _without(files, set()),
+        _without(staged, oversized),
+        _without(committed, oversized),
+        tuple(commit for commit in others if _fits(checkout, store, commit, base)),
+        {path: _too_large_because(sizes[blob]) for path, blob in unfit_blobs.items()}
+        | reader.unfit,
+        unfit_blobs,
+    )
+
+
+def _sizes_of_new(checkout: Repo, store: Repo | None, objects: list[str]) -> dict[str, int]:
+    """Of the objects that `store` lacks."""
+    if not objects or not store or store.common_dir == checkout.common_dir:
+        return {}
+    with objects_only_repo(store) as offline:  # A partial clone would try to fetch them.
+        return object_sizes(checkout, set(objects) - object_sizes(offline, objects).keys())
+
+
+def _fits(checkout: Repo, store: Repo | None, commit: str, base: str | None) -> bool:
+    """An agent may have committed a file that is too large, even one that it has deleted since."""
+    if not store or not base:
+        return True
+    listing = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any")
+    objects = checkout.text(*listing, commit, f"^{base}").split()
+    return not too_large(_sizes_of_new(checkout, store, objects))
+
+
+def _without(changes: TreeChanges, blobs: set[str]) -> TreeChanges:
+    """Placeholders go too: they are nobody's work."""
+    return {
+        path: version
+        for path, version in changes.items()
+        if not (version and version.object in blobs) and not is_placeholder(version)
+    }
+
+
+def _too_large_because(size: int) -> str:
+    if size > MAX_NEW_FILE_BYTES:
+        return f"file over {MAX_NEW_FILE_BYTES >> 20} MiB"
+    return f"part of a change of over {MAX_CHANGE_BYTES >> 20} MiB"
 
 
 def _commits_of_unfinished_operations(checkout: Repo) -> list[str | None]:
@@ -94,8 +161,11 @@ class _FileReader:
     `git add` won't do: it stops at the first thing it can't hold, and enters submodules.
     """
 
-    def __init__(self, scratch: Repo, root: Path, base: str) -> None:
+    def __init__(self, scratch: Repo, root: Path, base: str, stored: set[str]) -> None:
+        """The contents of the files in `stored` are in the store already, so any size will do."""
         self._scratch = scratch
+        self._stored = stored
+        self._sizes: dict[str, int] = {}
         self._root = root.resolve()
         self._base = base
         self._tracked = list_files(scratch, base)
@@ -122,6 +192,9 @@ class _FileReader:
         paths = sorted({path.removesuffix("/") for path in candidates})
         present = [path for path in paths if self._can_stage(path)]
         gone = set(paths).difference(present)
+        for path in too_large(self._sizes).intersection(present):
+            self.unfit[path] = _too_large_because(self._sizes[path])
+        present = [path for path in present if path not in self.unfit]
         for flags, batch in (
             (["--force-remove"], gone),
             (["--add", "--replace", "--remove"], present),
@@ -156,9 +229,8 @@ class _FileReader:
             self.unfit[path] = "special file"
         elif not os.access(file, os.R_OK):
             self.unfit[path] = "unreadable file"
-        elif not tracked and status.st_size > MAX_NEW_FILE_BYTES:
-            self.unfit[path] = f"file over {MAX_NEW_FILE_BYTES >> 20} MiB"
         else:
+            self._sizes[path] = 0 if path in self._stored else status.st_size
             return True
         return False
 

@@ -6,12 +6,14 @@ Also here: checks for what makes a commit hard to check out (submodules, LFS, li
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from bot.git.commits import Identity, resolve, update_ref
+from bot.git.objects import TreeEntry
 from bot.git.repo import GitError, Repo, nul_fields, nul_joined
+from bot.git.size_limits import too_large, write_placeholder
 from bot.git.temp_repo import temp_index
 
 _OPERATION_STATE = (
@@ -28,6 +30,7 @@ class Worktree:
         """Open the worktree in `folder`, making or mending whatever it lacks."""
         self.path, self.git_dir = folder / "tree", folder / "git"
         self.repo = Repo(self.git_dir, self.path)
+        self.staged_from_files: set[str] = set()  # Since the gate last cleared this.
         self._store = store
         for needed in (self.path, self.git_dir / "info", self.git_dir / "objects/info"):
             needed.mkdir(parents=True, exist_ok=True)
@@ -98,22 +101,10 @@ class Worktree:
     def stage_all(self, *, new_files: bool = True) -> str:
         """Stage the files as they are, and return their tree.
 
-        `git add --all` would stage a nested repository too, and from then on run its filters.
+        A file that is too large is never read. A placeholder is staged under its name, so that the
+        tree shows it: see `size_limits.left_out`.
         """
-        added, removed = [], []
-        for code, path in self._status("all" if new_files else "no"):
-            if path.endswith("/") or code[1] == " ":
-                continue
-            file = self.path / path
-            deleted = code[1] == "D" and code not in _UNMERGED
-            if not deleted and (file.is_symlink() or file.is_file()):
-                added.append(path)
-            else:
-                removed.append(path)
-        for flags, paths in ((("--force-remove",), removed), (("--add", "--replace"), added)):
-            if paths:
-                self.repo.run("update-index", *flags, "-z", "--stdin", stdin=nul_joined(paths))
-        return self.repo.text("write-tree")
+        return self._stage(self.repo, _status(self.repo, "all" if new_files else "no"))
 
     def tree_of_files(self) -> str:
         """The tree that `stage_all` would return, leaving the index as it is."""
@@ -134,7 +125,7 @@ class Worktree:
         return nul_fields(self.repo, "ls-files", "--others", "--directory", *rules)
 
     def nested_repositories(self) -> list[str]:
-        return [path for _, path in self._status("all") if path.endswith("/")]
+        return [path for _, path in _status(self.repo, "all") if path.endswith("/")]
 
     def matching(self, glob: str) -> list[str]:
         """Tracked files that a glob matches; `*` stays within a folder and `**` does not."""
@@ -204,7 +195,7 @@ class Worktree:
     def merge(self, commit: str) -> list[str]:
         """Merge into the files without committing, and return the paths that conflict."""
         merged = self.repo.run("merge", "--no-commit", "--no-ff", commit, ok=(0, 1))
-        conflicts = [path for code, path in self._status("no") if code in _UNMERGED]
+        conflicts = [path for code, path in _status(self.repo, "no") if code in _UNMERGED]
         if merged.returncode and not conflicts:
             output = (merged.stdout + merged.stderr).decode(errors="replace").strip()
             raise GitError(f"git merge: {output}")
@@ -214,9 +205,29 @@ class Worktree:
         with (self.git_dir / "info/exclude").open("ab") as exclude:
             exclude.writelines(os.fsencode(f"{pattern}\n") for pattern in patterns)
 
-    def _status(self, untracked: str) -> list[tuple[str, str]]:
-        flags = ("--porcelain", "--no-renames", "--ignore-submodules=all", f"-u{untracked}")
-        return [(entry[:2], entry[3:]) for entry in nul_fields(self.repo, "status", *flags)]
+    def _stage(self, repo: Repo, status: Iterable[tuple[str, str]]) -> str:
+        """`git add --all` would stage a nested repository too, and from then on run its filters."""
+        is_merging = (self.git_dir / "MERGE_HEAD").exists()  # Then the other side's work is staged.
+        added, removed, sizes = set(), set(), {}
+        for code, path in status:
+            if path.endswith("/") or (code[1] == " " and (is_merging or code[0] == "D")):
+                continue
+            file = self.path / path
+            deleted = code[1] == "D" and code not in _UNMERGED
+            if deleted or not (file.is_symlink() or file.is_file()):
+                removed.add(path)
+                continue
+            sizes[path] = file.lstat().st_size
+            if code[1] != " ":
+                added.add(path)
+        if oversized := added & too_large(sizes):
+            set_entries(repo, dict.fromkeys(oversized, write_placeholder(repo)))
+            added -= oversized
+        self.staged_from_files |= added
+        for flags, paths in ((("--force-remove",), removed), (("--add", "--replace"), added)):
+            if paths:
+                repo.run("update-index", *flags, "-z", "--stdin", stdin=nul_joined(sorted(paths)))
+        return repo.text("write-tree")
 
     def _restore_settings(self) -> None:
         for file, content in self._settings.items():
@@ -256,6 +267,17 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def set_entries(repo: Repo, entries: Mapping[str, TreeEntry]) -> None:
+    """Put these into the index, whatever the files hold."""
+    lines = (f"{mode} {object_id}\t{path}" for path, (mode, object_id) in entries.items())
+    repo.run("update-index", "-z", "--index-info", stdin=nul_joined(lines))
+
+
+def _status(repo: Repo, untracked: str) -> list[tuple[str, str]]:
+    flags = ("--porcelain", "--no-renames", "--ignore-submodules=all", f"-u{untracked}")
+    return [(entry[:2], entry[3:]) for entry in nul_fields(repo, "status", *flags)]
 
 
 def _pattern(path: str) -> str:

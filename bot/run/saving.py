@@ -24,6 +24,7 @@ def save_work(
     state, store = run.state, run.host.origin.store
     working_on = state.next_chunk.chunk if state.next_chunk and not state.fold else None
     folding = f"Merge {state.base} into {state.request.branch}" if state.fold else ""
+    aside = run.host.home / "aside" / state.id
     with _save_lock:
         (lane or run.worktree).unstash()
         manifest = save(
@@ -35,10 +36,13 @@ def save_work(
             run=state.id,
             chunk=working_on.title if working_on else None,
             intent=(working_on.brief or working_on.title) if working_on else folding,
-            aside=run.host.home / "aside" / state.id,
+            aside=aside,
         )
         if manifest and manifest.id not in state.salvage:
             _store_in_database(run, manifest)
+            if moved := [entry.path for entry in manifest.entries if entry.moved_to]:
+                message = f"What git can't hold or is too large was moved to {aside / manifest.id}."
+                run.notice("left_out", message, working_on, moved)
             run.record(
                 SalvageSaved(
                     manifest=manifest.id,

@@ -13,7 +13,7 @@ from bot.git.commits import resolve, write_commit
 from bot.git.diff import changed_entries
 from bot.git.objects import SUBMODULE, TreeChanges, empty_tree, list_files, overlay_tree
 from bot.git.repo import Repo
-from bot.git.snapshots import copy_snapshot, dated_like, keep_snapshot, snapshot_refs
+from bot.git.snapshots import copy_snapshot, dated_like, keep_snapshot, snapshot_refs, write_files
 from bot.git.temp_repo import temp_checkout_repo
 from bot.git.uncommitted import Uncommitted, read_uncommitted
 from bot.salvage.manifests import Manifest, ManifestEntry, load, read_all, write, writing
@@ -44,7 +44,7 @@ def save(
     `aside`, if that is given. Saving the same work again gives the same manifest.
     """
     base = base or resolve(checkout, "HEAD")
-    work = read_uncommitted(checkout, base, keep_objects=True)
+    work = read_uncommitted(checkout, base, keep_objects=True, store=store)
     if not work:
         return None
     root = Path(checkout.work_tree or "")
@@ -79,13 +79,15 @@ def save(
             manifest = manifest.model_copy(update={"intent": intent})
             write(store, manifest)
         if aside:
-            _move_aside(store, root, manifest, work)
+            _move_aside(checkout, root, manifest, work)
     return manifest
 
 
 def _manifest_id(work: Uncommitted, root: Path, owner: str, base: str | None) -> str:
     # What a commit can't hold has no object id, so its inode number stands in.
-    unfit = {path: (root / path).lstat().st_ino for path in work.unfit}
+    unfit = {
+        path: work.unfit_blobs.get(path) or (root / path).lstat().st_ino for path in work.unfit
+    }
     return _digest([owner, base, work.files, work.staged, work.commits, unfit])
 
 
@@ -178,14 +180,24 @@ def _entries(
         )
 
 
-def _move_aside(store: Repo, root: Path, manifest: Manifest, work: Uncommitted) -> None:
+def _move_aside(checkout: Repo, root: Path, manifest: Manifest, work: Uncommitted) -> None:
     if not work.unfit:
         return
-    before = list_files(store, manifest.base)
+    before = list_files(checkout, manifest.base)
     for entry in manifest.entries:
-        source = root / entry.path
-        if entry.moved_to and entry.path in work.unfit and os.path.lexists(source):
-            Path(entry.moved_to).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(source, entry.moved_to)
+        if not entry.moved_to or entry.path not in work.unfit:
+            continue
+        source, target = root / entry.path, Path(entry.moved_to)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if blob := work.unfit_blobs.get(entry.path):
+            with target.open("wb") as file:
+                checkout.run("cat-file", "blob", blob, stdout=file)
+        elif os.path.lexists(source):
+            shutil.move(source, target)
             if entry.path in before and before[entry.path].mode == SUBMODULE:
                 source.mkdir()  # As a submodule that was never checked out, which is clean.
+    # Or the next save would take a tracked file that was moved for one that was deleted.
+    moved = (work.unfit.keys() & before.keys()) - work.files.keys()
+    if tracked := {path: before[path] for path in moved if before[path].is_file}:
+        with temp_checkout_repo(checkout) as scratch:
+            write_files(scratch, root, tracked)

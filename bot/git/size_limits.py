@@ -1,0 +1,59 @@
+"""How much of what an agent leaves may go into git, and what is staged in place of the rest."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+
+from bot.git.diff import FileChange
+from bot.git.objects import SYMLINK, TreeEntry
+from bot.git.repo import Repo, newline_joined
+
+MAX_NEW_FILE_BYTES = 100 * 2**20  # GitHub takes no larger file either.
+MAX_CHANGE_BYTES = 250 * 2**20
+LIMITS = f"at most {MAX_NEW_FILE_BYTES >> 20} MiB a file, and {MAX_CHANGE_BYTES >> 20} MiB in all"
+
+_CUTOFFS = (2**20, 2**16, 2**12)
+_PLACEHOLDER = b"a file that was too large to stage"
+_PLACEHOLDER_IDS = {
+    hashlib.new(name, b"blob %d\0%s" % (len(_PLACEHOLDER), _PLACEHOLDER)).hexdigest()
+    for name in ("sha1", "sha256")
+}
+
+
+def too_large(
+    sizes: Mapping[str, int], each: int = MAX_NEW_FILE_BYTES, in_all: int = MAX_CHANGE_BYTES
+) -> set[str]:
+    """What to leave out so that the rest is within both limits.
+
+    Files of like size share one fate. Of thirty 50 MiB dumps and some source, only the source is
+    kept, and not five of the dumps as well.
+    """
+    fitting = (
+        cutoff
+        for cutoff in (each, *(cutoff for cutoff in _CUTOFFS if cutoff < each))
+        if sum(size for size in sizes.values() if size <= cutoff) <= in_all
+    )
+    cutoff = next(fitting, 0)
+    return {name for name, size in sizes.items() if size > cutoff}
+
+
+def object_sizes(repo: Repo, objects: Iterable[str]) -> dict[str, int]:
+    """Without those that `repo` lacks."""
+    if not (names := newline_joined(objects)):
+        return {}
+    listing = repo.text("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=names)
+    rows = map(str.split, listing.splitlines())
+    return {name: int(size) for name, size in rows if size.isdigit()}
+
+
+def write_placeholder(repo: Repo) -> TreeEntry:
+    """It is a link, since git tells a link from a file without reading the file."""
+    return TreeEntry(SYMLINK, repo.text("hash-object", "-w", "--stdin", stdin=_PLACEHOLDER))
+
+
+def is_placeholder(version: TreeEntry | None) -> bool:
+    return version is not None and version.mode == SYMLINK and version.object in _PLACEHOLDER_IDS
+
+
+def left_out(changes: Iterable[FileChange]) -> list[str]:
+    """The paths that were too large to stage. A tree with any of them must not be committed."""
+    return [change.path for change in changes if is_placeholder(change.new)]
