@@ -12,7 +12,7 @@ from bot.proof.model import CommitSummary, Counts, Location, Side, UncheckedFile
 
 AgentStage = Literal["plan", "execute", "fix", "review", "resolve", "adjudicate"]
 StageName = Literal[AgentStage, "setup", "format", "gate", "quick_gate"]
-Ending = Literal["ok", "failed", "timeout", "stopped", "bad_key", "unavailable"]
+Ending = Literal["ok", "failed", "timeout", "stopped", "bad_key", "unavailable", "misconfigured"]
 
 # What is merged in: the base branch, whatever its name, or what someone pushed during the run.
 FoldSource = Literal["main", "branch"]
@@ -29,11 +29,13 @@ HaltReason = Literal[
     "budget",
     "bad_key",
     "agent_unavailable",
+    "agent_misconfigured",
     "base_deleted",
     "branch_deleted",
     "branch_rewritten",
     "retargeted",
     "push_protected",
+    "push_secret",
     "push_signatures",
     "push_linear_history",
     "push_workflows",

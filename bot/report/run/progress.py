@@ -25,6 +25,7 @@ _ENDINGS: dict[Ending | str, str] = {
     "stopped": "was stopped",
     "bad_key": "was refused its key",
     "unavailable": "found the agent unavailable",
+    "misconfigured": "found the agent set up wrongly",
 }
 _FOLLOWED = {
     "start": "Starting from {}",

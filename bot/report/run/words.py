@@ -141,6 +141,8 @@ def next_steps(state: RunState) -> dict[str, str]:
             return {"resume": "tries the finish again"}
         case "agent_unavailable" | "push_refused" | "error":
             return {"resume": "tries again"}
+        case "push_secret":
+            return {"resume": "pushes again, once GitHub allows it"}
         case "branch_rewritten" | "retargeted" | None:
             return {"resume": "continues from here"}
         case _:
