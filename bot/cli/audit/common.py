@@ -13,7 +13,7 @@ from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.model import Finding, Rules
 from bot.proof.pull_request.audit import broken_after_repair
-from bot.proof.pull_request.model import JudgedMerge
+from bot.proof.pull_request.model import Clearance, JudgedMerge
 from bot.report.audit.advice import ACCEPT_BY_COMMIT, Commands
 from bot.report.audit.mode import Mode
 from bot.report.text import printable, printable_lines
@@ -43,6 +43,10 @@ class Policy:
     rules: Rules
     mode: Mode
     config_error: str | None = None
+    configured_mode: Mode = "default"  # `--fail-on` changes what fails, but not what stands.
+
+    def trusts(self, trailer: Clearance) -> bool:
+        return trailer.counts_under(self.configured_mode)
 
 
 def named_commit(repo: Repo, revision: str) -> str:
@@ -72,7 +76,8 @@ def policy_at(repo: Repo, revision: str, options: AuditOptions) -> Policy:
         if not options.github:
             cause = printable_lines(error.message)
             click.echo(f"The config can't be used, so the defaults apply: {cause}", err=True)
-    return replace(configured, mode=_MODES.get(options.fail_on, configured.mode))
+    mode = _MODES.get(options.fail_on, configured.mode)
+    return replace(configured, mode=mode, configured_mode=configured.mode)
 
 
 def _configured(repo: Repo, revision: str) -> Policy:

@@ -115,7 +115,7 @@ def _iter_judged(
 ) -> Iterator[JudgedMerge]:
     """The commits worth listing, one at a time. `totals` is complete once they run out."""
     rules = policy.rules
-    trailers = Trailers(repo, [*all_tips(repo), *selection.commits])
+    trailers = Trailers(repo, [*all_tips(repo), *selection.commits], policy.trusts)
     totals.examined = len(selection.commits)
     json_detail: Described = "all" if selection.named else "with findings"
     audits = audit_merges(

@@ -54,7 +54,7 @@ def report_pull_request(
         rules,
         pushes=[Push(old_head, head)] if old_head else [],
         is_landed=landed_commits.__contains__,
-        trusts=lambda _trailer: options.trailers,
+        trusts=lambda trailer: options.trailers and policy.trusts(trailer),
         describes="all" if options.as_json else "none",
         broken=options.broken,
     )

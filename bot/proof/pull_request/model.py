@@ -25,6 +25,14 @@ class Clearance:
     by: str | None = None
     commit: str | None = None  # The commit whose trailer says so.
 
+    def counts_under(self, mode: str) -> bool:
+        """Under `proof.mode: strict`, an agent's word is not enough."""
+        return self.status != "settled" or mode != "strict"
+
+    def is_by_another_bot(self, own_login: str) -> bool:
+        """Bots don't command Gantry, so the bot that made a bad merge can't accept it either."""
+        return (self.by or "").endswith("[bot]") and self.by != own_login
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -44,6 +52,8 @@ class JudgedMerge:
     of_base: bool = True  # False for a merge of two topic branches, whose `main` is not the base.
     origins: Mapping[str, Origin] = field(default_factory=dict)  # By key, if it is `upcoming`.
     broken_after_repair: tuple[Finding, ...] = ()  # In `audit.repair`.
+    # By key, the last commit in which a run said that its tree lacks the change.
+    lacking_at: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def standing(self) -> list[Finding]:

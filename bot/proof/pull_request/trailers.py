@@ -1,8 +1,8 @@
-"""Read the trailers that accept or settle a finding."""
+"""Read the trailers that accept, settle or reopen a finding."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bot.git.commits import is_ancestor
@@ -19,12 +19,35 @@ _TRAILER = re.compile(
     r"^Gantry-(Accept|Settled):[ \t]*([0-9a-f]{12})\b:?(.*(?:\n[ \t]+\S.*)*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_UNRESOLVED = re.compile(r"^Gantry-Unresolved: ([0-9a-f]{12})\b", re.MULTILINE)
 
 
 def clearances_in(entry: LogEntry) -> Iterator[Clearance]:
     for word, key, reason in _TRAILER.findall(entry.message):
         status: Status = "accepted" if word.lower() == "accept" else "settled"
         yield Clearance(key.lower(), status, " ".join(reason.split()), entry.author, entry.commit)
+
+
+def clearances_among(repo: Repo, entries: Iterable[LogEntry]) -> list[Clearance]:
+    """Those of all these commits, less what a run settled and then left unresolved after all."""
+    found: list[Clearance] = []
+    reopened = defaultdict(list)
+    for entry in entries:
+        found += clearances_in(entry)
+        for key in _UNRESOLVED.findall(entry.message):
+            reopened[key].append(entry.commit)
+    return [
+        one
+        for one in found
+        if one.status != "settled"
+        or not any(one.commit and is_ancestor(repo, one.commit, c) for c in reopened[one.key])
+    ]
+
+
+def lacked_by(entry: LogEntry) -> list[str]:
+    """The keys of the changes that, by a run's own account, this commit lacks."""
+    settled = [one.key for one in clearances_in(entry) if one.status == "settled"]
+    return [*settled, *_UNRESOLVED.findall(entry.message)]
 
 
 def clearing(
@@ -43,8 +66,11 @@ def clearing(
 class Trailers:
     """The trailers of a whole history, read once and only if some merge lost something."""
 
-    def __init__(self, repo: Repo, tips: Sequence[str]) -> None:
+    def __init__(
+        self, repo: Repo, tips: Sequence[str], trusts: Callable[[Clearance], bool] = lambda _: True
+    ) -> None:
         self._repo = repo
+        self._trusts = trusts
         self._tips = tips
 
     def clearing(self, audit: MergeAudit) -> dict[str, Clearance]:
@@ -62,7 +88,7 @@ class Trailers:
     @lazy
     def _by_key(self) -> dict[str, list[Clearance]]:
         found = defaultdict(list)
-        for entry in walk(self._repo, self._tips, mentioning="Gantry-"):
-            for clearance in clearances_in(entry):
-                found[clearance.key].append(clearance)
+        entries = walk(self._repo, self._tips, mentioning="Gantry-")
+        for clearance in filter(self._trusts, clearances_among(self._repo, entries)):
+            found[clearance.key].append(clearance)
         return found

@@ -184,9 +184,14 @@ def _steps_with_the_app(guarded: GuardResult) -> Iterator[str]:
 
 
 def _distrusted(guarded: GuardResult) -> str:
-    items = [
-        f"- {code(trailer.key)} {who_and_why(trailer)}" for trailer in guarded.audit.distrusted
-    ]
-    return headed_list(
-        "Trailers from a fork or a bot, which count only if a writer accepts too", items
+    judged: list[str] = []
+    foreign: list[str] = []
+    for trailer in guarded.audit.distrusted:
+        items = judged if trailer.status == "settled" else foreign
+        items.append(f"- {code(trailer.key)} {who_and_why(trailer)}")
+    return paragraphs(
+        headed_list("An agent's word, which counts only if a writer accepts too", judged),
+        headed_list(
+            "Trailers from a fork or a bot, which count only if a writer accepts too", foreign
+        ),
     )

@@ -23,7 +23,7 @@ from bot.report.text import (
 )
 
 ROWS = 10  # Of the table in a summary or a comment.
-LIST_BYTES = 12_000  # A summary has four lists.
+LIST_BYTES = 9_500  # A summary has five lists.
 _UNCHECKED_BYTES = 1_500
 
 

@@ -28,7 +28,8 @@ from bot.proof.pull_request.audit import audit_pull_request
 from bot.proof.pull_request.landing import find_landing
 from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit, Push
 from bot.proof.pull_request.upcoming import judge_upcoming
-from bot.report.audit.check import RUNNING, GuardResult, guard_check, guard_comment, unchecked
+from bot.report.audit.check import RUNNING, guard_check, guard_comment, unchecked
+from bot.report.audit.result import GuardResult
 from bot.report.check_report import CheckReport
 from bot.report.links import Links
 from bot.service import logs
@@ -264,12 +265,12 @@ class Guard:
 
     def _trusts(self, trailer: Clearance) -> bool:
         """Only writers can push to the repository's own branches. Anyone can write in a fork."""
-        return not self.pull.is_fork and self._is_no_other_bot(trailer)
+        return not self.pull.is_fork and self._counts(trailer)
 
-    def _is_no_other_bot(self, trailer: Clearance) -> bool:
-        """Bots don't command Gantry, so the bot that made a bad merge can't accept it either."""
-        author = trailer.by or ""
-        return not author.endswith("[bot]") or author == self.client.identity.login
+    def _counts(self, trailer: Clearance) -> bool:
+        """Whether it counts where only writers can push."""
+        is_enough = trailer.counts_under(self._config.mode)
+        return is_enough and not trailer.is_by_another_bot(self.client.identity.login)
 
 
 def _fingerprint(upcoming: JudgedMerge | None) -> str:

@@ -10,7 +10,7 @@ from bot.git.remote import PushRefused
 from bot.proof.pull_request.audit import broken_after_repair, write_repair
 from bot.proof.repair import REPAIR_SUBJECT
 from bot.report.audit import replies
-from bot.report.audit.check import GuardResult
+from bot.report.audit.result import GuardResult
 from bot.service.pulls.guard import Guard
 from bot.service.pulls.landing import LandingGuard
 from bot.service.pulls.request import CommandRequest

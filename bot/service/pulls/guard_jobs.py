@@ -9,7 +9,8 @@ from bot.github.comments import own_comments
 from bot.github.errors import NoAccess
 from bot.journal.values import Value
 from bot.report.audit import replies
-from bot.report.audit.check import RUNNING, GuardResult, queue_check, unchecked
+from bot.report.audit.check import RUNNING, queue_check, unchecked
+from bot.report.audit.result import GuardResult
 from bot.report.check_report import CheckReport
 from bot.service.context import Service
 from bot.service.jobs import JobKind

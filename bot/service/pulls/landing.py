@@ -137,7 +137,7 @@ class LandingGuard(Guard):
             pushes=self._force_pushes(remote),
             is_landed=self._is_landed,
             trusts=self._trusts,
-            trusts_on_base=self._is_no_other_bot,
+            trusts_on_base=self._counts,
             accepted=self.store.acceptances(),
             describes="none",
             broken=True,
