@@ -15,6 +15,7 @@ from bot.journal.events import JournalEntry
 from bot.journal.state import RunState
 from bot.journal.store import Journal
 from bot.journal.values import Options
+from bot.proof.pull_request.model import Clearance
 
 
 def _no_op(*_: object) -> None:
@@ -43,6 +44,7 @@ class Host:
     before_push: Callable[[RunState], None] = _no_op  # May raise Halt.
 
     leaving: threading.Event = field(default_factory=threading.Event)  # Set to hand runs over.
+    accepted: Callable[[], Iterable[Clearance]] = tuple  # Findings accepted other than by a commit.
 
 
 def read_config(store: Repo, base: str, commit: str, options: Options) -> Config:

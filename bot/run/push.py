@@ -31,6 +31,12 @@ _REFUSALS: dict[Refusal, tuple[HaltReason, str]] = {
         "The push changes .github/workflows, which needs the workflows permission. "
         "Grant it to the App, or merge the base branch in yourself.",
     ),
+    "secret": (
+        "push_secret",
+        "GitHub's push protection found a secret in a commit; its answer says where. "
+        "If the secret is real, revoke it, cancel this run and start another. "
+        "If it is not, allow it at GitHub's link, and resume.",
+    ),
     "refused": ("push_refused", "The push was refused."),
 }
 

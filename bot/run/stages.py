@@ -9,7 +9,7 @@ from typing import TypeVar, get_args
 from bot.agents.outcome import AgentOutcome, Outcome
 from bot.git.worktree import Worktree
 from bot.journal.events import StageEnded
-from bot.journal.values import AgentStage, Chunk, StageName, Usage
+from bot.journal.values import AgentStage, Chunk, HaltReason, StageName, Usage
 from bot.run.budget import Allowance, Limit
 from bot.run.context import Run
 from bot.run.saving import save_work
@@ -17,6 +17,12 @@ from bot.run.stops import Halt, Restart
 
 _Outcome = TypeVar("_Outcome", Outcome, AgentOutcome)
 _LEAST_USD = 0.0001  # Agents are told four decimals.
+# No further attempt would end otherwise.
+_AGENT_HALTS: dict[str, HaltReason] = {
+    "bad_key": "bad_key",
+    "unavailable": "agent_unavailable",
+    "misconfigured": "agent_misconfigured",
+}
 
 
 def run_command(
@@ -81,9 +87,8 @@ def run_agent(
             run.notice("left_out", message, chunk, folders)
         if outcome.ending == "unavailable" and (usd := _allowance(run).usd) and usd.left <= 0:
             raise usd.halt()
-        if outcome.ending in ("bad_key", "unavailable"):
-            is_key = outcome.ending == "bad_key"
-            raise Halt("bad_key" if is_key else "agent_unavailable", outcome.message, outcome.tail)
+        if reason := _AGENT_HALTS.get(outcome.ending):
+            raise Halt(reason, outcome.message, outcome.tail)
         if outcome.ending != "ok":
             save_work(run, "timeout" if outcome.ending == "timeout" else "failed", lane=lane)
         elif worktree.head_file() != position:

@@ -43,6 +43,7 @@ def continue_fold(run: Run) -> None:
             conflicts=merging.conflicts,
             counts=merging.counts or dict(prover.prove(merging.ours).counts),
             hunks=hunks,
+            unchecked=prover.unchecked(run.head_tree),
         )
     )
 
