@@ -8,6 +8,8 @@ from bot.journal import events as ev
 from bot.journal.state import ChunkState, Fold, Recovery, RunState, StageState, Status
 from bot.journal.values import AgentStage, Chunk, Options
 
+_NOT_WORK = ev.RequestEvent | ev.RunStarted | ev.BranchAudited
+
 
 class UnreadableRun(Exception):
     """Even the request that started the run is damaged, or beyond this release."""
@@ -56,9 +58,7 @@ def apply(state: RunState, entry: ev.JournalEntry) -> None:
 
 def _apply(state: RunState, entry: ev.JournalEntry) -> None:
     event = entry.event
-    # Before a request or a new owner's first event, the run may have had no live owner.
-    if state.status == "running" and not isinstance(event, ev.RequestEvent | ev.RunStarted):
-        state.seconds += (entry.at - state.updated).total_seconds()
+    state.seconds += _seconds_worked(state, entry)
     state.seq, state.updated = entry.seq, entry.at
     state.status = next_status(state.status, event)
 
@@ -122,10 +122,23 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
             state.fold = None
             if event.source == "branch":
                 state.pushed = event.theirs
+        case ev.BranchAudited():
+            state.audit = event
+            state.reconciliations = [event.applied_to(fold) for fold in state.reconciliations]
         case _:
             assert_never(event)
     if state.head:
         state.heads.add(state.head)
+
+
+def _seconds_worked(state: RunState, entry: ev.JournalEntry) -> float:
+    if entry.elapsed is not None:
+        return entry.elapsed
+    # Earlier releases stored only the time of day. Before a request or a new owner's first event,
+    # the run may have had no live owner.
+    if state.status != "running" or isinstance(entry.event, _NOT_WORK):
+        return 0
+    return max((entry.at - state.updated).total_seconds(), 0)
 
 
 def _plan(state: RunState, chunks: Iterable[Chunk]) -> None:

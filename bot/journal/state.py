@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from bot.journal.events import (
+    BranchAudited,
     CancelRequested,
     ChunkVerified,
     FoldRepaired,
@@ -123,6 +124,7 @@ class RunState:
     cancel: CancelRequested | None = None
     halt: RunHalted | None = None  # Kept through a resume, until work goes on.
     unknown_events: int = 0  # How many the replay passed over, since this release can't read them.
+    audit: BranchAudited | None = None  # The latest.
 
     @property
     def next_chunk(self) -> ChunkState | None:
@@ -138,4 +140,4 @@ class RunState:
     def unresolved(self) -> list[FoldFinding]:
         """Hunks that a person must look at, though the run is done."""
         hunks = (hunk for fold in self.reconciliations for hunk in fold.hunks)
-        return [hunk for hunk in hunks if hunk.outcome == "unresolved"]
+        return [hunk for hunk in hunks if hunk.is_open]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from bot.journal.events import Event, JournalEntry, RunRequested, dump_event, load_event
+from bot.journal.events import Event, JournalEntry, RunRequested, dump_event, load_entry
 from bot.journal.replay import next_status, replay
 from bot.journal.state import ACTIVE, RunState
 from bot.journal.tables import blobs, events, runs
@@ -37,9 +37,15 @@ class Journal:
         row = {"id": run_id, "repository": request.repository, "subject": request.subject}
         row |= {"active_subject": request.subject, "status": "queued"}
         body = dump_event(RunRequested(request=request))
+        # Runs are ordered by this, so it must rise even after the clock has been set back.
+        last = sa.select(sa.func.max(runs.c.created)).where(runs.c.repository == request.repository)
+        with self.engine.connect() as db:
+            created = max(now, (db.scalar(last) or 0) + 0.001)
         try:
             with self.engine.begin() as db:
-                db.execute(runs.insert().values(**row, epoch=0, seq=1, created=now, updated=now))
+                db.execute(
+                    runs.insert().values(**row, epoch=0, seq=1, created=created, updated=now)
+                )
                 db.execute(events.insert().values(run=run_id, seq=1, at=now, body=body))
         except sa.exc.IntegrityError:
             if not self.entries(run_id):
@@ -61,6 +67,7 @@ class Journal:
         event: Event,
         epoch: int | None = None,
         check: Callable[[RunState], None] | None = None,
+        elapsed: float | None = None,
     ) -> JournalEntry:
         """Add an event: an owner's with its epoch, a request from outside with none.
 
@@ -76,15 +83,15 @@ class Journal:
                     raise Superseded(run_id)
                 if check:
                     check(replay(run_id, _entries(db, run_id, 0)))
-                row = {"run": run_id, "seq": run.seq, "at": now, "body": dump_event(event)}
-                db.execute(_INSERT_EVENT, row)
+                body = dump_event(event, elapsed)
+                db.execute(_INSERT_EVENT, {"run": run_id, "seq": run.seq, "at": now, "body": body})
                 if (status := next_status(run.status, event)) != run.status:
                     subject = runs.c.subject if status in ACTIVE else None
                     change = runs.update().values(status=status, active_subject=subject)
                     db.execute(change.where(runs.c.id == run_id))
         except sa.exc.IntegrityError:
             raise SubjectBusy(run_id) from None
-        return JournalEntry(run.seq, datetime.fromtimestamp(now, UTC), event)
+        return JournalEntry(run.seq, datetime.fromtimestamp(now, UTC), event, elapsed)
 
     def position(self, run_id: str, epoch: int) -> int:
         """The number of the run's last event, if `epoch` still owns it."""
@@ -155,6 +162,6 @@ _INSERT_EVENT = events.insert()
 def _entries(db: sa.Connection, run_id: str, after: int) -> list[JournalEntry]:
     later = events.select().where(events.c.run == run_id, events.c.seq > after)
     return [
-        JournalEntry(row.seq, datetime.fromtimestamp(row.at, UTC), load_event(row.body))
+        load_entry(row.seq, datetime.fromtimestamp(row.at, UTC), row.body)
         for row in db.execute(later.order_by(events.c.seq))
     ]

@@ -21,13 +21,16 @@ class JournalWriter:
         self._host, self._journal = host, host.journal
         self._epoch = self._journal.claim(run_id)
         self.lock = threading.RLock()  # The units of `map` write from several threads.
-        self._polled = time.monotonic()
+        self._polled = self._recorded = time.monotonic()
         self._superseded = False
         self.state = self._journal.state(run_id)
 
     def record(self, event: Event) -> None:
         with self.lock:
-            entry = self._journal.append(self.state.id, event, self._epoch)
+            now = time.monotonic()  # Neither a suspend nor a corrected clock moves it.
+            elapsed = round(now - self._recorded, 6)
+            entry = self._journal.append(self.state.id, event, self._epoch, elapsed=elapsed)
+            self._recorded = now
             if entry.seq == self.state.seq + 1:
                 self._apply(entry)
             else:
