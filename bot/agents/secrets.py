@@ -54,9 +54,16 @@ class Secrets:
         return _TOKEN_IN_TEXT.sub(_REDACTED, text)
 
     def found_in(self, data: bytes) -> bool:
-        return any(value in data for value in self._leak_evidence) or bool(
-            _TOKEN_IN_BYTES.search(data)
-        )
+        return self.known_in(data) or bool(_TOKEN_IN_BYTES.search(data))
+
+    def known_in(self, data: bytes) -> bool:
+        """Whether `data` holds one of the values, and not merely something shaped like a token."""
+        return any(value in data for value in self._leak_evidence)
+
+
+def tokens_in(data: bytes) -> set[bytes]:
+    """Everything that is shaped like a GitHub token."""
+    return set(_TOKEN_IN_BYTES.findall(data))
 
 
 def _encodings(value: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 import re
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +21,7 @@ from tenacity import (
 )
 
 from bot.git.commits import is_ancestor, resolve, update_ref
-from bot.git.repo import GitError, Repo
+from bot.git.repo import STREAMING, GitError, Repo, newline_joined
 from bot.locks import locked
 
 FETCH_LOCK = "gantry.lock"  # In the cache. Fetches and clean-ups take turns.
@@ -189,9 +190,14 @@ def compact(cache: Path, cutoff: float, *, is_lent: bool) -> None:
 
 def copy_objects(source: Repo, target: Repo, commit: str, known: str | None) -> None:
     """Give `target` the objects of `commit` that `source` holds itself and doesn't borrow."""
-    wanted = f"{commit}\n^{known}\n" if known else f"{commit}\n"
+    # The walk must stop at the target's branches: a partial clone lacks the files behind them.
+    tips = target.text("rev-parse", "--branches", "--remotes").split()
+    wanted = newline_joined([commit, *(f"^{tip}" for tip in (known, *tips) if tip)])
     pack = ("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0")
-    target.run("unpack-objects", "-q", stdin=source.run(*pack, stdin=wanted.encode()).stdout)
+    with tempfile.TemporaryFile(dir=source.git_dir) as file:
+        source.with_config(STREAMING).run(*pack, stdin=wanted, stdout=file)
+        file.seek(0)
+        target.with_config(STREAMING).run("unpack-objects", "-q", stdin=file)
 
 
 def _clear_abandoned_lock(lock: Path, commit: str) -> None:

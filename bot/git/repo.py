@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 OLDEST_GIT = (2, 39)  # For `merge-tree --stdin`.
 
@@ -34,6 +34,12 @@ _PINNED_CONFIG = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
+# With these, git streams a large file where it would hold it whole, and maps little of a pack.
+STREAMING = {
+    "core.bigFileThreshold": "16m",
+    "core.packedGitWindowSize": "8m",
+    "core.packedGitLimit": "32m",
+}
 
 
 class GitError(Exception):
@@ -82,7 +88,8 @@ class Repo:
     def run(
         self,
         *args: str,
-        stdin: bytes = b"",
+        stdin: bytes | IO[bytes] = b"",
+        stdout: IO[bytes] | None = None,
         ok: Container[int] = (0,),
         timeout: float | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
@@ -90,8 +97,10 @@ class Repo:
         try:
             done = subprocess.run(
                 self._command(args),
-                input=stdin,
-                capture_output=True,
+                input=stdin if isinstance(stdin, bytes) else None,
+                stdin=None if isinstance(stdin, bytes) else stdin,
+                stdout=stdout or subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 cwd=self.work_tree or self.git_dir,
                 env=self._environment(),
                 timeout=timeout,

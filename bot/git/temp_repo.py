@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bot.git.repo import OLDEST_GIT, GitError, Repo, git_version
+from bot.git.repo import OLDEST_GIT, STREAMING, GitError, Repo, git_version
 from bot.git.user import reading_settings
 
 TEXT_LIMIT = 16 * 2**20  # Git calls a larger file binary, so it is never split into hunks.
@@ -28,6 +28,9 @@ packedGitLimit = 32m
 [diff]
 renameLimit = 7000
 """
+_CHECKOUT_CONFIG = "[core]\nsafecrlf = false\n" + "".join(
+    f"{key.removeprefix('core.')} = {value}\n" for key, value in STREAMING.items()
+)
 
 
 @contextmanager
@@ -49,7 +52,7 @@ def temp_checkout_repo(repo: Repo, *, keep_objects: bool = False) -> Iterator[Re
 
     With `keep_objects`, new objects go to `repo` itself.
     """
-    with _temp_git_dir(repo, "[core]\nsafecrlf = false\n") as folder:
+    with _temp_git_dir(repo, _CHECKOUT_CONFIG) as folder:
         # A file that doesn't fit its declared encoding would make git give up.
         attributes = _read(repo.common_dir / "info/attributes") + b"\n* -working-tree-encoding\n"
         (folder / "info/attributes").write_bytes(attributes)
