@@ -7,7 +7,8 @@ from bot.proof.model import Finding, Location, MergeAudit, Proof, Skipped
 from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
 from bot.report.audit import replies
 from bot.report.audit.actions import annotation_commands
-from bot.report.audit.check import GuardResult, guard_check, guard_comment, unchecked
+from bot.report.audit.check import guard_check, guard_comment, unchecked
+from bot.report.audit.result import GuardResult
 from bot.report.links import Links
 from bot.report.text import printable
 from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain

@@ -1,6 +1,7 @@
 """Audit a pull request, and write the commit that repairs it.
 
 1. `losses` proves each merge, ordinary commit and rebase, as it was when it was made.
+   `folds` adds what a run's repairs then took from its merge.
 2. `recheck` clears the findings that no longer hold at the head.
 3. `upcoming` searches the merge that is about to happen for broken code.
 4. Trailers and comments clear the findings that someone accepted.
@@ -21,6 +22,7 @@ from bot.proof.audit import LONG_HISTORY, Described
 from bot.proof.breakage import needed_again
 from bot.proof.merge import Prover, open_prover, resolve_or_raise
 from bot.proof.model import Finding, Rules, Skipped
+from bot.proof.pull_request.folds import with_later_losses
 from bot.proof.pull_request.history import PullRequestHistory
 from bot.proof.pull_request.losses import find_losses
 from bot.proof.pull_request.model import (
@@ -32,7 +34,7 @@ from bot.proof.pull_request.model import (
     key_of_skipped,
 )
 from bot.proof.pull_request.recheck import recheck_at_head
-from bot.proof.pull_request.trailers import clearances_in, clearing
+from bot.proof.pull_request.trailers import clearances_among, clearing
 from bot.proof.pull_request.upcoming import judge_upcoming
 from bot.proof.repair import write_repair_commit
 
@@ -64,7 +66,7 @@ def audit_pull_request(
     happen: into `base`, or else `onto` a merge queue's commit.
     """
     history = PullRequestHistory(repo, base, head, pushes)
-    trailers = [one for entry in history.entries.values() for one in clearances_in(entry)]
+    trailers = clearances_among(repo, history.entries.values())
     clearances = {clearance.key: clearance for clearance in (*filter(trusts, trailers), *accepted)}
     with open_prover(repo, rules) as prover:
         if len(history.entries) >= LONG_HISTORY:
@@ -72,6 +74,7 @@ def audit_pull_request(
         found = list(find_losses(history, prover, describes, broken))
         skipped = [one for one in found if isinstance(one, Skipped)]
         judged = [one for one in found if isinstance(one, JudgedMerge)]
+        judged = list(with_later_losses(history, prover, judged))
         failed = [n for n, one in enumerate(judged) if one.kind in _SEARCHED and one.failures]
         searched = failed[::-1][:_SEARCHES_OF_THE_HEAD] if broken else []
         judged = [

@@ -58,6 +58,7 @@ class _Recheck:
     ) -> None:
         self._history = history
         self._audit = judged.audit
+        self._lacking_at = judged.lacking_at
         self._prover = prover
         self._is_landed = is_landed
         self._analyses: dict[tuple[str, str], MergeAnalysis] = {}
@@ -110,6 +111,9 @@ class _Recheck:
         if self._base_no_longer_has(then):
             return now, Clearance(now.key, "undone", "The base it builds on no longer has it.")
         if mend := self._mends.get(now.key):
+            lacking = self._lacking_at.get(now.key)
+            if lacking and is_ancestor(self._prover.scratch, mend, lacking):
+                return as_question(now, f"A run had it in {mend[:12]}, and took it out."), None
             if now.verdict == "contested":
                 reason = f"It was put back in {mend[:12]}, and rewritten since."
                 return now, Clearance(now.key, "mended", reason)

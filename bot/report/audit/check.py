@@ -32,8 +32,6 @@ from bot.report.text import (
     paragraphs,
 )
 
-__all__ = ["RUNNING", "GuardResult", "guard_check", "guard_comment", "queue_check", "unchecked"]
-
 _TEXT_BYTES = 64_000
 _ANNOTATIONS = 250  # Five requests. The text and `gantry audit` have the rest.
 

@@ -112,6 +112,9 @@ def pull_request_lines(
     yield from map(skipped_line, audit.skipped)
     for skipped, clearance in audit.waived:
         yield f"{skipped_line(skipped)}  Accepted by {_who_and_why(clearance)}"
+    for trailer in audit.distrusted:
+        if trailer.status == "settled":
+            yield f"  An agent's word doesn't settle {trailer.key}: {printable(trailer.reason)}"
     yield from unchecked_lines(audit.unchecked)
     if commands:
         unchecked = list(map(key_of_skipped, audit.skipped))
