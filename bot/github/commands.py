@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import pairwise
 from typing import Literal, get_args
@@ -32,6 +32,7 @@ _SYNONYMS = {
     **dict.fromkeys(("continue", "retry"), "resume"),
     **dict.fromkeys(("merge", "rebase"), "fold"),
 }
+_MULTILINE = ("run", "map")  # A goal or an instruction goes on down to the next command.
 _PREFIX = "/gantry"
 _LINE = re.compile(r"(/[a-z]{5,8})[:,]?(?:\s+(\S+)\s*(.*))?", re.IGNORECASE)
 _TAG = uuid4().hex  # No comment can hold it.
@@ -42,7 +43,7 @@ _MARKDOWN = MarkdownIt("commonmark").enable("table")
 @dataclass(frozen=True)
 class Command:
     name: Name
-    argument: str = ""  # The rest of the line, as it was typed.
+    argument: str = ""  # The rest of the line as it was typed; for some commands, of several lines.
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,24 @@ class Unknown:
 
 
 def parse_commands(body: str) -> list[Command | Unknown]:
-    return [command for line in _unquoted_lines(body) if (command := _parse_line(line))]
+    lines = re.split(r"\r\n?|\n", body.removeprefix("\ufeff"))
+    unquoted = _unquoted_lines("\n".join(lines))
+    found = {number: command for number, line in unquoted if (command := _parse_line(line))}
+    return [
+        _continued(found[start], lines[start + 1 : stop])
+        for start, stop in pairwise([*found, len(lines)])
+    ]
 
 
-def _unquoted_lines(body: str) -> Iterator[str]:
-    """The lines of top-level paragraphs that don't start inside code or HTML."""
-    blocks = _MARKDOWN.parse(body.removeprefix("\ufeff"))
+def _continued(command: Command | Unknown, below: list[str]) -> Command | Unknown:
+    if isinstance(command, Command) and command.name in _MULTILINE:
+        return replace(command, argument="\n".join([command.argument, *below]).rstrip())
+    return command
+
+
+def _unquoted_lines(body: str) -> Iterator[tuple[int, str]]:
+    """The numbered lines of top-level paragraphs that don't start inside code or HTML."""
+    blocks = _MARKDOWN.parse(body)
     html_depth = 0
     for opening, block in pairwise(blocks):
         if opening.type == "html_block":
@@ -65,19 +78,21 @@ def _unquoted_lines(body: str) -> Iterator[str]:
         # A line of dashes under a command turns it into a heading, which nobody intends.
         underlined = opening.type == "heading_open" and opening.markup in ("-", "=")
         if opening.level == html_depth == 0 and (opening.type == "paragraph_open" or underlined):
-            yield from _lines_outside_spans(block.content)
+            yield from _lines_outside_spans(block.content, block.map[0] if block.map else 0)
 
 
-def _lines_outside_spans(paragraph: str) -> Iterator[str]:
+def _lines_outside_spans(paragraph: str, first: int) -> Iterator[tuple[int, str]]:
     # Inline tokens carry no positions, so each line is tagged with its number and looked for.
-    lines = {f"{_TAG}{number}": line for number, line in enumerate(paragraph.split("\n"))}
+    lines = {f"{_TAG}{number}": line for number, line in enumerate(paragraph.split("\n"), first)}
     tagged = "\n".join(f"{tag} {line}" for tag, line in lines.items())
     html_depth = 0
     for token in _MARKDOWN.parseInline(tagged)[0].children or ():
         if token.type == "html_inline":
             html_depth = _depth_after(token.content, html_depth)
         elif token.type == "text" and html_depth == 0:
-            yield lines.pop(token.content.partition(" ")[0], "").strip()
+            tag = token.content.partition(" ")[0]
+            if tag in lines:
+                yield int(tag.removeprefix(_TAG)), lines.pop(tag).strip()
 
 
 def _depth_after(html: str, depth: int) -> int:

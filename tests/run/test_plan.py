@@ -139,7 +139,7 @@ def test_text_without_a_task_list_gives_no_chunks(text):
         ("1. [ ] A\n  - detail\n2. [ ] B", "Line 2 is indented too little.* by 3 spaces"),
         ("9. [ ] A\n10. [ ] B\n\n   - [ ] part", "Line 4 .* task on line 2.* by 4 spaces"),
         ("- [ ] A\n- B", "line 2 stands among tasks"),
-        ("<!--\n\n-->\n- [ ] A\n- [-] B", "line 5 stands among tasks"),
+        ("<!--\n\n-->\n- [ ] A\n- [?] B", "line 5 stands among tasks"),
         ("- [ ] A\n- [ ]", "line 2 has no title"),
         ("- [ ] A\n" * (MAX_CHUNKS + 1), f"{MAX_CHUNKS + 1} open tasks"),
         ("é" * (MAX_PLAN_BYTES // 2 + 1), "over 256 KiB"),

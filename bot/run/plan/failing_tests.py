@@ -1,0 +1,190 @@
+"""Pair a task that only adds a failing test with the task that makes it pass.
+
+Alone, it could never pass the gate. A partner that comes too early leaves the gate red, while one
+that comes too late only delays the test, so doubt goes to the later one.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
+
+from bot.run.plan.outline import Section, inline
+from bot.run.plan.tasks import Task
+
+_LOOK_AHEAD = 60  # Tasks.
+_LONGEST_TITLE = 1000
+
+# "T012 [P] [US1] ", "2.1 " or "Task 3: ".
+_LABELS = re.compile(r"(?:(?:task|step) |\S*\d\S* |\[[^\]]{1,20}\]:? |[^\w\s\[]+ ?){0,8}", re.I)
+_QUALIFIERS = r"(?:(?!(?:for|to|in|of|with|on|that|when|from|the \w+ (?:and|with))\b)[^\s:]+ )"
+_WRITES_TESTS = re.compile(
+    rf"(?:red\W+)?(?:(?:write|add|create|extend) {_QUALIFIERS}{{0,5}}?(?:tests?|failing cases?)"
+    r"|(?:failing|contract|integration|unit|e2e|component|property) tests?|tests?(?=:| for))\b"
+    r"(?![/.-]\w| (?:helper|util|fixture|data|director|infra|config|setup|runner|script|project))",
+    re.IGNORECASE,
+)
+_DOES_MORE = re.compile(r"(?:\band|\bthen|[,;+]) (?:then )?(?:implement|fix|make)\b", re.I)
+_SAYS_RED = re.compile(
+    r"\b(?:(?:an?|write|add|create) failing|^failing)\b|\b(?-i:RED)\b|\(red\)"
+    r"|\b(?:must|should|will|to) fail(?: (?:first|initially|before|until|at)\b|\W*$|\))"
+    r"|\b(?:it|they|tests?) fails?(?: (?:first|initially|before)\b|\W*$|\))",
+    re.IGNORECASE,
+)
+_SAYS_TEST_FIRST = re.compile(
+    r"\btests?[ -]first\b|\bTDD\b|\bfail(?:ing)?\W+(?:before|first)\b|\b(?:must|they) fail\b", re.I
+)
+_ONLY_CHECKS = re.compile(r"(?:re-?)?(?:run|verify|confirm|watch|see|ensure|manual\w*)\b", re.I)
+_ONLY_DOCUMENTS = re.compile(r"document\b|commit\b|\w+ (?:the )?(?:readme|docs?|changelog)\b", re.I)
+_SPANS_TASKS = re.compile(r"\b(?:integration|e2e|end-to-end) test", re.IGNORECASE)
+_COMMON_WORDS = frozenset(
+    "add and creat error fail failing for from implement not task test that the with writ".split()  # noqa: SIM905
+)
+
+
+def writes_tests(title: str) -> bool:
+    action = _action(title)
+    return bool(_WRITES_TESTS.match(action)) and not _DOES_MORE.search(action)
+
+
+def partners(tasks: Sequence[Task], context: str) -> dict[int, int | None]:
+    """For each open task that leaves a test failing, the task that makes it pass, by index.
+
+    None where the plan says that the test fails, and no later task could mend that.
+    """
+    is_test_first = bool(_SAYS_TEST_FIRST.search(context))
+    asks_for_red = cache(_asks_for_failing_tests)
+    found: dict[int, int | None] = {}
+    for tests in _runs_of_tests(tasks):
+        if not any(tasks[index].is_open for index in tests):
+            continue
+        section = tasks[tests[0]].section
+        is_watched = any(_watches_failure(tasks[index].title) for index in tests)
+        is_red = is_watched or asks_for_red(section)
+        said = {index for index in tests if is_red or _SAYS_RED.search(_action(tasks[index].title))}
+        later = _candidates(tasks, tests[-1], may_leave_phase=bool(said))
+        leads = bool(later) and _leads_its_phase(tasks, tests, later[0])
+        if not (said or leads or is_test_first):
+            continue
+        words = {index: _words(tasks[index]) for index in [*later, *_earlier(tasks, tests[0])]}
+        for index in tests:
+            if not tasks[index].is_open:
+                continue
+            if _watches_failure(tasks[index].title) and index - 1 in found:
+                found[index] = found[index - 1]
+                continue
+            scores = _scores(_words(tasks[index]), words)
+            if index in said or leads or max(scores, key=scores.__getitem__, default=0) in later:
+                is_next = len(tests) == 1 + is_watched and not leads
+                found[index] = _choose(tasks[index], later, scores, prefer_next=is_next)
+    return found
+
+
+def _action(title: str) -> str:
+    title = title[:_LONGEST_TITLE].replace("**", "")
+    return _LABELS.sub("", title, count=1)
+
+
+def _watches_failure(title: str) -> bool:
+    """As "Run it and see it fail"."""
+    action = _action(title)
+    is_red = _SAYS_RED.search(action) or re.search(r"\bfail(?:s|ure)?\W*$", action)
+    return bool(_ONLY_CHECKS.match(action) and is_red and "pass" not in action)
+
+
+def _runs_of_tests(tasks: Sequence[Task]) -> Iterator[list[int]]:
+    def kind(index: int) -> tuple[bool, Section | None]:
+        title = tasks[index].title
+        return writes_tests(title) or _watches_failure(title), tasks[index].section
+
+    for (is_test, _), run in groupby((i for i, t in enumerate(tasks) if not t.is_group), kind):
+        tests = list(run)
+        if is_test and writes_tests(tasks[tests[0]].title):
+            yield tests
+
+
+def _asks_for_failing_tests(section: Section | None) -> bool:
+    """As spec-kit's "Tests First", or "Tests for User Story 1" with its "ensure they FAIL"."""
+    headed = [each for each in section.lineage() if each.level > 1] if section else []
+    return any(
+        re.search(r"\btest", each.title, re.IGNORECASE)
+        and any(map(_SAYS_TEST_FIRST.search, [each.title, *_paragraphs(each)]))
+        for each in headed
+    )
+
+
+def _paragraphs(section: Section) -> Iterator[str]:
+    for block in section.blocks[:3]:
+        if block.type in ("paragraph", "blockquote"):
+            yield from (inline(node) for node in block.walk() if node.type == "paragraph")
+
+
+def _leads_its_phase(tasks: Sequence[Task], tests: Sequence[int], following: int) -> bool:
+    """Whether "### Tests" comes before "### Implementation", under one heading."""
+    own, other = tasks[tests[0]].section, tasks[following].section
+    if not own or not other or own is other or own.level < 3:
+        return False
+    is_first = tests[0] == 0 or _phase(tasks[tests[0] - 1]) is not _phase(tasks[tests[0]])
+    return "test" in own.title.lower() and (is_first or "implement" in other.title.lower())
+
+
+def _phase(task: Task) -> Section | None:
+    """The outermost heading over a task, but for the plan's title."""
+    above = [each for each in task.section.lineage() if each.level > 1] if task.section else []
+    return above[-1] if above else None
+
+
+def _candidates(tasks: Sequence[Task], last_test: int, *, may_leave_phase: bool) -> list[int]:
+    """The tasks that change code, from the tests down to the next tests or their phase's end."""
+    found: list[int] = []
+    phase = _phase(tasks[last_test])
+    for index in range(last_test + 1, min(len(tasks), last_test + 1 + _LOOK_AHEAD)):
+        task = tasks[index]
+        if _phase(task) is not phase:
+            if found or not may_leave_phase:
+                break
+            phase = _phase(task)
+        if writes_tests(task.title):
+            if found:
+                break
+        elif _changes_code(task):
+            found.append(index)
+    return found
+
+
+def _earlier(tasks: Sequence[Task], first_test: int) -> list[int]:
+    """The tasks that a test may be about, if it was written after its code."""
+    nearby = range(max(0, first_test - 5), first_test)
+    return [i for i in nearby if _changes_code(tasks[i]) and not writes_tests(tasks[i].title)]
+
+
+def _changes_code(task: Task) -> bool:
+    action = _action(task.title)
+    return not (task.is_group or _ONLY_CHECKS.match(action) or _ONLY_DOCUMENTS.match(action))
+
+
+def _words(task: Task) -> set[str]:
+    """Stems, with names taken apart: "ListGoals" and "goal_list.go" share two."""
+    words = re.findall(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\dA-Z_]{2,}", _action(task.title))
+    return {re.sub(r"(?:es|e|s)$", "", word.lower()) for word in words} - _COMMON_WORDS
+
+
+def _scores(test: set[str], words: dict[int, set[str]]) -> dict[int, float]:
+    """For the tasks that share words with a test. A word counts less the more tasks have it."""
+    shared = {index: test & own for index, own in sorted(words.items())}
+    spread = Counter(word for each in shared.values() for word in each)
+    return {i: sum(1 / spread[word] for word in sorted(each)) for i, each in shared.items() if each}
+
+
+def _choose(
+    test: Task, later: Sequence[int], scores: dict[int, float], *, prefer_next: bool
+) -> int | None:
+    if not later:
+        return None
+    best = max(scores.get(index, 0) for index in later)
+    if prefer_next and scores.get(later[0], 0) == best:
+        return later[0]
+    if _SPANS_TASKS.search(test.title):
+        return later[-1]
+    return [index for index in later if scores.get(index, 0) >= best * 2 / 3][-1]

@@ -1,0 +1,41 @@
+"""The words by which a heading or a task says what it is."""
+
+import re
+
+_TASK = "task|iteration|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク|작업|태스크"
+_NUMBER = r"(?:[A-Z]{1,4}-?)?\d+(?:[.-][A-Z]?\d+)*[a-zA-Z]?|[A-Z](?:[.-]\d+)?(?= ?[:：.—–-])"
+_DECORATION = r"(?:\[[xX]\]|[\W_]){0,12}"
+
+# "Task 3: Title", "✅ Task 2.1 — Title", "T001: Title" or "US-004: Title".
+TASK_HEADING = re.compile(
+    rf"{_DECORATION}(?P<label>(?i:{_TASK})[ _-]?#?(?P<number>{_NUMBER})|(?:T-?|US-)\d+(?:\.\d+)*)"
+    r"(?![A-Za-z\d])(?P<separator> ?(?:[:：.)—–|(\[-]|$))?"
+)
+# A part of the work that may hold several tasks.
+STAGE_HEADING = re.compile(
+    rf"{_DECORATION}(?:\d+[.)] )?(?:(?:phase|step|stage|part|chunk|milestone|sprint|wave|fase|paso"
+    r"|étape|schritt|этап|шаг) |阶段 ?|步骤 ?|ステップ ?|フェーズ ?)(?:\d|[A-Z]\b)",
+    re.IGNORECASE,
+)
+# What stands over the tasks.
+WORK_HEADING = re.compile(
+    r"\b(?:tasks?|to-?dos?|steps|implementation|progress|work|action items)\b|^\W*plan\b"
+    r"|任务|タスク",
+    re.IGNORECASE,
+)
+# Boxes under these say how to judge the work, or what is no part of it.
+ASIDE_HEADING = re.compile(
+    rf"{_DECORATION}(?:[\d.]+\)? )?(?:"
+    r"(?:\w+ )?(?:success|acceptance|exit|completion|done) (?:criteria|metrics)"
+    r"|definition of done|done when|out of scope|non-goals|open questions|deferred"
+    r"|future (?:work|enhancements|improvements|considerations)|post-completion"
+    r"|(?:[\w-]+ ){0,2}(?:validation|verification|completion|completeness|review|quality) checklist"
+    r"|验收标准|成功标准|完成标准|完了条件|受け入れ基準|критерии (?:приёмки|приемки|готовности)"
+    r") ?(?:$|[^\w\s&/,])",
+    re.IGNORECASE,
+)
+# These may hold tasks, but not when they close a plan whose work is told in headings.
+CHECK_HEADING = re.compile(r"check|verif|validat|\btest|criteria|sign-off|\bQA\b", re.IGNORECASE)
+# "T001 Title" or "2.1 Title".
+NUMBERED_TASK = re.compile(r"[\\* ]{0,5}(?:[A-Z]{1,4}-?\d+|\d+[a-z]?\.\d+)")
+FIRST_STEP = re.compile(r"\W{0,4}(?:step|步骤) ?1\b(?!\.\d)", re.IGNORECASE)
