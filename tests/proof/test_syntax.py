@@ -2,11 +2,10 @@
 
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.proof.broken import preprocessor, syntax
+from bot.proof.broken import preprocessor
 from bot.proof.broken.facts import Doubled, Unreadable
 from bot.proof.broken.languages import language_of
 
@@ -280,35 +279,14 @@ def test_lines_are_counted_through_other_encodings_and_line_ends():
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("a;\n" * syntax.MAX_BYTES, "larger"),
         ("a = " + "[" * 50_000 + "]" * 50_000, "nested"),
         ("a = " + "(" * 50_000, "nested"),
     ],
-    ids=["huge", "nested", "never closed"],
+    ids=["nested", "never closed"],
 )
 def test_a_file_beyond_the_limits_is_unreadable(text, reason):
     with pytest.raises(Unreadable, match=reason):
         read("js", text)
-
-
-@pytest.mark.parametrize(
-    "text", ["a = <<" + "A" * 1019, "f(" + "<<AB, " * 300 + ")"], ids=["long", "many"]
-)
-def test_heredocs_that_would_overrun_the_parser_are_unreadable(text):
-    with pytest.raises(Unreadable, match="keep track"):
-        read("rb", text + "\n")
-
-
-def test_a_slow_file_is_unreadable(monkeypatch):
-    monkeypatch.setattr(syntax, "MAX_SECONDS", -1)
-    with pytest.raises(Unreadable, match="seconds"):
-        read("js", "a;\n")
-
-
-def test_threads_read_alike():
-    texts = [f"const a{n} = {{ k: 1, k: b{n} }};\n" * 50 for n in range(16)]
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(read, ["ts"] * 16, texts)) == [read("ts", text) for text in texts]
 
 
 def test_a_parser_is_loaded_only_for_a_file_that_needs_it():

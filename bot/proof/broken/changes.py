@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from bot.git.commits import read_commit
 from bot.git.diff import FileChange
 from bot.git.objects import TreeEntry
+from bot.proof.broken.child import in_child
 from bot.proof.broken.facts import FileFacts, Unreadable
 from bot.proof.broken.languages import Reader, language_of
 from bot.proof.lazy import lazy
@@ -117,7 +118,7 @@ class Changes:
         content = self.analysis.objects.content(entry.object)
         found: FileFacts | str
         try:
-            found = "It is not UTF-8 text." if is_binary(content) else read(content)
+            found = "It is not UTF-8 text." if is_binary(content) else in_child(read, content)
         except Unreadable as error:
             found = str(error)
         if len(_remembered) >= _MOST_REMEMBERED:

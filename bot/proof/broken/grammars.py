@@ -42,8 +42,6 @@ class Grammar:
     stand_ins: tuple[tuple[bytes, bytes], ...] = ()
     has_preprocessor: bool = False
     has_macros: bool = False
-    # Matches text that overruns a buffer in the parser, which would end the process.
-    overruns: bytes = b""
 
 
 _ECMASCRIPT = """
@@ -596,9 +594,6 @@ RUBY = Grammar(
         conditional hash array element_reference case""",
     keywords="end else elsif when ensure",
     word=r"([^:]+)$",
-    # A heredoc with a very long name, or many that open on one line.
-    overruns=rb"""<<(?<!["'`]<<)[~-]?(?:[\w\x80-\xff]{100}|"[^"]{100}|'[^']{100}|`[^`]{100})"""
-    rb"""|(?:<<[~-]?[\w"'`][^\n<]*){9}""",
 )
 
 GRAMMARS = (JAVASCRIPT, TYPESCRIPT, TSX, GO, RUST, JAVA, C, CPP, C_SHARP, RUBY)

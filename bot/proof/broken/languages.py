@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from posixpath import splitext
 
-from bot.proof.broken import grammars, syntax
+from bot.proof.broken import data, grammars, python, syntax
 from bot.proof.broken.facts import FileFacts
 
 Reader = Callable[[bytes], FileFacts]
@@ -17,19 +16,11 @@ Reader = Callable[[bytes], FileFacts]
 class Language:
     name: str
     suffixes: tuple[str, ...]
-    read: Reader  # May raise `Unreadable`.
+    read: Reader  # For `in_child`. May raise `Unreadable`.
     # Languages of one family use each other's names, as C and C++ do. Data has none.
     family: str = ""
     # A quicker `read` that finds names and no faults.
     read_names: Reader | None = None
-
-
-def _reader(module: str, function: str = "read") -> Reader:
-    def read(content: bytes) -> FileFacts:
-        reader: Reader = getattr(import_module(f"{__package__}.{module}"), function)
-        return reader(content)
-
-    return read
 
 
 def _parsed(name: str, grammar: grammars.Grammar, family: str) -> Language:
@@ -37,13 +28,7 @@ def _parsed(name: str, grammar: grammars.Grammar, family: str) -> Language:
 
 
 LANGUAGES = (
-    Language(
-        "Python",
-        (".py", ".pyi", ".pyw"),
-        _reader("python"),
-        family="python",
-        read_names=_reader("python", "read_names"),
-    ),
+    Language("Python", (".py", ".pyi", ".pyw"), python.read, "python", python.read_names),
     _parsed("JavaScript", grammars.JAVASCRIPT, "javascript"),
     _parsed("TypeScript", grammars.TYPESCRIPT, "javascript"),
     _parsed("TSX", grammars.TSX, "javascript"),
@@ -54,10 +39,10 @@ LANGUAGES = (
     _parsed("C++", grammars.CPP, "c"),
     _parsed("C#", grammars.C_SHARP, "c#"),
     _parsed("Ruby", grammars.RUBY, "ruby"),
-    Language("JSON", (".json",), _reader("data", "read_json")),
-    Language("JSON with comments", (".jsonc",), _reader("data", "read_jsonc")),
-    Language("YAML", (".yml", ".yaml"), _reader("data", "read_yaml")),
-    Language("TOML", (".toml",), _reader("data", "read_toml")),
+    Language("JSON", (".json",), data.read_json),
+    Language("JSON with comments", (".jsonc",), data.read_jsonc),
+    Language("YAML", (".yml", ".yaml"), data.read_yaml),
+    Language("TOML", (".toml",), data.read_toml),
 )
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 _JSON_WITH_COMMENTS = re.compile(

@@ -14,7 +14,10 @@ from posixpath import basename, dirname
 
 from bot.git.objects import FOLDER, TreeEntry
 from bot.proof.broken.changes import Changes
+from bot.proof.broken.child import in_child
 from bot.proof.broken.defects import Clash, Missing
+from bot.proof.broken.facts import Unreadable
+from bot.proof.broken.python import top_level_values
 from bot.proof.model import SIDES, Location, Side, other_side
 
 _FOLDER = re.compile(r"migrat|alembic|(?:^|/)(?:versions|evolutions)$", re.IGNORECASE)
@@ -24,6 +27,7 @@ _A_DAY = re.compile(r"(?:19|20)\d\d[._-]?\d\d[._-]?\d\d(?:_000000)?")
 _PROSE = (".md", ".rst", ".txt", ".html", ".adoc", ".mdx", ".png", ".jpg", ".svg", ".snap")
 # The parts of one migration: `.up.sql` and `.down.sql`, or `.js` and `.js.map`.
 _PART = re.compile(r"(?:[_-](?:up|down|rollback|undo))?(?:\..*)?$", re.IGNORECASE)
+_DECLARATIONS = ("revision", "down_revision", "dependencies", "replaces")
 _MOST_FILES = 5000
 
 
@@ -151,14 +155,14 @@ _declared: dict[str, dict[str, ast.expr]] = {}  # By blob: the three versions sh
 
 
 def _declarations(changes: Changes, entry: TreeEntry) -> dict[str, ast.expr]:
-    from bot.proof.broken.python import top_level_values
-
     if (found := _declared.get(entry.object)) is None:
-        values = top_level_values(changes.content(entry))
-        wanted = values.keys() & {"revision", "down_revision", "dependencies", "replaces"}
+        try:
+            found = in_child(top_level_values, changes.content(entry), _DECLARATIONS)
+        except Unreadable:
+            found = {}
         if len(_declared) > 2 * _MOST_FILES:
             _declared.clear()
-        found = _declared[entry.object] = {name: values[name] for name in wanted}
+        _declared[entry.object] = found
     return found
 
 

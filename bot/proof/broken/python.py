@@ -4,18 +4,14 @@ import ast
 import builtins
 import importlib.util
 import symtable
-import threading
-import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from bot.proof.broken.facts import Doubled, FileFacts, Import, Unreadable
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-# Before 3.13, `ast.parse` keeps its depth in a counter that all threads share.
-_PARSING = threading.Lock()
 # A decorator with one of these in its name makes a second definition an addition to the first.
 _ADDS_TO_A_NAME = ("overload", "register", "dispatch", "setter", "getter", "deleter")
 _MAKES_NAMES = frozenset({"globals", "exec"})
@@ -50,8 +46,8 @@ def looks_sound(content: bytes) -> bool:
     return True
 
 
-def top_level_values(content: bytes) -> dict[str, ast.expr]:
-    """What a module and its classes assign to each plain name. Empty if it doesn't parse."""
+def top_level_values(content: bytes, names: Collection[str]) -> dict[str, ast.expr]:
+    """What a module and its classes assign to these names. Empty if it doesn't parse."""
     with suppress(SyntaxError, ValueError, Unreadable), _parsing():
         body = ast.parse(content).body
         body += [inner for one in body if isinstance(one, ast.ClassDef) for inner in one.body]
@@ -59,20 +55,17 @@ def top_level_values(content: bytes) -> dict[str, ast.expr]:
             name: one.value
             for one in body
             if isinstance(one, ast.Assign | ast.AnnAssign) and one.value
-            if (name := _assigned_name(one))
+            if (name := _assigned_name(one)) in names
         }
     return {}
 
 
 @contextmanager
 def _parsing() -> Iterator[None]:
-    with _PARSING:
-        # Such as "invalid escape sequence". `catch_warnings` would affect other threads.
-        warnings.filterwarnings("ignore", module="<unknown>")
-        try:
-            yield
-        except (RecursionError, MemoryError):
-            raise Unreadable("It is nested too deeply.") from None
+    try:
+        yield
+    except (RecursionError, MemoryError):
+        raise Unreadable("It is nested too deeply.") from None
 
 
 def _read(content: bytes, follow_scopes: bool) -> FileFacts:

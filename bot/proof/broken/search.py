@@ -1,6 +1,6 @@
 """Find the defects that a merge's result has and neither parent has.
 
-1. `changes` compares the result with each parent, and has `languages` parse files on demand.
+1. `changes` compares the result with each parent, and has a `child` parse files on demand.
 2. `one_file` judges each file that is like neither parent's.
 3. `across_files` follows the names that one side removed, and `migrations` the new migrations.
 4. `findings` puts each defect into words, with the commits that `culprits` names.
@@ -13,6 +13,7 @@ from itertools import islice
 from bot.git.diff import FileChange
 from bot.proof.broken.across_files import missing_across_files
 from bot.proof.broken.changes import Changes
+from bot.proof.broken.child import in_child
 from bot.proof.broken.clues import edits_meet, names_collide
 from bot.proof.broken.defects import Defect
 from bot.proof.broken.facts import Unreadable
@@ -20,6 +21,7 @@ from bot.proof.broken.findings import Describer, key_of
 from bot.proof.broken.languages import lacks_parser, language_of
 from bot.proof.broken.migrations import clashing_migrations
 from bot.proof.broken.one_file import defects_in
+from bot.proof.broken.python import looks_sound
 from bot.proof.merge import MergeAnalysis
 from bot.proof.model import Finding, Proof, Side, UncheckedFile
 
@@ -39,15 +41,11 @@ def find_broken(analysis: MergeAnalysis) -> Proof:
             if lacks_parser(path):
                 unchecked.append(UncheckedFile(path, "There is no parser for its language."))
             continue
-        if (
-            analysis.is_swept
-            and language.family
-            and not _gives_cause(changes, pair, language.family)
-        ):
-            continue
         try:
-            for defect in defects_in(changes, pair):
-                defects.append(defect)
+            is_narrowed = analysis.is_swept and language.family
+            if not is_narrowed or _gives_cause(changes, pair, language.family):
+                for defect in defects_in(changes, pair):
+                    defects.append(defect)
         except Unreadable as error:
             unchecked.append(UncheckedFile(path, str(error)))
     defects += missing_across_files(changes)
@@ -74,7 +72,5 @@ def _gives_cause(changes: Changes, pair: Mapping[Side, FileChange], family: str)
         return False
     if family != "python":
         return True
-    from bot.proof.broken.python import looks_sound
-
     content = changes.content(pair["main"].new)
-    return not content or not looks_sound(content)
+    return not content or not in_child(looks_sound, content)

@@ -1,11 +1,10 @@
 """Reads a file with tree-sitter, by what its grammar's query captures."""
 
 import re
-import threading
-import time
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
 from importlib import import_module
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -18,65 +17,30 @@ from bot.proof.lazy import lazy
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query
 
-MAX_BYTES = 2**20
 MAX_DEPTH = 500
-# Of this thread's processor time, so that a busy machine gives the same answer.
-MAX_SECONDS = 2.0
 
-_CHUNK_BYTES = 1024
 _AFTER_LABEL = re.compile(rb":(?!:)| ?=(?![=>])")
-
-_compiled: dict[Grammar, tuple["Language", "Query"]] = {}
-_compiling = threading.Lock()
 
 
 def read(grammar: Grammar, content: bytes) -> FileFacts:
-    """Raises `Unreadable` for a file beyond `MAX_BYTES`, `MAX_DEPTH` or `MAX_SECONDS`."""
-    if len(content) > MAX_BYTES:
-        raise Unreadable(f"It is larger than {MAX_BYTES // 2**20} MiB.")
-    if grammar.overruns and re.search(grammar.overruns, content):
-        raise Unreadable("It holds more than its parser can keep track of.")
+    """Raises `Unreadable` for a file beyond `MAX_DEPTH`. It can crash or hang: see `child`."""
+    from tree_sitter import Parser
+
     language, query = _compile(grammar)
-    deadline = time.thread_time() + MAX_SECONDS
     parsed = content
     for unknown, known in grammar.stand_ins:
         parsed = parsed.replace(unknown, known)
-    root = _parse(language, parsed, deadline)
+    root = Parser(language).parse(parsed).root_node
     _check_depth(root)
-    return _File(grammar, content, root, _capture(query, root, deadline), deadline).facts()
+    return _File(grammar, content, root, _capture(query, root)).facts()
 
 
+@cache
 def _compile(grammar: Grammar) -> tuple["Language", "Query"]:
-    """Threads can share these two. A parser or a cursor they can't."""
     from tree_sitter import Language, Query
 
-    with _compiling:
-        if grammar not in _compiled:
-            language = Language(getattr(import_module(grammar.package), grammar.entry)())
-            _compiled[grammar] = language, Query(language, grammar.query)
-        return _compiled[grammar]
-
-
-def _check_time(deadline: float) -> None:
-    if time.thread_time() > deadline:
-        raise Unreadable(f"It takes more than {MAX_SECONDS:g} seconds to parse.")
-
-
-def _parse(language: "Language", content: bytes, deadline: float) -> "Node":
-    from tree_sitter import Parser
-
-    parsing = True
-
-    # Ending the input early stops the parser.
-    def chunk(start: int, _point: object) -> bytes:
-        if parsing and time.thread_time() > deadline:
-            return b""
-        return content[start : start + _CHUNK_BYTES]
-
-    tree = Parser(language).parse(chunk)
-    parsing = False  # A query's predicates read through `chunk` too.
-    _check_time(deadline)
-    return tree.root_node
+    language = Language(getattr(import_module(grammar.package), grammar.entry)())
+    return language, Query(language, grammar.query)
 
 
 def _check_depth(root: "Node") -> None:
@@ -90,15 +54,11 @@ def _check_depth(root: "Node") -> None:
         pending += [(child, room - 1) for child in children if child.descendant_count >= room]
 
 
-def _capture(query: "Query", root: "Node", deadline: float) -> dict[str, set["Node"]]:
+def _capture(query: "Query", root: "Node") -> dict[str, set["Node"]]:
     from tree_sitter import QueryCursor
 
-    matches = QueryCursor(query).matches(
-        root, progress_callback=lambda _offset: time.thread_time() > deadline
-    )
-    _check_time(deadline)
     captures: dict[str, set[Node]] = defaultdict(set)
-    for _pattern, match in matches:
+    for _pattern, match in QueryCursor(query).matches(root):
         for name, nodes in match.items():
             captures[name].update(nodes)
     return captures
@@ -142,12 +102,10 @@ class _File:
         content: bytes,
         root: "Node",
         captures: dict[str, set["Node"]],
-        deadline: float,
     ) -> None:
         self._grammar = grammar
         self._content = content
         self._root = root
-        self._deadline = deadline
         self._scopes = set(grammar.scopes.split())
         self._prefixes = set(grammar.prefixes.split())
         self._captures = captures
@@ -235,7 +193,6 @@ class _File:
 
     def _place(self, node: "Node") -> tuple["Node", "Node"] | None:
         """Gives the node's scope and the item of it that holds the node, unless it is misparsed."""
-        _check_time(self._deadline)
         while (parent := node.parent) and not parent.is_error:
             if parent.type in self._scopes or parent in self._captures["scope"]:
                 return parent, node
