@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from bot.agents.clouds import Cloud, switched_on
 from bot.agents.operator import Operator
 from bot.agents.preset import Agent
 from bot.agents.sandbox import SYSTEM_PATH, USER
@@ -45,7 +46,7 @@ def cleared(operator: Operator, *, home: Path, cache: Path, sandboxed: bool) -> 
 
 def without_keys(operator: Operator, variables: Mapping[str, str]) -> dict[str, str]:
     """Leaves out each model key, also where it was copied to another name."""
-    names = operator.key_names
+    names = operator.key_names.union(*(cloud.credentials for cloud in operator.clouds))
     keys = [key for name in names if len(key := os.environ.get(name, "").strip()) >= SHORTEST]
     return {
         name: value
@@ -60,13 +61,21 @@ def of_agent(
     """A key that the operator granted to the repository takes the place of Gantry's own."""
     offered = {**os.environ, **granted}
     model = agent.model_for(stage)
+    variables = without_keys(operator, granted) | {
+        name: offered[name].strip() for name in (*agent.keys, *agent.inherit) if name in offered
+    }
+    if cloud := cloud_of(agent, variables):
+        variables |= cloud.variables(os.environ, granted)
     return {
-        **without_keys(operator, granted),
-        **{
-            name: offered[name].strip() for name in (*agent.keys, *agent.inherit) if name in offered
-        },
+        **variables,
         **agent.variables,
         **({"GANTRY_MODEL": model} if model else {}),
         "GANTRY_STAGE": stage,
         "GANTRY_CHUNK": chunk.replace("\0", ""),
     }
+
+
+def cloud_of(agent: Agent, variables: Mapping[str, str]) -> Cloud | None:
+    """The cloud that is switched on for this agent. Its preset must inherit or set the switch."""
+    inherited = {name: variables[name] for name in agent.inherit if name in variables}
+    return next(iter(switched_on(inherited | agent.variables)), None)

@@ -26,6 +26,7 @@ from pydantic import (
     field_validator,
 )
 
+from bot.agents.clouds import CLOUDS, Cloud, switched_on
 from bot.agents.preset import Agent, Preset, Section, Text, VariableName
 from bot.agents.secrets import SHORTEST
 
@@ -162,14 +163,26 @@ class Operator(Section):
         if preset := self.agents.get(choice.strip()):
             return Agent(name=choice.strip(), **vars(preset))
         if allow_command and choice.strip():
-            return Agent(name="command", command=choice, inherit=_COMMON_KEYS + _COMMON_ENDPOINTS)
+            inherit = (*_COMMON_KEYS, *_COMMON_ENDPOINTS, *(cloud.switch for cloud in CLOUDS))
+            return Agent(name="command", command=choice, inherit=inherit)
         known = ", ".join(self.agents)
         raise OperatorError(f"There is no agent named {choice!r}. Choose one of: {known}.")
 
     @property
     def private_paths(self) -> tuple[Path, ...]:
         """What no sandbox may show: Gantry's home, this file, and the files of secrets."""
-        return self._private_paths
+        key_files = (
+            file
+            for cloud in self.clouds
+            for source in self._sources
+            for file in cloud.files(source).values()
+        )
+        return (*self._private_paths, *key_files)
+
+    @property
+    def clouds(self) -> list[Cloud]:
+        """Those that serve models here. Until one does, its credentials are ordinary variables."""
+        return switched_on(*self._sources)
 
     @property
     def key_names(self) -> set[str]:
@@ -180,13 +193,21 @@ class Operator(Section):
         granted = [
             secret for entry in self.repositories.values() for secret in entry.secrets.values()
         ]
-        sources = [
+        sources = self._sources
+        keys = [source[name] for name in self.key_names for source in sources if name in source]
+        keys += [
+            key for cloud in self.clouds for source in sources for key in cloud.secrets(source)
+        ]
+        return [*keys, *(secret.get_secret_value() for secret in granted)]
+
+    @property
+    def _sources(self) -> list[Mapping[str, str]]:
+        """Every place where a variable may be set."""
+        return [
             os.environ,
             *(preset.variables for preset in self.agents.values()),
             *(grants.variables for grants in self.repositories.values()),
         ]
-        keys = [source[name] for name in self.key_names for source in sources if name in source]
-        return [*keys, *(secret.get_secret_value() for secret in granted)]
 
     def variables_for(self, repository: str) -> dict[str, str]:
         """The variables and secrets of every entry that matches; later entries win."""

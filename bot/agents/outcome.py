@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 Ending = Literal["ok", "failed", "timeout", "stopped"]
-AgentEnding = Literal["ok", "failed", "timeout", "stopped", "bad_key", "unavailable"]
+AgentEnding = Literal[
+    "ok", "failed", "timeout", "stopped", "bad_key", "unavailable", "misconfigured"
+]
 
 
 @dataclass(frozen=True)

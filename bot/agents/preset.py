@@ -20,17 +20,20 @@ class Price(Section):
     input: NonNegativeFloat
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
 
 
 class Rule(Section):
-    """What one kind of JSON line means. A field is a dotted path, in which `*` is every key."""
+    """What one kind of JSON line means. A field is a dotted path, in which `*` is every item."""
 
     when: dict[str, re.Pattern[str]]
-    ending: Literal["ok", "failed", "bad_key", "unavailable"] | None = None
+    ending: Literal["ok", "failed", "bad_key", "unavailable", "misconfigured"] | None = None
     text: str | None = None
+    advice: Text = ""  # What a person can do about the ending `misconfigured`.
     usd: str | None = None
     input_tokens: tuple[str, ...] = ()
     cached_tokens: tuple[str, ...] = ()  # The part of the input that the cached price covers.
+    cache_write_tokens: tuple[str, ...] = ()  # Another part of it, with a price of its own.
     output_tokens: tuple[str, ...] = ()
     totals: bool = False  # The amounts replace those of earlier lines, and don't add to them.
 

@@ -2,16 +2,18 @@
 
 claude:
   program: claude
-  # Without --bare, the repository's own hooks would run. The permission flags work as root too.
+  # Without --bare, the repository's own hooks would run. Only `bypassPermissions` lets it edit
+  # files such as .npmrc. That mode is for a sandbox, whose user is never root, as it requires.
   command: >-
+    if [ "$GANTRY_SANDBOXED" ]; then mode=bypassPermissions; else mode=acceptEdits; fi &&
     exec claude --print --bare --setting-sources user --strict-mcp-config
-    --permission-mode acceptEdits --allowedTools Bash,Edit,Read
+    --permission-mode "$mode" --allowedTools Bash,Edit,Read
     --add-dir "${GANTRY_ANSWER%/*}"
     --output-format stream-json --verbose --no-session-persistence
     ${GANTRY_MODEL:+--model "$GANTRY_MODEL"}
     ${GANTRY_BUDGET_USD:+--max-budget-usd "$GANTRY_BUDGET_USD"}
   keys: [ANTHROPIC_API_KEY]
-  inherit: [ANTHROPIC_BASE_URL]
+  inherit: [ANTHROPIC_BASE_URL, CLAUDE_CODE_USE_BEDROCK, CLAUDE_CODE_USE_VERTEX]
   variables:
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
     DISABLE_AUTOUPDATER: "1"
@@ -42,22 +44,55 @@ claude:
       ending: unavailable
     - when: {type: result, is_error: "true", api_error_status: 401|402|403}
       ending: bad_key
-    - when: {type: result, is_error: "true", result: "(?is).*credit balance.*"}
+    - when:
+        terminal_reason: api_error
+        result: "(?is).*(credit balance|usage limits?\\b|disabled organization|\
+          organization has been disabled|could not load.*credentials).*"
+        api_error_status: 400|null
       ending: bad_key
     - when: {type: system, subtype: api_retry, error_status: "401"}
       ending: bad_key
       text: error
+    - when: {type: result, is_error: "true", api_error_status: "404"}
+      ending: misconfigured
+      advice: &unknown-model Check the model's name in operator.yml, and the endpoint.
+    - when:
+        terminal_reason: api_error
+        result: (?is).*(model identifier|invalid model|invocation of model).*
+      ending: misconfigured
+      advice: *unknown-model
+    # An `rm $(...)` is denied for its form, in every mode, and the model is told how to reword it.
+    - when: {type: system, subtype: permission_denied, decision_reason: "(?s)(?!Dangerous rm).*"}
+      ending: misconfigured
+      text: message
+      advice: &denied >-
+        Claude Code edits such files only in Gantry's sandbox. Turn that on, with --sandbox or
+        GANTRY_SANDBOX=bwrap, or make this edit yourself.
+    # A release that prints no such line lists what it denied at the end.
+    - when: {type: result, permission_denials.*.tool_name: Edit|Write}
+      ending: misconfigured
+      text: permission_denials.*.tool_input
+      advice: *denied
+    - when: {type: result, permission_denials.*.tool_input.command: '(?s)(?!null$|.*\brm(dir)? ).*'}
+      ending: misconfigured
+      text: permission_denials.*.tool_input
+      advice: *denied
 
 codex:
   program: codex
   # Its own sandbox stays on unless it is inside Gantry's. With neither flag it edits nothing.
+  # That one would keep three folders read-only, unless they exist and are named.
+  # Sub-agents are off, because the usage that it reports leaves them out.
   # It must not load the branch's AGENTS.md: the prompt has the base's, without hidden comments.
   command: >-
     export CODEX_HOME="${GANTRY_ANSWER%/*}/codex" && mkdir "$CODEX_HOME" &&
     if [ "$GANTRY_SANDBOXED" ]; then set -- --dangerously-bypass-approvals-and-sandbox;
     else set -- --sandbox workspace-write --add-dir "${GANTRY_ANSWER%/*}" --add-dir "$GANTRY_CACHE"
-    -c sandbox_workspace_write.network_access=true; fi &&
-    exec codex exec "$@" --strict-config --json --ephemeral --skip-git-repo-check
+    -c sandbox_workspace_write.network_access=true;
+    trap 'rmdir .agents .aws .codex 2>/dev/null' EXIT;
+    for folder in .agents .aws .codex; do [ -L $folder ] || [ -f $folder ] ||
+    { mkdir -p $folder && set -- "$@" --add-dir "$PWD/$folder"; }; done; fi &&
+    codex exec "$@" --strict-config --json --ephemeral --skip-git-repo-check
     ${GANTRY_MODEL:+--model "$GANTRY_MODEL"}
     -c model_provider=gantry
     -c model_providers.gantry.name=gantry
@@ -66,7 +101,7 @@ codex:
     -c model_providers.gantry.wire_api=responses
     -c 'shell_environment_policy.exclude=["OPENAI_API_KEY"]'
     -c allow_login_shell=false -c approval_policy=never -c project_doc_max_bytes=0
-    -c check_for_update_on_startup=false -c web_search=disabled
+    -c check_for_update_on_startup=false -c web_search=disabled -c agents.enabled=false
     -c analytics.enabled=false -c feedback.enabled=false -c otel.metrics_exporter=none
     -c features.plugins=false -c features.remote_plugin=false -c features.apps=false
     -c features.daemon_auto_start=false -c features.daemon_updates=false
@@ -78,6 +113,7 @@ codex:
       ending: ok
       input_tokens: [usage.input_tokens]
       cached_tokens: [usage.cached_input_tokens]
+      cache_write_tokens: [usage.cache_write_input_tokens]
       output_tokens: [usage.output_tokens]
     - when: {type: item.completed, item.type: agent_message}
       text: item.text
@@ -89,8 +125,16 @@ codex:
         error.message: "(?is).*(status:? (408|429|5..)|rate limit|high demand|at capacity|\
           connection failed|stream disconnected|timed out).*"
       ending: unavailable
-    - when: {type: turn.failed, error.message: "(?is).*(status 40[123]|quota exceeded).*"}
+    - when:
+        type: turn.failed
+        error.message: "(?is).*(status 40[123]|quota exceeded|usage limit|billing hard limit|\
+          (account|organization) has been (disabled|deactivated)).*"
       ending: bad_key
+    - when:
+        type: turn.failed
+        error.message: (?is).*(status 404|model_not_found|model\b.*does not exist|invalid model).*
+      ending: misconfigured
+      advice: *unknown-model
     # An `error` line alone may be a warning.
     - when: {type: error, message: "(?s).*status 401.*"}
       ending: bad_key

@@ -1,5 +1,7 @@
 """Run a repository's commands and agents in one worktree, and wait out a model's outages."""
 
+import os
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -121,7 +123,13 @@ class Runner:
             fix = "install it on Gantry's PATH or list its folder under toolchains"
             message = f"The program {agent.program} was not found; {fix}."
             return AgentOutcome("unavailable", message=message)
-        if agent.keys and not any(variables.get(name) for name in agent.keys):
+        if cloud := environment.cloud_of(agent, variables):  # A role may stand in for any key.
+            for name, file in cloud.files(variables).items():
+                if not (file.is_file() and os.access(file, os.R_OK)):
+                    return AgentOutcome(
+                        "bad_key", message=f"{name} names no readable file: {file}."
+                    )
+        elif agent.keys and not any(variables.get(name) for name in agent.keys):
             message = f"The agent {agent.name} has no model key; set {' or '.join(agent.keys)}."
             return AgentOutcome("bad_key", message=message)
         return None
@@ -132,6 +140,7 @@ class Runner:
     ) -> Iterator[Invocation]:
         program = self._operator.locate(agent.program) if agent.program else None
         with self._launcher.job_folder() as folder:
+            variables = {**variables, **self._copy_key_files(agent, variables, shared(folder))}
             stdin = folder / "prompt"
             stdin.write_text(self.secrets.redact(prompt), "utf-8", errors="replace")
             yield Invocation(
@@ -144,6 +153,20 @@ class Runner:
                 stdin=stdin,
                 programs={Path(agent.program).name: program} if agent.program and program else {},
             )
+
+    def _copy_key_files(
+        self, agent: Agent, variables: Mapping[str, str], folder: Path
+    ) -> dict[str, str]:
+        """The variables that name the copies. No sandbox shows the files themselves."""
+        if not (cloud := environment.cloud_of(agent, variables)):
+            return {}
+        copies = {
+            name: str(shutil.copyfile(file, folder / name))
+            for name, file in cloud.files(variables).items()
+        }
+        for secret in cloud.secrets(copies):  # A token may have been renewed since the start.
+            self.secrets.add(secret)
+        return copies
 
     def _run_agent(
         self,
@@ -164,7 +187,8 @@ class Runner:
         )
         transcript.finish()
         last_message = self.secrets.redact(transcript.text)
-        ending, message = judge(agent, ended, transcript, last_message)
+        cloud = environment.cloud_of(agent, invocation.env)
+        ending, message = judge(agent, ended, transcript, last_message, cloud)
         answer = read_answer_file(Path(invocation.env["GANTRY_ANSWER"]), last_message)
         return AgentOutcome(
             ending,

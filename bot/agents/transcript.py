@@ -8,9 +8,10 @@ import json
 import os
 import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from bot.agents.clouds import Cloud
 from bot.agents.outcome import AgentEnding
 from bot.agents.preset import Agent, Price, Rule
 from bot.agents.process import Exit
@@ -24,14 +25,19 @@ _JSON_MESSAGE = re.compile(r"(?:```(?:json)?\n)?(\{.*\})(?:\n```)?", re.DOTALL)
 
 
 class Transcript:
-    """Every rule that matches a line applies: amounts add up; the last ending and text stand."""
+    """Every rule that matches a line applies: amounts add up; the last ending and text stand.
+
+    Nothing replaces `misconfigured`, since a program that was denied an edit still reports success.
+    """
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self.ending: AgentEnding | None = None
         self.text = ""
+        self.advice = ""
         self.input_tokens = 0
         self.output_tokens = 0
         self._cached_tokens = 0
+        self._cache_write_tokens = 0
         self._usd: float | None = None
         self._rules = rules
         self._partial = bytearray()
@@ -63,35 +69,47 @@ class Transcript:
         if self._usd is not None or price is None:
             return self._usd
         cached = min(self._cached_tokens, self.input_tokens)
+        written = min(self._cache_write_tokens, self.input_tokens - cached)
         return (
-            (self.input_tokens - cached) * price.input
+            (self.input_tokens - cached - written) * price.input
+            + written * (price.input if price.cache_write is None else price.cache_write)
             + cached * (price.input if price.cached_input is None else price.cached_input)
             + self.output_tokens * price.output
         ) / 1e6
 
     def _apply(self, rule: Rule, event: object) -> None:
-        self.ending = rule.ending or self.ending
-        if rule.text and (texts := _values(event, rule.text)):
-            self.text = _text(texts[0])
+        if self.ending != "misconfigured":
+            self.ending, self.advice = rule.ending or self.ending, rule.advice
+            if rule.text and (texts := _values(event, rule.text)):
+                self.text = _text(texts[0])
         if rule.totals:
             self._usd = None
-            self.input_tokens = self._cached_tokens = self.output_tokens = 0
+            self.input_tokens = self.output_tokens = 0
+            self._cached_tokens = self._cache_write_tokens = 0
         if rule.usd and (amounts := _amounts(event, [rule.usd])):
             self._usd = (self._usd or 0.0) + sum(amounts)
         self.input_tokens += int(sum(_amounts(event, rule.input_tokens)))
         self._cached_tokens += int(sum(_amounts(event, rule.cached_tokens)))
+        self._cache_write_tokens += int(sum(_amounts(event, rule.cache_write_tokens)))
         self.output_tokens += int(sum(_amounts(event, rule.output_tokens)))
 
 
-def judge(agent: Agent, ended: Exit, transcript: Transcript, said: str) -> tuple[AgentEnding, str]:
+def judge(
+    agent: Agent, ended: Exit, transcript: Transcript, said: str, cloud: Cloud | None = None
+) -> tuple[AgentEnding, str]:
     """The ending and a sentence on it. `said` is the agent's last message, already redacted."""
     detail = f" ({' '.join(said.split())[:300]})" if said.strip() else ""
     reported = _STATUS_ENDINGS.get(ended.status, transcript.ending)
+    if reported == "bad_key" and cloud:
+        return "bad_key", f"The credentials for {cloud.name} are missing or were refused{detail}."
     if reported == "bad_key":
         keys = " or ".join(agent.keys) or "the agent's key"
         return "bad_key", f"The model provider refused the key{detail}; check {keys}."
     if ended.status is None:
         return ended.ending, ended.message.replace("It", "The agent", 1)
+    if reported == "misconfigured":
+        message = f"The agent can't do this as it is set up{detail}. {transcript.advice}"
+        return "misconfigured", message.rstrip()
     if reported == "unavailable":
         return "unavailable", f"The model is rate-limited or unavailable{detail}."
     if reported == "failed":
@@ -122,14 +140,22 @@ def read_answer_file(file: Path, last_message: str) -> str | None:
 def _values(event: object, path: str) -> list[object]:
     found = [event]
     for name in path.split("."):
-        objects = [item for item in found if isinstance(item, dict)]
-        found = [value for item in objects for key, value in item.items() if name in (key, "*")]
+        found = [value for item in found for key, value in _items(item) if name in (key, "*")]
     return [value for value in found if value is not None]
 
 
+def _items(value: object) -> Iterable[tuple[object, object]]:
+    if isinstance(value, dict):
+        return value.items()
+    return enumerate(value) if isinstance(value, list) else ()
+
+
 def _matches(event: object, path: str, wanted: re.Pattern[str]) -> bool:
-    value = next(iter(_values(event, path)), None)
-    return not isinstance(value, dict | list) and bool(wanted.fullmatch(_text(value)))
+    """A field that is absent reads as `null`."""
+    return any(
+        not isinstance(value, dict | list) and wanted.fullmatch(_text(value))
+        for value in _values(event, path) or [None]
+    )
 
 
 def _text(value: object) -> str:

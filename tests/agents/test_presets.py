@@ -1,13 +1,28 @@
 """The real, pinned programs against a scripted model. This tests plumbing, not any model."""
 
+import re
 import socket
+from pathlib import Path
 
 import pytest
 
+from bot.agents.transcript import Transcript
 from tests.agents.bench import IMPATIENT
-from tests.support.model_endpoint import CACHED_TOKENS, INPUT_TOKENS, KEY, OUTPUT_TOKENS
+from tests.support.model_endpoint import (
+    CACHE_WRITE_TOKENS,
+    CACHED_TOKENS,
+    INPUT_TOKENS,
+    KEY,
+    OUTPUT_TOKENS,
+)
 
 pytestmark = pytest.mark.slow
+
+GUARDED = (
+    *(".pre-commit-config.yaml", ".npmrc", ".gitmodules", ".mcp.json", ".husky/pre-commit"),
+    *(".cargo/config.toml", ".vscode/settings.json", ".claude/notes", ".agents/notes"),
+    *(".aws/task.json", ".codex/notes"),
+)
 
 
 @pytest.fixture(params=["claude", "codex"])
@@ -55,11 +70,68 @@ def test_the_stage_picks_the_model_and_the_last_message_may_be_the_answer(boxed,
 
 @pytest.mark.parametrize("name", ["codex"], indirect=True)
 def test_tokens_are_priced_where_the_program_reports_no_cost(boxed, name):
-    prices = {"small": {"input": 10, "cached_input": 1, "output": 100}}
+    prices = {"small": {"input": 10, "cached_input": 1, "cache_write": 20, "output": 100}}
     boxed.configure(agents={name: {"model": "small", "prices": prices}})
-    each_reply = (INPUT_TOKENS - CACHED_TOKENS) * 10 + CACHED_TOKENS + OUTPUT_TOKENS * 100
+    plain_tokens = INPUT_TOKENS - CACHED_TOKENS - CACHE_WRITE_TOKENS
+    each_reply = plain_tokens * 10 + CACHED_TOKENS + CACHE_WRITE_TOKENS * 20 + OUTPUT_TOKENS * 100
 
     assert boxed.agent(name).usd == pytest.approx(2 * each_reply / 1e6)
+
+
+@pytest.mark.parametrize("name", ["codex"], indirect=True)
+def test_codex_is_offered_no_sub_agents_whose_tokens_it_would_not_report(boxed, model, name):
+    boxed.agent(name)
+    assert model.requests and "spawn_agent" not in str(model.requests)
+
+    boxed.configure(agents={name: {"arguments": "-c agents.enabled=true"}})
+    boxed.agent(name)
+    assert "spawn_agent" in str(model.requests)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("claude", "boxed"), ("codex", "boxed"), ("codex", "plain")],
+    indirect=["name"],
+)
+def test_files_that_the_program_guards_are_edited(request, model, name, kind):
+    bench = request.getfixturevalue(kind)
+    bench.clear_environment = True
+    model.command = "; ".join(f"mkdir -p {Path(path).parent}; echo a > {path}" for path in GUARDED)
+
+    assert bench.agent(name).ending == "ok"
+    assert [path for path in GUARDED if not (bench.worktree / path).is_file()] == []
+
+
+@pytest.mark.parametrize("name", ["claude"], indirect=True)
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("Bash", {"command": "echo a > .npmrc"}),
+        ("Bash", {"command": "rm -f .npmrc"}),
+        ("Edit", {"file_path": ".npmrc", "old_string": "", "new_string": "a"}),
+    ],
+)
+def test_an_edit_that_claude_is_denied_outside_the_sandbox_is_no_success(plain, model, name, call):
+    plain.clear_environment = True
+    model.tool_call = call
+
+    outcome = plain.agent(name)
+
+    assert (outcome.ending, list(plain.worktree.iterdir())) == ("misconfigured", [])
+    assert ".npmrc" in outcome.message and "--sandbox" in outcome.message
+    assert outcome.usd > 0
+    # Its last line alone tells as much, except of an `rm`.
+    transcript = Transcript(plain.operator.agents[name].output)
+    transcript.add(re.search(rb'.*"type":"result".*\n', plain.log.read_bytes())[0])
+    assert transcript.ending == ("ok" if "rm -f" in str(call) else "misconfigured")
+
+
+@pytest.mark.parametrize("name", ["claude"], indirect=True)
+def test_a_command_that_claude_must_only_reword_halts_nothing(boxed, model, name):
+    model.command = "rm -rf $(echo build)"
+
+    assert boxed.agent(name).ending == "ok"
+    assert '"permission_denied"' in boxed.log.read_text()
 
 
 @pytest.mark.parametrize("name", ["claude"], indirect=True)
@@ -85,6 +157,24 @@ def test_an_account_without_credit_is_not_waited_for(boxed, model, name):
     model.out_of_credit = True
 
     assert boxed.agent(name).ending == "bad_key"
+
+
+@pytest.mark.parametrize(
+    ("status", "refusal", "ending"),
+    [
+        (400, "You have reached your specified API usage limits.", "bad_key"),
+        (400, "This organization has been disabled.", "bad_key"),
+        (404, "model: large", "misconfigured"),
+        (400, "Invalid model name passed in model=large.", "misconfigured"),
+    ],
+)
+def test_a_refusal_that_would_meet_every_attempt_is_no_failed_attempt(
+    boxed, model, name, status, refusal, ending
+):
+    boxed.configure(agents={name: IMPATIENT[name]})
+    model.refusals, model.refusal = [status] * 50, refusal
+
+    assert boxed.agent(name).ending == ending
 
 
 def test_rate_limits_and_server_errors_are_waited_out(boxed, model, name):
