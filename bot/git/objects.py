@@ -6,7 +6,7 @@ import re
 import tempfile
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import IO, NamedTuple, Self, cast
 from bot.git.repo import GitError, Repo, nul_fields, nul_joined
 
 FOLDER, SYMLINK, SUBMODULE = "40000", "120000", "160000"
+_BLOCK_BYTES = 2**20
 
 
 class TreeEntry(NamedTuple):
@@ -95,6 +96,21 @@ class ObjectReader(BatchProcess):
         """None if the object is larger than `limit`, or missing."""
         size = self.size(name)
         return None if size is None or size > limit else self.content(name)
+
+    def blocks(self, name: str) -> Iterator[bytes]:
+        """The content piece by piece. Take every piece before you ask for anything else."""
+        left = self._look_up("contents", name)
+        if left is None:
+            raise GitError(f"object {name} is missing from this clone")
+        while left:
+            block = self.read(min(left, _BLOCK_BYTES))
+            left -= len(block)
+            yield block
+        self.read(1)
+
+    def tree_id(self, name: str) -> str:
+        """Of a commit or a tree."""
+        return self.ask(f"info {name}^{{tree}}\n".encode()).decode().split()[0]
 
     def folder(self, tree: str) -> Mapping[str, TreeEntry]:
         return {os.fsdecode(name): _entry(*row) for name, row in self._rows(tree).items()}

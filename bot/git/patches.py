@@ -4,8 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from bot.git.diff import FileChange, diff_trees
+from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.git.temp_repo import temp_checkout_repo, temp_index
+
+# To diff a file takes up to thirty times its size in memory, so larger ones are never compared.
+LARGE_BYTES = 2 * 2**20
 
 _PLAIN_DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color")
 
@@ -32,7 +37,9 @@ def binary_diff(repo: Repo, old: str, new: str) -> bytes:
 
 
 def readable_diff(repo: Repo, old: str, new: str) -> str:
-    shown = repo.run(*_PLAIN_DIFF, "-p", "--find-renames", old, new)
+    """Large files are only named, like binary ones."""
+    small_only = repo.with_config({"core.bigFileThreshold": str(LARGE_BYTES)})
+    shown = small_only.run(*_PLAIN_DIFF, "-p", "--find-renames", old, new)
     return shown.stdout.decode(errors="replace")
 
 
@@ -42,9 +49,22 @@ def new_content(repo: Repo, tip: str, known: Iterable[str]) -> bytes:
     return repo.run("log", *shown, tip, "--not", *known, "--").stdout
 
 
+def is_large(objects: ObjectReader, change: FileChange) -> bool:
+    versions = filter(None, (change.old, change.new))
+    return any((objects.size(version.object) or 0) > LARGE_BYTES for version in versions)
+
+
 def edited_lines(repo: Repo, old: str, new: str) -> Iterator[tuple[str, list[bytes], list[bytes]]]:
-    """Each changed file's path, removed lines and added lines. Binary files count as text."""
-    listing = repo.run(*_PLAIN_DIFF, "-z", "--raw", "-p", "-U0", "--text", "--no-renames", old, new)
+    """Each changed file's path, removed lines and added lines.
+
+    Binary files count as text, and large files are left out.
+    """
+    with ObjectReader(repo) as objects:
+        large = [change.path for change in diff_trees(repo, old, new) if is_large(objects, change)]
+    options = ("-z", "--raw", "-p", "-U0", "--text", "--no-renames")
+    but_those = [f":(exclude,literal){path}" for path in large]
+    magic = repo.with_env(GIT_LITERAL_PATHSPECS="0")
+    listing = magic.run(*_PLAIN_DIFF, *options, old, new, "--", *but_those)
     raw, _, patch = listing.stdout.partition(b"\0\0")
     fields = raw.split(b"\0")
     patches = iter(patch.split(b"\ndiff --git "))

@@ -6,6 +6,8 @@ The gate rarely shows it, since the tests of that work are undone with it.
 from dataclasses import dataclass
 
 from bot.git.commits import read_commit, write_commit
+from bot.git.objects import write_tree
+from bot.git.patches import is_large
 from bot.journal.values import Chunk
 from bot.proof.commits.judge import CommitJudge
 from bot.proof.commits.stale import NotChecked
@@ -48,6 +50,9 @@ def undone_work(run: Run, chunk: Chunk, tree: str) -> UndoneWork | None:
     """What committing `tree` on the head would undo. The chunk's text can say that it means to."""
     with open_prover(run.worktree.repo, run.proof_rules) as prover:
         message = f"{chunk.title}\n\n{chunk.brief}"
+        changes = prover.differ.changed_paths(run.head_tree, tree)
+        if large := {one.path: one.old for one in changes if is_large(prover.objects, one)}:
+            tree = write_tree(prover.scratch, prover.objects, tree, large)  # As if untouched.
         commit = write_commit(prover.scratch, tree, [run.head], message)
         try:
             judged = CommitJudge(prover).judge(read_commit(prover.objects, commit), lambda _: False)

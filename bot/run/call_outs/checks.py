@@ -1,0 +1,236 @@
+"""What a test checks: its assertions, its expected values and the rows of its tables."""
+
+import re
+from collections.abc import Iterable, Iterator, Set
+from typing import NamedTuple
+
+from bot.run.call_outs.tokens import CLOSERS, OPENERS, Source, is_string
+
+_ASSERTS = re.compile(
+    r"_?(debug_|prop_|XCT)?[aA]ssert(?!ion)\w*|refute\w*|[eE]xpect(?!ed)\w*|is_expected"
+    r"|[vV]erify\w*|_?check(?!_call|_output)(_\w+|[A-Z]\w*)?|raises|warns|deprecated_call|should_panic"
+    r"|(ASSERT|EXPECT|REQUIRE|CHECK|BOOST_CHECK|BOOST_REQUIRE|BOOST_TEST|TEST_ASSERT)\w*"
+    r"|InlineData|TestCase|DataRow|test_case"  # A row of a table, as an attribute.
+)
+_ASSERTS_AFTER_ITS_SUBJECT = re.compile(r"[sS]hould([A-Z_]\w*)?|(must|wont)_\w+")
+_ASSERTS_ON_T = re.compile(
+    r"is|not|ok|notOk|true|false|truthy|falsy|same|like|regex|match|throws\w*|\w*[eE]quals?"
+)
+_FAILS = re.compile(r"(Error|Fatal)f?|Fail(Now)?")
+_SHELL_ASSERTS = frozenset({"[", "test", "grep", "diff", "cmp"})
+_CALLBACKS = frozenset({"done", "cb", "function"})
+_NOT_A_CALL = frozenset({"def", "func", "function", "fn", "fun", "void", "class", "import"})
+
+_EXPECTED = re.compile(r"expect|^want|golden|^exp$", re.IGNORECASE)
+_TABLE = re.compile(r"(cases|tests|table|examples|scenarios|vectors|^tcs|^tts?)$", re.IGNORECASE)
+_TAKES_TABLE = frozenset({"parametrize", "each", "expand", "CsvSource", "ValueSource"})
+_CONSTANTS = frozenset({"True", "False", "None", "true", "false", "null", "nil"})
+_CONDITIONS = frozenset({"if", "elif", "else", "unless", "case", "try"})
+_LOOK_AHEAD = 12  # Tokens from a name to its value's bracket, or from a line's start to its `=`.
+
+
+class Check(NamedTuple):
+    words: tuple[str, ...]
+    is_conditional: bool  # Under an `if` or `try`, or after a `return`, it may never fail.
+
+
+class _Block(NamedTuple):
+    indent: int
+    start: int
+    is_conditional: bool  # What lies within it.
+
+
+def checks_in(
+    source: Source, spans: Iterable[tuple[int, int]], suffix: str, used: Set[str] = frozenset()
+) -> tuple[Check, ...]:
+    """A constant counts too if a check names it, or if it is among the `used` words."""
+    finder = _Finder(source, suffix)
+    checks = [check for span in spans for check in finder.checks(*span)]
+    named = {word for check in checks for word in check.words}
+    return (*checks, *(check for name, check in finder.constants if name in named or name in used))
+
+
+def assigned_name(source: Source, line: int) -> int | None:
+    """Where the variable is that this line sets, as in `let mut total: u8 = 1`."""
+    return found[0] if (found := _assignment(source, line)) else None
+
+
+def _assignment(source: Source, line: int) -> tuple[int, int] | None:
+    """The positions of the name and of the value."""
+    if source[line] in ("assert", "return", "if", "for"):
+        return None
+    name = None
+    for at in range(line, line + _LOOK_AHEAD):
+        word = source[at]
+        if word in ("(", "{", ".", "") or (at > line and source.starts_line(at)):
+            break
+        if word in (":", "=", ":=") and name is None:
+            name = at - 1
+        if word in ("=", ":=") and name is not None:
+            return (name, at + 1) if source[name].isidentifier() else None
+    return None
+
+
+class _Finder:
+    def __init__(self, source: Source, suffix: str) -> None:
+        self._source, self._suffix = source, suffix
+        self._blocks: list[_Block] = []  # The current line, after those that it is indented under.
+        self.constants: list[tuple[str, Check]] = []
+
+    def checks(self, at: int, end: int) -> Iterator[Check]:
+        source, has_returned, unread = self._source, False, at
+        self._blocks = [_Block(-1, at, False)]
+        while at < end:
+            if (indent := source.tokens[at].indent) is not None and source[at] != ".":
+                self._start_line(at, indent)
+                has_returned |= self._returns_early(at)
+            if source[at] == ";":
+                unread = at + 1
+            is_conditional = has_returned or self._blocks[-1].is_conditional
+            if self._is_failure(at):
+                yield self._condition_of_failure(has_returned)
+            elif spans := self._spans(at, max(self._blocks[-1].start, unread), end):
+                yield from (Check(tuple(source.words(*span)), is_conditional) for span in spans)
+                at = unread = max(spans[-1][1], at + 1)
+                continue
+            at += 1
+
+    def _start_line(self, at: int, indent: int) -> None:
+        source, blocks = self._source, self._blocks
+        if source[at] == "{" and blocks[-1].indent == indent:
+            return  # A brace on a line of its own belongs to the line before.
+        while blocks[-1].indent >= indent:
+            blocks.pop()
+        first = source[at + 1] if source[at] == "}" else source[at]
+        blocks.append(_Block(indent, at, blocks[-1].is_conditional or first in _CONDITIONS))
+
+    def _returns_early(self, at: int) -> bool:
+        source = self._source
+        if source[at] != "return" or not (source.starts_line(at + 1) or source[at + 1] == ";"):
+            return False
+        # Not from an inner function, and not right after reporting a failure, as Go's tests do.
+        inner = self._blocks[2:-1]
+        return len(inner) <= (self._suffix != ".go") and all(one.is_conditional for one in inner)
+
+    def _is_failure(self, at: int) -> bool:
+        source = self._source
+        is_go = source[at - 1] == "." and source[at - 2] in ("t", "b", "f", "tb")
+        return source[at + 1] == "(" and bool(
+            _FAILS.fullmatch(source[at]) if is_go else source[at] == "fail"
+        )
+
+    def _condition_of_failure(self, has_returned: bool) -> Check:
+        """In `if got != want { t.Error("…") }`, the condition is what checks."""
+        source, blocks = self._source, self._blocks
+        is_one_line = source[blocks[-1].start] == "if" or len(blocks) < 3
+        depth = len(blocks) - (1 if is_one_line else 2)
+        start = at = blocks[depth].start
+        for _ in range(_LOOK_AHEAD**2):
+            if source[at] in ("{", ":", "") and (is_one_line or source.starts_line(at + 1)):
+                break
+            at = source.after(at)
+        is_conditional = has_returned or blocks[max(depth - 1, 0)].is_conditional
+        return Check(tuple(source.words(start, min(at, start + _LOOK_AHEAD**3))), is_conditional)
+
+    def _spans(self, at: int, statement: int, limit: int) -> list[tuple[int, int]]:
+        """The checks that start at this token."""
+        source, word = self._source, self._source[at]
+        if self._is_assertion(at):
+            return [(at, self._end_of_assertion(at, limit))]
+        if _ASSERTS_AFTER_ITS_SUBJECT.fullmatch(word) and self._follows_subject(at):
+            return [(statement, min(source.end_of_expression(at), limit))]
+        if word in _TAKES_TABLE and source[at + 1] == "(":
+            arguments = list(source.items(at + 2, source.after(at + 1) - 1))
+            rows = arguments[word == "parametrize" :]
+            return self._rows(rows[0][0]) if rows else []
+        if word == "each" and is_string(source[at + 1]):
+            return [(at + 1, at + 2)]
+        if word in ("in", "of", "range") and source[statement] == "for":
+            return self._rows(at + 1) if source[at + 1] in ("[", "(", "map", "&") else []
+        if source.starts_line(at) and (assignment := _assignment(source, at)):
+            return self._value(source[assignment[0]], assignment[1], limit)
+        return []
+
+    def _is_assertion(self, at: int) -> bool:
+        source = self._source
+        before, word, following = source[at - 1], source[at], source[at + 1]
+        if self._suffix in (".sh", ".bats") and word in _SHELL_ASSERTS:
+            return source.starts_line(at) and before != "@"
+        if before == "." and source[at - 2] == "t" and _ASSERTS_ON_T.fullmatch(word):
+            return following == "("
+        if word in ("to", "not_to"):
+            return before == "." and source[at - 2] == "end"
+        if word in ("require", "case"):  # Go's testify, and a row of Rust's rstest.
+            return following == "." if word == "require" else before == "[" and following == "("
+        if not _ASSERTS.fullmatch(word) or (before in _NOT_A_CALL and not source.starts_line(at)):
+            return False
+        if self._suffix == ".rs" and before == ".":
+            return word.startswith("assert")  # `.expect("…")` only unwraps.
+        if word == "should_panic" or following in ("(", "!"):
+            return True
+        if word.lstrip("_").startswith(("check", "verify", "raises", "warns", "TestCase")):
+            return False
+        is_statement = source.starts_line(at) or before in (":", "{", ";")
+        has_argument = not source.starts_line(at + 1) and following not in ("=", ",", ":", "}")
+        return following in (".", "<") or (is_statement and has_argument and following != ":=")
+
+    def _follows_subject(self, at: int) -> bool:
+        source = self._source
+        is_infix = self._suffix in (".kt", ".scala") and not source.starts_line(at)
+        return source[at - 1] == "." or (is_infix and source[at - 1] not in _NOT_A_CALL)
+
+    def _end_of_assertion(self, start: int, limit: int) -> int:
+        source, at = self._source, start + 1
+        if self._suffix == ".py" and source[start] != "assert" and source[at] == "(":
+            return min(source.after(at), limit)  # Without the `as error:` of a `with`.
+        if (source[start - 1], source[start], source[at]) == (".", "expect", "("):
+            # Supertest's last argument may be a callback, with checks of its own.
+            end = source.after(at) - 1
+            callbacks = (one for one, _ in source.items(at + 1, end) if source[one] in _CALLBACKS)
+            return min(next(callbacks, end + 1) - 1, limit)
+        # What follows a comma is Python's message, but an argument where calls need no brackets.
+        is_spaced = self._suffix in (".rb", ".ex", ".exs", ".sh", ".bats", ".pl", ".t")
+        while at < limit and not source.ends_expression(at):
+            if source[at] == "," and not is_spaced:
+                break
+            at = source.after(at)
+        return min(at, limit)
+
+    def _value(self, name: str, start: int, limit: int) -> list[tuple[int, int]]:
+        source = self._source
+        is_structs = "struct" in (source[start + n] for n in range(6))
+        if (is_structs or _TABLE.search(name)) and (rows := self._rows(start)):
+            return rows
+        if _EXPECTED.search(name) and source[start] not in ("require", "function", "chai"):
+            return [(start, min(source.end_of_expression(start), limit))]
+        if (end := self._end_of_literal(start, limit)) > start:
+            self.constants.append((name, Check(tuple(source.words(start, end)), False)))
+        return []
+
+    def _end_of_literal(self, start: int, limit: int) -> int:
+        """`start` itself, unless the value is made of strings, numbers and brackets alone."""
+        source = self._source
+        end = source.after(start) if source[start] != "-" else start + 2
+        while source[end] == "." and source[end + 1].isdigit():
+            end += 2
+        if end > limit or not source.ends_expression(end):
+            return start
+        words = (source[at] for at in range(start, end))
+        is_literal = all(not word.isidentifier() or word in _CONSTANTS for word in words)
+        is_empty = source[start] in OPENERS and source[start + 1] in CLOSERS
+        return end if is_literal and not is_empty else start
+
+    def _rows(self, at: int) -> list[tuple[int, int]]:
+        """The items of the list that starts about here, past a type such as `[]struct{…}`."""
+        source = self._source
+        for step in range(_LOOK_AHEAD):
+            if step and source.ends_expression(at):
+                break
+            end = source.after(at)
+            is_type = source[at - 1] in ("struct", "map") or end == at + 2
+            if source[at] in OPENERS and not is_type:
+                is_call = source[at] == "(" and source[at - 1] not in ("of", "asList", "listOf")
+                is_call &= source[at - 1].isidentifier() and source[at - 1] != "in"
+                return [] if is_call else list(source.items(at + 1, end - 1))
+            at = end
+        return []
