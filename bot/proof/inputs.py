@@ -68,7 +68,7 @@ class SideChanges:
             if old != new
         ]
         if not all(change.old and change.new for change in changes):
-            changes = [c for c in self._files if c.old_path in paths or c.path in paths]
+            changes = [c for c in self.files if c.old_path in paths or c.path in paths]
         return self.differ.with_patches(changes)
 
     def candidate_files(self, sources: Iterable[str]) -> list[FileChange]:
@@ -76,17 +76,18 @@ class SideChanges:
 
         Among very many, only new files and those of the same type are worth reading.
         """
-        if len(self._files) <= _FEW_FILES:
+        if len(self.files) <= _FEW_FILES:
             return self.everything()
         suffixes = set(map(_suffix, sources))
-        likely = [c for c in self._files if not c.old or _suffix(c.path) in suffixes]
+        likely = [c for c in self.files if not c.old or _suffix(c.path) in suffixes]
         return self.differ.with_patches(likely)
 
     def everything(self) -> list[FileChange]:
-        return self.differ.with_patches(self._files)
+        return self.differ.with_patches(self.files)
 
     @lazy
-    def _files(self) -> list[FileChange]:
+    def files(self) -> list[FileChange]:
+        """Every change, without its patch."""
         return self.differ.changed_files(self.base, self.tree)
 
 

@@ -55,7 +55,9 @@ class Finding:
     other_patch: str = ""  # What the other side did in the same place.
     other_commits: tuple[str, ...] = ()
     moved_to: Location | None = None  # The one place to which the other side moved this code.
-    rank: int | None = None  # Only if `contested`: from 1, most likely an accident, to 4.
+    rank: int | None = None  # Only if `contested`: from 1, most likely an accident, to 5.
+    # Only if `broken`: whether the two sides' own changes make the defect. None if that is unknown.
+    is_collision: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from bot.cli.main import main
-from bot.report.audit.words import names_in_subject
+from bot.proof.merge_subjects import names_in_subject
 from tests.guard.histories import CONFIG, bad_merge, contested_merge, diverge, merge, on_main, text
 from tests.guard.shell import follow
 from tests.support.programs import GANTRY

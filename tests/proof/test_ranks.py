@@ -1,5 +1,7 @@
 """Among `contested` findings, the likely accident comes first."""
 
+import pytest
+
 from bot.report.finding import finding_json, severity
 from tests.support.merges import Merge, edited, numbered
 
@@ -39,3 +41,23 @@ def test_a_lost_binary_change_comes_before_an_edit_to_a_deleted_file(checkout):
     ours = {"logo": "\0b", "old": None}
     findings = Merge.build(checkout, base, ours, theirs, ours).proof.findings
     assert {one.path: one.rank for one in findings} == {"logo": 2, "old": 3}
+
+
+BLOCK = "if is_empty(order):\n    return nothing_to_pay()"
+OURS = edited(TEXT, after3="ours")
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "result", "rank"),
+    [
+        (TEXT, edited(TEXT, at3="ours"), edited(TEXT, at3="x", at4="y"), None, 2),
+        (f"{TEXT}{BLOCK}\n", f"{OURS}{BLOCK}\n", edited(f"{TEXT}{BLOCK}\n", after3=BLOCK), None, 2),
+        (TEXT, OURS, edited(TEXT, after3="log(host)"), edited(OURS, after4="log(hosts[0])"), 3),
+    ],
+    ids=["only half was rewritten", "its lines were elsewhere all along", "it was adapted"],
+)
+def test_a_change_has_vanished_unless_something_took_its_place(
+    checkout, base, ours, theirs, result, rank
+):
+    trees = ({"file": text} for text in (base, ours, theirs, result or ours))
+    assert [one.rank for one in Merge.build(checkout, *trees).proof.failures] == [rank]

@@ -33,15 +33,17 @@ from bot.git.temp_repo import objects_only_repo
 from bot.git.user import user_identity
 from bot.proof.audit import audit_merges
 from bot.proof.merge import SHALLOW, prove
+from bot.proof.merge_subjects import names_in_subject
 from bot.proof.model import Base, MergeAudit, Side, Skipped
 from bot.proof.pull_request.audit import write_repair
+from bot.proof.pull_request.forward_merges import superseded_in
 from bot.proof.pull_request.model import JudgedMerge
 from bot.proof.pull_request.trailers import clearances_in, clearing
 from bot.report.audit.advice import Commands
 from bot.report.audit.as_json import pending_json
 from bot.report.audit.mode import fails
 from bot.report.audit.terminal import Labels, pending_lines
-from bot.report.audit.words import names_for, names_in_subject
+from bot.report.audit.words import names_for
 
 _TRAILER = '--trailer "Gantry-Accept: {key} REASON"'
 
@@ -179,7 +181,8 @@ def _audit_replay(
 def _cleared(audit: MergeAudit, commit: StoredCommit, options: AuditOptions) -> JudgedMerge:
     draft = LogEntry(commit.commit, commit.parents, "", commit.subject, commit.message)
     trailers = {one.key: replace(one, by=None) for one in clearances_in(draft) if options.trailers}
-    cleared = clearing(audit.proof.findings, trailers)
+    cleared = superseded_in(audit) if options.trailers else {}
+    cleared |= clearing(audit.proof.findings, trailers)
     return JudgedMerge(audit, cleared, "merge" if len(commit.parents) > 1 else "commit")
 
 

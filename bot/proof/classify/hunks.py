@@ -68,7 +68,7 @@ def text_drafts(
     losses |= _halves_of_moves(losses, comparisons) | _would_duplicate(losses, files)
     for file, comparison in comparisons.items():
         losses |= _overruled(file, in_place[file], losses, moves)
-        ranks = HunkRanks(file, losses)
+        ranks = HunkRanks(file, losses, sides)
         seen: Counter[object] = Counter()
         for hunk in file.hunks:
             seen[content := (hunk.side, hunk.old, hunk.new)] += 1

@@ -4,7 +4,7 @@
    `folds` adds what a run's repairs then took from its merge.
 2. `recheck` clears the findings that no longer hold at the head.
 3. `upcoming` searches the merge that is about to happen for broken code.
-4. Trailers and comments clear the findings that someone accepted.
+4. Trailers and comments clear what someone accepted, and `forward_merges` old version numbers.
 5. A finding that only undoes an earlier loss is cleared, and each key is reported once.
 
 `write_repair` puts back what is still `dropped`, in one commit, and `broken_after_repair` says
@@ -23,6 +23,7 @@ from bot.proof.breakage import needed_again
 from bot.proof.merge import Prover, open_prover, resolve_or_raise
 from bot.proof.model import Finding, Rules, Skipped
 from bot.proof.pull_request.folds import with_later_losses
+from bot.proof.pull_request.forward_merges import superseded_in
 from bot.proof.pull_request.history import PullRequestHistory
 from bot.proof.pull_request.losses import find_losses
 from bot.proof.pull_request.model import (
@@ -90,7 +91,7 @@ def audit_pull_request(
     # A lock file's key is made from the losses that a report shows, so also try without repeats.
     for one in (*judged, *_deduplicate(judged)):
         clearances |= clearing(one.audit.proof.findings, clearances)
-    judged = [_clear_accepted(clearances, one) for one in judged]
+    judged = [_clear_superseded(trusts, _clear_accepted(clearances, one)) for one in judged]
     ordinary = {commit for commit, entry in history.current.items() if len(entry.parents) < 2}
     failing_keys = {finding.key for one in judged for finding in one.failures}
     return PullRequestAudit(
@@ -161,6 +162,12 @@ def _clear_accepted(clearances: Mapping[str, Clearance], judged: JudgedMerge) ->
     return replace(judged, cleared={**judged.cleared, **accepted})
 
 
+def _clear_superseded(trusts: Callable[[Clearance], bool], judged: JudgedMerge) -> JudgedMerge:
+    found = superseded_in(judged.audit) if judged.kind == "merge" else {}
+    trusted = {key: clearance for key, clearance in found.items() if trusts(clearance)}
+    return replace(judged, cleared={**trusted, **judged.cleared})
+
+
 def _clear_undone_losses(
     judged: Sequence[JudgedMerge], clearances: Mapping[str, Clearance]
 ) -> list[JudgedMerge]:
@@ -180,8 +187,9 @@ def _clear_undone_losses(
     losses = {
         (finding.path, edit.inverse): finding.side
         for one in judged
-        for finding, _ in one.clearances
+        for finding, clearance in one.clearances
         if finding.key not in clearances and finding.verdict != "broken"
+        if clearance.status != "superseded"
         for edit in _edits(finding)
     }
 

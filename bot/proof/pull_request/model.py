@@ -7,7 +7,7 @@ from typing import Literal
 from bot.proof.model import FAILURES, Finding, MergeAudit, Skipped, UncheckedFile, Verdict
 
 Kind = Literal["merge", "commit", "revert", "rebase", "landing", "upcoming"]
-Status = Literal["accepted", "settled", "mended", "undone", "landed"]
+Status = Literal["accepted", "settled", "mended", "undone", "landed", "superseded"]
 
 LOSSES: frozenset[Verdict] = frozenset({"dropped", "contested"})
 ACCEPTABLE: frozenset[Verdict] = LOSSES | {"broken"}  # A conflict marker is always a failure.

@@ -11,6 +11,7 @@ from bot.git.repo import Repo
 from bot.proof.lazy import lazy
 from bot.proof.lock_files import group_keys
 from bot.proof.model import Finding, MergeAudit
+from bot.proof.pull_request.forward_merges import superseded_in
 from bot.proof.pull_request.model import ACCEPTABLE, LOSSES, Clearance, Status
 
 # On any line, not only in git's last paragraph: people type it as the whole message of an empty
@@ -83,7 +84,7 @@ class Trailers:
             for clearance in self._by_key.get(key, ())
             if clearance.commit and is_ancestor(self._repo, audit.commit, clearance.commit)
         }
-        return clearing(acceptable, later)
+        return superseded_in(audit) | clearing(acceptable, later)
 
     @lazy
     def _by_key(self) -> dict[str, list[Clearance]]:

@@ -1,10 +1,10 @@
 """The words that the terminal and the check both use for a whole audit."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from bot.proof.lock_files import group_keys, is_lock_file
+from bot.proof.merge_subjects import names_in_subject
 from bot.proof.model import Finding, Verdict
 from bot.proof.pull_request.model import LOSSES, Clearance, JudgedMerge, PullRequestAudit
 from bot.report.finding import (
@@ -17,26 +17,12 @@ from bot.report.finding import (
 )
 from bot.report.text import counted
 
-_MERGE_SUBJECT = re.compile(
-    r"Merge (?:pull request #\d+ from (?P<pulled>\S+)"
-    r"|(?:(?:remote-tracking |remote )?branch|tag) ['\"](?P<quoted>[^'\"\s]+)['\"](?: of \S+)?"
-    r"|(?P<bare>\S+)(?= into ))"
-    r"(?: into ['\"]?(?P<target>[^'\"\s]+))?"
-)
 _TALLIED: dict[Verdict, tuple[str, str]] = {
     "markers": ("conflict marker", "conflict markers"),
     "dropped": ("change dropped", "changes dropped"),
     "broken": ("place broken", "places broken"),
     "contested": ("change contested", "changes contested"),
 }
-
-
-def names_in_subject(subject: str) -> tuple[str | None, str | None]:
-    """The names of a merge's first and second parents, where git or GitHub wrote its subject."""
-    found = _MERGE_SUBJECT.match(subject)
-    if not found:
-        return None, None
-    return found["target"], found["pulled"] or found["quoted"] or found["bare"]
 
 
 def tally(findings: Iterable[Finding]) -> str:
