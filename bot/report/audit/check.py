@@ -9,6 +9,7 @@ from bot.proof.pull_request.model import (
 from bot.report.audit.advice import steps
 from bot.report.audit.findings import Findings, who_and_why
 from bot.report.audit.mode import Mode
+from bot.report.audit.replies import WITHDRAWN
 from bot.report.audit.result import GuardResult
 from bot.report.audit.sections import (
     LIST_BYTES,
@@ -44,7 +45,7 @@ RUNNING = CheckReport("Examining the merges", "Gantry runs none of this pull req
 
 def guard_check(guarded: GuardResult) -> CheckReport:
     findings = Findings(guarded.audit, guarded.names, guarded.links)
-    offered = {_REPAIR: guarded.has("dropped"), _ACCEPT: guarded.acceptable, _RERUN: True}
+    offered = {_REPAIR: guarded.repairable, _ACCEPT: guarded.acceptable, _RERUN: True}
     return CheckReport(
         title=title(guarded.audit),
         summary=paragraphs(*_summary(guarded, findings)),
@@ -143,9 +144,11 @@ def _next_steps(guarded: GuardResult) -> str:
 def _steps_with_the_app(guarded: GuardResult) -> Iterator[str]:
     if guarded.has("markers"):
         yield "Remove the conflict markers and push."
-    if guarded.has("dropped"):
+    if guarded.repairable:
         does = "pushes a commit" if guarded.can_push else "shows a patch"
         yield f"`/gantry repair` {does} that puts the dropped changes back."
+    if guarded.has_withdrawn:
+        yield WITHDRAWN
     if (upcoming := guarded.audit.upcoming) and upcoming.failures:
         yield (
             "Each side is sound alone, and merging this pull request would break the code. "

@@ -30,6 +30,10 @@ NOTHING_TO_REPAIR = (
     "There is no dropped change to put back. "
     "Contested changes, broken code and conflict markers need a person."
 )
+WITHDRAWN = (
+    "A run has put a dropped change back already, and the gate stayed red with it. Repair leaves "
+    "that one alone: bring it back in a form that passes the gate, and push."
+)
 MOVED = "The branch moved while the repair was made, so nothing was pushed. Ask again."
 
 _REFUSALS = {

@@ -1,10 +1,11 @@
 """A pull request's audit, and what its check concludes from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.proof.model import Finding
 from bot.proof.pull_request.model import (
     ACCEPTABLE,
+    JudgedMerge,
     PullRequestAudit,
     key_of_skipped,
 )
@@ -31,6 +32,7 @@ class GuardResult:
     can_push: bool  # False for a fork, and for a head that Gantry never writes to.
     config_error: str | None = None
     commands: Commands | None = None  # What to advise where no App answers to comments.
+    withdrawn: frozenset[str] = frozenset()  # Keys of what a run put back, and the gate refused.
 
     @property
     def conclusion(self) -> Conclusion:
@@ -56,6 +58,20 @@ class GuardResult:
             if finding.key in groups
         )
         return [*losses, *lock_files, *map(key_of_skipped, self.audit.skipped)]
+
+    @property
+    def repairable(self) -> list[JudgedMerge]:
+        """Those that a repair has work in, without the changes that are known to fail the gate."""
+        found = []
+        for one in self.audit.judged:
+            proof = one.audit.proof.only(f for f in one.standing if f.key not in self.withdrawn)
+            if any(finding.verdict == "dropped" for finding in proof.findings):
+                found.append(replace(one, audit=replace(one.audit, proof=proof)))
+        return found
+
+    @property
+    def has_withdrawn(self) -> bool:
+        return any(f.verdict == "dropped" and f.key in self.withdrawn for f in self.audit.failures)
 
     def blocks(self, finding: Finding) -> bool:
         return finding.verdict in BLOCKING[self.mode]
