@@ -1,6 +1,5 @@
 """Runs on a local repository: find, start and steer them, with live progress."""
 
-import os
 import re
 import signal
 import sys
@@ -8,7 +7,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NoReturn, Self
 
 import click
@@ -18,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from bot.agents.operator import Operator, OperatorError
 from bot.cli.branches import base_tip, require_local, require_usable_branch
 from bot.cli.common import BadInput
+from bot.cli.plan import load_plan, show_notes
 from bot.config import ConfigError, parse_config
 from bot.git.branches import current_branch
 from bot.git.commits import GANTRY
@@ -35,7 +34,6 @@ from bot.report.run.status import status_text
 from bot.run.control import Refused, request_cancel, request_resume, request_skip
 from bot.run.folder import is_owned
 from bot.run.host import Host, choose_agent, read_config
-from bot.run.plan import MAX_PLAN_BYTES, PlanError, parse_plan, visible_text
 from bot.run.stops import HandedOver, RunBusy
 from bot.settings import Settings, SettingsError
 
@@ -109,13 +107,9 @@ class LocalRuns:
 
     def start_plan(self, plan: str, **choices: Any) -> NoReturn:
         """`plan` is a file, `-` or a goal in words."""
-        name, text = _read_plan(plan, self.repo)
-        with _as_bad_input(PlanError):
-            chunks = parse_plan(text)
-        goal = "" if chunks else visible_text(text).strip()
-        if not chunks and not goal:
-            raise BadInput("The plan is empty. Give it a task list (- [ ] ...) or a goal.")
-        self.start(name, chunks=chunks, goal=goal, **choices)
+        name, found = load_plan(plan, self.repo.work_tree)
+        show_notes(found)
+        self.start(name, chunks=found.chunks, goal=found.goal, **choices)
 
     def start_fold(self, branch: str, **choices: Any) -> NoReturn:
         if not Local(self.repo).tip(branch):
@@ -227,29 +221,6 @@ def _asked_to_leave() -> Iterator[threading.Event]:
                 before = signal.signal(number, lambda *_: leaving.set())
                 handlers.callback(signal.signal, number, before)
         yield leaving
-
-
-def _read_plan(plan: str, repo: Repo) -> tuple[str, str]:
-    """A name for the work, and its text."""
-    folders = [Path(), *filter(None, [repo.work_tree])]
-    file = next((f / plan for f in folders if os.path.exists(f / plan)), None)  # noqa: PTH110
-    if plan != "-" and not file:
-        # One word is a mistyped file's name sooner than a goal, and so is anything.md.
-        if len(plan.split()) < 2 or plan.lower().endswith((".md", ".txt")):
-            raise BadInput(f"There is no file {plan!r}. Name a plan, or quote a goal in words.")
-        return plan, plan
-    try:
-        with click.open_file(file or "-", "rb") as stream:
-            content = stream.read(MAX_PLAN_BYTES + 1)
-        if len(content) > MAX_PLAN_BYTES:
-            raise BadInput(f"The plan is longer than the limit of {MAX_PLAN_BYTES:,} bytes.")
-        return file.stem if file else "plan", content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise BadInput(
-            f"{plan} is not UTF-8 text (byte {error.start}). Save it as UTF-8."
-        ) from None
-    except OSError as error:
-        raise BadInput(f"{plan} can't be read: {error.strerror}") from error
 
 
 @contextmanager

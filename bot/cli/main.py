@@ -14,6 +14,7 @@ from bot.git.repo import GitError
 # `gantry --help`, which so needs to load none of them.
 _COMMANDS = {
     "run": ("runs", "Build PLAN chunk by chunk, then fold the base branch in."),
+    "plan": ("plan", "Show how a plan is read, and build nothing."),
     "map": ("runs", "Apply INSTRUCTION to each file that GLOB matches, in one commit."),
     "fold": ("runs", "Merge the base into a branch, prove the merge and repair it."),
     "resume": ("runs", "Continue the latest or the named run."),

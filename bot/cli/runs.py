@@ -76,7 +76,7 @@ def _parameter(key: str) -> str:
 def run_command(plan: str | None, repo: Repo, **choices: Any) -> None:
     """Build PLAN chunk by chunk, then fold the base branch in.
 
-    PLAN is a Markdown file with a task list (PLAN.md by default, - for standard input), or a
+    PLAN is a Markdown or JSON file of tasks (PLAN.md by default, - for standard input), or a
     goal in words. Your checkout is never touched: the result is a branch.
     """
     open_runs(repo).start_plan(plan or "PLAN.md", **choices)
