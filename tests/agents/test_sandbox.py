@@ -4,6 +4,7 @@ import pytest
 
 from bot.agents.operator import Operator
 from bot.agents.sandbox import SandboxError, open_sandbox
+from tests.support.programs import program
 
 
 def test_only_the_worktree_cache_home_and_tmp_can_be_written(boxed):
@@ -48,6 +49,15 @@ def test_a_toolchain_may_be_a_link_inside_another(boxed):
     boxed.configure(toolchains=[str(tools), str(tools / "current")])
 
     assert boxed.command(f"cat {tools}/current/version").tail == "2"
+
+
+@pytest.mark.slow
+def test_maven_finds_its_own_files_in_etc_but_not_the_machines_settings(boxed):
+    program("mvn", "/usr/bin")
+
+    outcome = boxed.command("mvn --version && test ! -e /etc/maven/settings.xml")
+
+    assert (outcome.ending, "Apache Maven" in outcome.tail) == ("ok", True), outcome.tail
 
 
 def test_a_gate_has_the_network_only_when_asked_and_an_agent_always(boxed):
