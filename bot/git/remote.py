@@ -30,19 +30,26 @@ _FETCHED = "refs/gantry/fetched"
 _FETCH_LOCKS = ("config.lock", "HEAD.lock", f"{_FETCHED}/*.lock")
 _ABANDONED_SECONDS = 2  # Git holds a ref's lock for milliseconds, and waits 0.1 s for one.
 
-Refusal = Literal["moved", "protected", "signatures", "linear_history", "workflows", "refused"]
+Refusal = Literal[
+    "moved", "protected", "secret", "signatures", "linear_history", "workflows", "refused"
+]
 
+# Git's output also names the host, the repository and the branch. None of those can hold a space,
+# so every pattern has one: a repository `certificates` or a branch `GH006` matches nothing.
 # The first match wins. Specific causes come first, since their messages match the general ones too.
 _REFUSALS: dict[Refusal, str] = {
+    "secret": r"Push cannot contain secrets|GITHUB PUSH PROTECTION|GH009: Secrets",
     "workflows": r"without `workflows?` (permission|scope)",
     "signatures": r"verified signatures|must be signed",
     "linear_history": r"must not contain merge commits|linear history",
-    "protected": r"GH006|GH013|protected branch",
-    "moved": r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref",
+    "protected": r"error: GH0(06|13): |protected branch (update|hook)",
+    "moved": r"\] \((stale info|fetch first|non-fast-forward|failed to update ref)|cannot lock ref",
     "refused": r"\[remote rejected\]",
 }
-_SERVER_ERROR = r"commit_refs|Internal Server Error|\[remote rejected\].*\(failure\)"
-_PERMANENT_FAILURE = r"(returned error:|HTTP) 4(03|13)|certificate"
+_WORKFLOW_TIMEOUT = r"Unable to determine if workflow can be created"
+_SERVER_ERROR = rf"error in commit_refs|Internal Server Error|\] \(failure\)|{_WORKFLOW_TIMEOUT}"
+_BAD_CERTIFICATE = r"SSL certificate|certificate (verif|subject name|file)|issuer certificate"
+_PERMANENT_FAILURE = rf"(returned error:|HTTP) 4(03|13)|{_BAD_CERTIFICATE}"
 
 
 class Unreachable(GitError):
@@ -70,6 +77,8 @@ class Origin(Protocol):
 def _give_up(state: RetryCallState) -> NoReturn:
     """A 403 is retried, since a new token may be refused at first. If it lasts, it is final."""
     output = str(state.outcome and state.outcome.exception())
+    if re.search(_WORKFLOW_TIMEOUT, output):  # With the permission, GitHub needn't look.
+        raise PushRefused("workflows", output)
     raise GitError(output) if re.search(_PERMANENT_FAILURE, output) else Unreachable(output)
 
 
@@ -106,7 +115,8 @@ class Remote:
             for pattern in _FETCH_LOCKS:  # Under our lock, only a killed fetch has left these.
                 for stale in self.cache.glob(pattern):
                     stale.unlink()
-            self.store.run("init", "--quiet", "--bare", "--template=")
+            # As GitHub has it, whatever this git's default is.
+            self.store.run("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
             fetch = ("fetch", "--no-write-fetch-head", "--no-recurse-submodules")
             status, output = self._transfer(self.store, *fetch, "--", self.url, f"+{ref}:{local}")
             if status == 0:
@@ -137,7 +147,7 @@ class Remote:
         # In the environment, the token stays out of URLs, error messages and the process list.
         basic = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
         header = {f"http.{self.url}.extraHeader": f"Authorization: Basic {basic}"}
-        authorised = repo.with_config(header).with_env(
+        authorised = repo.with_config(header | STREAMING).with_env(
             GIT_ALLOW_PROTOCOL="https:http",
             GIT_HTTP_LOW_SPEED_LIMIT="1",
             GIT_HTTP_LOW_SPEED_TIME="120",

@@ -22,6 +22,7 @@ _PINNED_ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_DEFAULT_REF_FORMAT": "files",  # Gantry clears the locks of its own refs, and reads ages.
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
@@ -55,11 +56,15 @@ class Repo:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def discover(cls, folder: Path) -> Self:
-        """The repository that `folder` lies in, found with the user's own `safe.directory`."""
+    def discover(cls, folder: Path, *, is_named: bool = False) -> Self:
+        """The repository that `folder` lies in, found with the user's own `safe.directory`.
+
+        One that the user named may be bare, even under `safe.bareRepository=explicit`.
+        """
+        git = ["git", "-c", "safe.bareRepository=all"] if is_named else ["git"]
         local = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
         found = subprocess.run(
-            ["git", "-C", folder, "rev-parse", "--absolute-git-dir", "--show-toplevel"],
+            [*git, "-C", folder, "rev-parse", "--absolute-git-dir", "--show-toplevel"],
             capture_output=True,
             env={name: value for name, value in os.environ.items() if name not in local},
         )
