@@ -142,6 +142,7 @@ class Delivery(Model):
     event: str
     delivered_at: datetime
     status_code: int
+    action: str | None = None
 
 
 class Token(Model):

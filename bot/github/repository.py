@@ -73,7 +73,7 @@ class RepositoryClient:
         """The name and address under which GitHub shows a commit as the App's."""
         login = self.identity.login
         user = with_retries(lambda: self._send("GET", lambda _: f"/users/{quote(login)}")).data
-        return login, f"{user['id']}+{login}@users.noreply.github.com"
+        return login, f"{user['id']}+{login}@{self._transport.noreply_domain}"
 
     def pull_request(self, number: int) -> PullRequest:
         return PullRequest.model_validate(self.get(f"/pulls/{number}"))
@@ -175,9 +175,9 @@ class RepositoryClient:
     def _graphql(self, query: str, variables: object) -> Any:
         body = {"query": query, "variables": variables}
         answer = self._send("POST", lambda _: self._transport.graphql_url, body=body).data
-        for error in answer.get("errors", ()):
-            kind = Unavailable if error.get("type") == "RATE_LIMITED" else GitHubError
-            raise kind(f"GitHub refused a query: {error['message']}")
+        if errors := answer.get("errors"):
+            kind = Unavailable if any(map(_is_rate_limit, errors)) else GitHubError
+            raise kind(f"GitHub refused a query: {errors[0]['message']}")
         return answer["data"]
 
     def _send(
@@ -209,6 +209,13 @@ class RepositoryClient:
 
     def _token(self) -> Token:
         return self._tokens.get(self.installation_id, self.repository_id)
+
+
+def _is_rate_limit(error: dict[str, Any]) -> bool:
+    return (
+        error.get("type") in ("RATE_LIMITED", "RATE_LIMIT")
+        or error.get("code") == "graphql_rate_limit"
+    )
 
 
 def _grant(token: Token) -> object:

@@ -78,6 +78,15 @@ class Transport:
     def graphql_url(self) -> str:
         return self._requester.graphql_url
 
+    @property
+    def noreply_domain(self) -> str:
+        """Where this GitHub has the addresses that stand for its accounts in commits."""
+        url = urlsplit(self._api_url)
+        if (url.hostname or "").endswith(".ghe.com"):
+            return "users.noreply.ghe.com"
+        is_enterprise_server = url.path.endswith("/api/v3")
+        return f"users.noreply.{url.hostname if is_enterprise_server else 'github.com'}"
+
     def send(
         self,
         verb: str,

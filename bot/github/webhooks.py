@@ -30,6 +30,11 @@ def signature_matches(secret: str, body: bytes, header: str | None) -> bool:
     return hmac.compare_digest(expected.encode(), (header or "").encode(errors="replace"))
 
 
+def is_handled(name: str, action: object) -> bool:
+    """Whether Gantry may have a use for such an event. `action` is None where it has none."""
+    return name in _HANDLED and (action is None or action in _HANDLED[name][1])
+
+
 def parse_event(name: str, payload: Mapping[str, Any]) -> events.Event | None:
     """The event named by `X-GitHub-Event`, or None where Gantry has no use for it."""
     if name not in _HANDLED:

@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from bot.github.app import App
 from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
+from bot.github.transport import Transport
 from tests.support.github import GitHub
 
 pytestmark = pytest.mark.slow
@@ -181,6 +182,31 @@ def test_commits_are_made_under_the_bots_user_id(github, client):
     assert not email.startswith(github.app_id)
 
 
+@pytest.mark.parametrize(
+    ("api_url", "domain"),
+    [
+        ("https://api.github.com", "users.noreply.github.com"),
+        ("https://git.example.com:8443/api/v3/", "users.noreply.git.example.com"),
+        ("https://api.acme.ghe.com", "users.noreply.ghe.com"),
+    ],
+)
+def test_each_kind_of_github_has_its_own_noreply_domain(api_url, domain):
+    assert Transport(api_url).noreply_domain == domain
+
+
+def test_graphqls_rate_limit_is_an_outage_under_each_of_its_names(github, pull, client):
+    for error, kind in [
+        ({"type": "RATE_LIMITED"}, Unavailable),
+        ({"type": "RATE_LIMIT"}, Unavailable),
+        ({"code": "graphql_rate_limit"}, Unavailable),
+        ({"type": "FORBIDDEN"}, GitHubError),
+    ]:
+        github.faults.graphql_errors = [{**error, "message": "No."}]
+        with pytest.raises(GitHubError) as raised:
+            client.review_threads(1)
+        assert raised.type is kind
+
+
 def test_threads_get_their_own_answers(repo, pull, client):
     numbers = [repo.open_pull("feature").number for _ in range(4)] * 5
     with ThreadPoolExecutor(4) as pool:
@@ -197,6 +223,7 @@ def test_enterprise_server_urls_work(tmp_path):
         repo.rename("sprockets")
         assert github.api_url.endswith("/api/v3")
         assert client.review_threads(1)[0].comments[0].body == "Why?"
+        assert client.committer()[1].endswith("@users.noreply.127.0.0.1")
 
 
 def test_missed_deliveries_are_those_that_never_arrived(github, pull):

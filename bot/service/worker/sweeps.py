@@ -1,6 +1,7 @@
 """Periodic jobs that catch whatever was missed. One worker of the fleet does each."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from bot.github.errors import GitHubError, Unavailable
+from bot.github.webhooks import is_handled
 from bot.service import logs
 from bot.service.context import Service
 from bot.service.database import checkpoints, put
@@ -22,7 +24,9 @@ _log = logging.getLogger(__name__)
 
 _LOG_LAG_SECONDS = 600  # GitHub may list a delivery minutes after it.
 _REDELIVERABLE_SECONDS = 3 * 24 * 3600
-_REDELIVERIES_PER_SWEEP = 200
+_DELIVERY_PERIODS = 5
+# GitHub allows 180 such requests in a minute, into which two sweeps may fall.
+_REDELIVERIES_PER_MINUTE = 80
 _REFUSED_FOR_GOOD = (400, 413)
 
 
@@ -48,11 +52,14 @@ def recover_deliveries(service: Service) -> None:
     missed = [
         delivery
         for delivery in service.app.missed_deliveries(datetime.fromtimestamp(since, UTC))
-        if delivery.status_code not in _REFUSED_FOR_GOOD
+        if is_handled(delivery.event, delivery.action)  # Most are the check runs of other Apps.
+        and delivery.status_code not in _REFUSED_FOR_GOOD
         and not service.jobs.has(route_delivery.job_id(delivery.guid))
     ]
     missed.sort(key=lambda delivery: delivery.delivered_at)
-    for delivery in missed[:_REDELIVERIES_PER_SWEEP]:
+    minutes_apart = _DELIVERY_PERIODS * service.settings.sweep_seconds / 60
+    most = math.ceil(_REDELIVERIES_PER_MINUTE * min(minutes_apart, 1))
+    for delivery in missed[:most]:
         try:
             service.app.redeliver(delivery.id)
             _log.info("Asked for a missed delivery", extra={"delivery": delivery.guid})
@@ -60,7 +67,7 @@ def recover_deliveries(service: Service) -> None:
             raise
         except GitHubError as error:
             _log.warning("GitHub won't redeliver: %s", error, extra={"delivery": delivery.guid})
-    if left := missed[_REDELIVERIES_PER_SWEEP:]:
+    if left := missed[most:]:
         reached = left[0].delivered_at.timestamp()
     with service.engine.begin() as db:
         put(db, checkpoints, "deliveries", at=reached)
@@ -77,6 +84,6 @@ def _sweep(name: str, sweep: Callable[[Service], None]) -> JobKind[None]:
 SWEEPS = {
     _sweep("sweep.runs", wake_runs): 1,
     _sweep("sweep.reports", publish_overdue_reports): 1,
-    _sweep("sweep.deliveries", recover_deliveries): 5,
+    _sweep("sweep.deliveries", recover_deliveries): _DELIVERY_PERIODS,
     _sweep("sweep.history", clear_database): 60,
 }

@@ -19,6 +19,7 @@ class Fault:
 class Faults:
     def __init__(self):
         self.down = False  # The API alone: git keeps working.
+        self.graphql_errors = []  # GraphQL gives these with the status 200.
         self.rate = 0.0
         self.injected = 0
         self._random = random.Random(0)

@@ -116,6 +116,8 @@ def _redirection(github, repository):
 
 
 def _graphql(github):
+    if errors := github.faults.graphql_errors:
+        return _response({"errors": errors}, 200)
     try:
         return _response(repository_api.review_threads(github, admit_token(github)), 200)
     except Refusal as refusal:
