@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.journal.values import Chunk
 from bot.run.plan.description import plan_section
 from bot.run.plan.errors import MAX_CHUNKS, MAX_PLAN_BYTES, PlanError, check_count, check_size
-from bot.run.plan.failing_tests import partners
+from bot.run.plan.failing_tests import joins
 from bot.run.plan.markdown import read_markdown
 from bot.run.plan.outline import parse_blocks
 from bot.run.plan.records import read_front_matter, read_json
@@ -52,10 +52,10 @@ def read_plan(text: str, *, pull_request_body: bool = False) -> Plan:
         lead = "Every task in the plan is ticked or closed. Untick or add those to be built."
         raise PlanError(" ".join([lead, *notes]))
     check_count(sum(task.is_open for task in tasks))
-    partner_of = partners(tasks, context)
-    if alone := [tasks[test].title for test, partner in partner_of.items() if partner is None]:
+    passing = dict(joins(tasks, context))
+    if alone := [tasks[test].title for test, later in passing.items() if not later]:
         notes = [*notes, f"No later task makes these failing tests pass: {first_few(alone)}."]
-    return Plan(tuple(_chunks(tasks, partner_of)), context, tuple(notes))
+    return Plan(tuple(_chunks(tasks, passing)), context, tuple(notes))
 
 
 def parse_plan(text: str, *, pull_request_body: bool = False) -> tuple[Chunk, ...]:
@@ -83,17 +83,20 @@ def _read(text: str, pull_request_body: bool) -> Reading:
     return read_markdown(blocks, lines)
 
 
-def _chunks(tasks: Sequence[Task], partner_of: dict[int, int | None]) -> Iterator[Chunk]:
+def _chunks(tasks: Sequence[Task], passing: dict[int, list[int]]) -> Iterator[Chunk]:
+    """`passing` has the tasks that make each failing test pass. They become one chunk with it."""
     key_of = list(keys(tasks))  # Closed tasks are counted too, so that a tick changes no other key.
+    built_at = {index: later[-1] for later in passing.values() for index in later}
+    built_at |= {test: later[-1] for test, later in passing.items() if later}
     members: dict[int, list[int]] = defaultdict(list)
     for index, task in enumerate(tasks):
         if task.is_open:
-            partner = partner_of.get(index)
-            members[partner if partner and tasks[partner].is_open else index].append(index)
-    for last, indexes in sorted(members.items()):
+            members[built_at.get(index, index)].append(index)
+    for _, indexes in sorted(members.items()):
+        lead = tasks[next((index for index in indexes if index not in passing), indexes[0])]
         if len(indexes) == 1:
-            yield as_chunk(key_of[last], tasks[last].title, tasks[last].brief)
+            yield as_chunk(key_of[indexes[0]], lead.title, lead.brief)
         else:
             parts = (f"### {tasks[i].title}\n\n{tasks[i].brief}".rstrip() for i in indexes)
             key = digest(" ".join(key_of[index] for index in indexes))
-            yield as_chunk(key, tasks[last].title, "\n\n".join([_TEST_FIRST, *parts]))
+            yield as_chunk(key, lead.title, "\n\n".join([_TEST_FIRST, *parts]))

@@ -1,7 +1,7 @@
-"""Pair a task that only adds a failing test with the task that makes it pass.
+"""Join a task that only adds a failing test to the task that makes it pass.
 
-Alone, it could never pass the gate. A partner that comes too early leaves the gate red, while one
-that comes too late only delays the test, so doubt goes to the later one.
+Alone, it could never pass the gate. Where the titles leave a doubt about which task that is, all
+those that it might be are joined: a larger commit is better than a red one.
 """
 
 import re
@@ -14,6 +14,7 @@ from bot.run.plan.outline import Section, inline
 from bot.run.plan.tasks import Task
 
 _LOOK_AHEAD = 60  # Tasks.
+_MOST_JOINED = 10  # Of more, the last ones. A test that comes late passes all the same.
 _LONGEST_TITLE = 1000
 
 # "T012 [P] [US1] ", "2.1 " or "Task 3: ".
@@ -21,6 +22,7 @@ _LABELS = re.compile(r"(?:(?:task|step) |\S*\d\S* |\[[^\]]{1,20}\]:? |[^\w\s\[]+
 _QUALIFIERS = r"(?:(?!(?:for|to|in|of|with|on|that|when|from|the \w+ (?:and|with))\b)[^\s:]+ )"
 _WRITES_TESTS = re.compile(
     rf"(?:red\W+)?(?:(?:write|add|create|extend) {_QUALIFIERS}{{0,5}}?(?:tests?|failing cases?)"
+    r"|(?:write|add|create|extend) \S*(?:[._](?:test|spec)|\btest_\w+)(?=\.\w)\.\w+"
     r"|(?:failing|contract|integration|unit|e2e|component|property) tests?|tests?(?=:| for))\b"
     r"(?![/.-]\w| (?:helper|util|fixture|data|director|infra|config|setup|runner|script|project))",
     re.IGNORECASE,
@@ -48,37 +50,73 @@ def writes_tests(title: str) -> bool:
     return bool(_WRITES_TESTS.match(action)) and not _DOES_MORE.search(action)
 
 
-def partners(tasks: Sequence[Task], context: str) -> dict[int, int | None]:
-    """For each open task that leaves a test failing, the task that makes it pass, by index.
+def joins(tasks: Sequence[Task], context: str) -> Iterator[tuple[int, list[int]]]:
+    """Each open task that leaves a test failing, with the tasks that make it pass, by index.
 
-    None where the plan says that the test fails, and no later task could mend that.
+    The list is empty where the plan says that a test fails, and no later task could mend it.
     """
     is_test_first = bool(_SAYS_TEST_FIRST.search(context))
     asks_for_red = cache(_asks_for_failing_tests)
-    found: dict[int, int | None] = {}
-    for tests in _runs_of_tests(tasks):
-        if not any(tasks[index].is_open for index in tests):
+    for run in _runs_of_tests(tasks):
+        tests = [index for index in run if tasks[index].is_open]
+        if not tests:
             continue
-        section = tasks[tests[0]].section
-        is_watched = any(_watches_failure(tasks[index].title) for index in tests)
-        is_red = is_watched or asks_for_red(section)
-        said = {index for index in tests if is_red or _SAYS_RED.search(_action(tasks[index].title))}
-        later = _candidates(tasks, tests[-1], may_leave_phase=bool(said))
-        leads = bool(later) and _leads_its_phase(tasks, tests, later[0])
-        if not (said or leads or is_test_first):
-            continue
-        words = {index: _words(tasks[index]) for index in [*later, *_earlier(tasks, tests[0])]}
-        for index in tests:
-            if not tasks[index].is_open:
-                continue
-            if _watches_failure(tasks[index].title) and index - 1 in found:
-                found[index] = found[index - 1]
-                continue
-            scores = _scores(_words(tasks[index]), words)
-            if index in said or leads or max(scores, key=scores.__getitem__, default=0) in later:
-                is_next = len(tests) == 1 + is_watched and not leads
-                found[index] = _choose(tasks[index], later, scores, prefer_next=is_next)
-    return found
+        is_watched = any(_watches_failure(tasks[index].title) for index in run)
+        is_red = is_watched or asks_for_red(tasks[run[0]].section)
+        red = [index for index in tests if is_red or _SAYS_RED.search(_action(tasks[index].title))]
+        later = _candidates(tasks, run[-1], may_leave_phase=bool(red))
+        if later and _leads_its_phase(tasks, run, later[0]):
+            red = tests
+        elif later and is_test_first:
+            nearby = {i: _words(tasks[i].title) for i in [*_earlier(tasks, run[0]), *later]}
+            red = [i for i in tests if i in red or _best(_words(tasks[i].title), nearby) in later]
+        if red:
+            yield from _match(tasks, red, later) if later else [(test, []) for test in red]
+
+
+def _match(
+    tasks: Sequence[Task], tests: Sequence[int], later: Sequence[int]
+) -> Iterator[tuple[int, list[int]]]:
+    words = {index: _words(tasks[index].title) for index in later}
+    files = {index: _file_stems(tasks[index].title) for index in later}
+    passing: dict[int, list[int]] = {}
+    for test in tests:
+        if _watches_failure(tasks[test].title) and test - 1 in passing:
+            passing[test] = passing[test - 1]
+        else:
+            tested = _file_stems(tasks[test].title)
+            owners = [index for index in later if tested & files[index]]
+            passing[test] = _may_make_pass(tasks[test].title, words, owners)
+    doubtful = [index for each in passing.values() if len(each) > 1 for index in each]
+    together = range(min(doubtful), max(doubtful) + 1)[-_MOST_JOINED:] if doubtful else range(0)
+    for test, each in passing.items():
+        is_together = len(each) > 1 or each[0] in together
+        yield test, list(together) if is_together else each
+
+
+def _may_make_pass(title: str, words: dict[int, set[str]], owners: list[int]) -> list[int]:
+    """One task if it stands out by the words that it shares with the test, or else several.
+
+    `owners` are the tasks that name the tested file.
+    """
+    scores = _scores(_words(title), words)
+    if not scores or _SPANS_TASKS.search(title):
+        return list(words)
+    best = max(scores, key=scores.__getitem__)
+    if owners == [best]:
+        return owners
+    subject = _words(re.split(r" [—–-] | \(", title[:_LONGEST_TITLE])[0])
+    is_named = 2 * len(subject & words[best]) > len(subject)
+    least = scores[best] / (2 if is_named else 4)
+    likely = [index for index, score in scores.items() if score > least]
+    return likely if best in owners else sorted({*likely, *owners})
+
+
+def _file_stems(title: str) -> set[str]:
+    """ "cart" for cart.py, test_cart.py, cart_test.go and Cart.spec.tsx alike."""
+    paths = (word.strip("`*.,:;()") for word in title[:_LONGEST_TITLE].lower().split())
+    names = (path.rpartition("/")[2] for path in paths if re.search(r"\w\.[a-z]{1,5}$", path))
+    return {re.sub(r"^test_|_?(?:test|spec)s?$", "", name.partition(".")[0]) for name in names}
 
 
 def _action(title: str) -> str:
@@ -91,6 +129,11 @@ def _watches_failure(title: str) -> bool:
     action = _action(title)
     is_red = _SAYS_RED.search(action) or re.search(r"\bfail(?:s|ure)?\W*$", action)
     return bool(_ONLY_CHECKS.match(action) and is_red and "pass" not in action)
+
+
+def _watches_pass(title: str) -> bool:
+    action = _action(title)
+    return bool(_ONLY_CHECKS.match(action) and re.search(r"\b(?:pass|green)", action, re.I))
 
 
 def _runs_of_tests(tasks: Sequence[Task]) -> Iterator[list[int]]:
@@ -136,7 +179,7 @@ def _phase(task: Task) -> Section | None:
 
 
 def _candidates(tasks: Sequence[Task], last_test: int, *, may_leave_phase: bool) -> list[int]:
-    """The tasks that change code, from the tests down to the next tests or their phase's end."""
+    """The tasks that change code, from the tests down to the next tests, run of tests or phase."""
     found: list[int] = []
     phase = _phase(tasks[last_test])
     for index in range(last_test + 1, min(len(tasks), last_test + 1 + _LOOK_AHEAD)):
@@ -145,10 +188,9 @@ def _candidates(tasks: Sequence[Task], last_test: int, *, may_leave_phase: bool)
             if found or not may_leave_phase:
                 break
             phase = _phase(task)
-        if writes_tests(task.title):
-            if found:
-                break
-        elif _changes_code(task):
+        if found and (writes_tests(task.title) or _watches_pass(task.title)):
+            break
+        if _changes_code(task):
             found.append(index)
     return found
 
@@ -156,17 +198,18 @@ def _candidates(tasks: Sequence[Task], last_test: int, *, may_leave_phase: bool)
 def _earlier(tasks: Sequence[Task], first_test: int) -> list[int]:
     """The tasks that a test may be about, if it was written after its code."""
     nearby = range(max(0, first_test - 5), first_test)
-    return [i for i in nearby if _changes_code(tasks[i]) and not writes_tests(tasks[i].title)]
+    return [index for index in nearby if _changes_code(tasks[index])]
 
 
 def _changes_code(task: Task) -> bool:
     action = _action(task.title)
-    return not (task.is_group or _ONLY_CHECKS.match(action) or _ONLY_DOCUMENTS.match(action))
+    is_other = _ONLY_CHECKS.match(action) or _ONLY_DOCUMENTS.match(action)
+    return not (task.is_group or is_other or writes_tests(task.title))
 
 
-def _words(task: Task) -> set[str]:
+def _words(title: str) -> set[str]:
     """Stems, with names taken apart: "ListGoals" and "goal_list.go" share two."""
-    words = re.findall(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\dA-Z_]{2,}", _action(task.title))
+    words = re.findall(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\dA-Z_]{2,}", _action(title))
     return {re.sub(r"(?:es|e|s)$", "", word.lower()) for word in words} - _COMMON_WORDS
 
 
@@ -177,14 +220,6 @@ def _scores(test: set[str], words: dict[int, set[str]]) -> dict[int, float]:
     return {i: sum(1 / spread[word] for word in sorted(each)) for i, each in shared.items() if each}
 
 
-def _choose(
-    test: Task, later: Sequence[int], scores: dict[int, float], *, prefer_next: bool
-) -> int | None:
-    if not later:
-        return None
-    best = max(scores.get(index, 0) for index in later)
-    if prefer_next and scores.get(later[0], 0) == best:
-        return later[0]
-    if _SPANS_TASKS.search(test.title):
-        return later[-1]
-    return [index for index in later if scores.get(index, 0) >= best * 2 / 3][-1]
+def _best(test: set[str], words: dict[int, set[str]]) -> int | None:
+    scores = _scores(test, words)
+    return max(scores, key=scores.__getitem__, default=None)

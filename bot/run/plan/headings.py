@@ -8,11 +8,11 @@ from bot.run.plan.errors import PlanError
 from bot.run.plan.outline import Section, box_title, is_ticked, joined, span
 from bot.run.plan.tasks import Task
 from bot.run.plan.wording import (
-    ASIDE_HEADING,
     FIRST_STEP,
     NUMBERED_TASK,
     STAGE_HEADING,
     TASK_HEADING,
+    is_aside,
 )
 
 _DONE = r"(?:done|completed?|finished|skipped|cancell?ed|deferred|已完成|完了)"
@@ -36,15 +36,21 @@ def task_headings(sections: Sequence[Section]) -> list[Section]:
             for each, found in named.items()
             if found["separator"] is not None or found["label"] not in labels
         }
-    titles = [each for each in sections if each.level == 1]
-    if len(titles) == 1 and sections[1] is titles[0]:
-        named.pop(titles[0], None)  # The whole plan's title, such as a ticket's.
+    if len(named) > 1 or any(each.boxes() for each in sections if not is_aside(each.title)):
+        titles = [each for each in sections if each.level == 1]
+        if titles and titles == sections[1:2]:
+            named.pop(titles[0], None)  # The whole plan's title, such as a ticket's.
     chosen = set(named) or _unnamed_task_headings(sections)
-    return [
-        each
-        for each in sections
-        if each in chosen and not (each.parent and chosen.intersection(each.parent.lineage()))
-    ]
+    return [each for each in sections if each in chosen and not _is_subtask(each, chosen)]
+
+
+def _is_subtask(heading: Section, tasks: set[Section]) -> bool:
+    """ "### Task 1.2" is part of "## Task 1", but "### Task 2" only has the wrong level."""
+    outer = next((each for each in list(heading.lineage())[1:] if each in tasks), None)
+    if outer is None:
+        return False
+    number, of_outer = _number(heading.title), _number(outer.title)
+    return number is None or of_outer is None or number <= of_outer
 
 
 def _unnamed_task_headings(sections: Sequence[Section]) -> set[Section]:
@@ -98,9 +104,7 @@ def _body(sections: Sequence[Section], *, is_last: bool) -> Sequence[Section]:
     """The first section, with those that belong to it. Between tasks, its equals mostly do."""
     level = sections[0].level
     for index, later in enumerate(sections[1:], 1):
-        stands_apart = (
-            is_last or STAGE_HEADING.match(later.title) or ASIDE_HEADING.match(later.title)
-        )
+        stands_apart = is_last or STAGE_HEADING.match(later.title) or is_aside(later.title)
         if later.level < level or (later.level == level and stands_apart):
             return sections[:index]
     return sections

@@ -20,12 +20,13 @@ from bot.run.plan.outline import (
 )
 from bot.run.plan.tasks import Reading, Task, first_few
 from bot.run.plan.wording import (
-    ASIDE_HEADING,
     CHECK_HEADING,
     NUMBERED_TASK,
+    POSTPONED_HEADING,
     STAGE_HEADING,
     TASK_HEADING,
     WORK_HEADING,
+    is_aside,
 )
 
 
@@ -51,7 +52,12 @@ def _asides(outline: Sequence[Section]) -> set[Section]:
     """Sections such as "Success criteria", unless their boxes are numbered as tasks are."""
     asides: set[Section] = set()
     for section in outline:
-        if section.parent in asides or (section.level > 1 and ASIDE_HEADING.match(section.title)):
+        # "### Task 1" may follow "## Success criteria" with no heading in between.
+        is_work = TASK_HEADING.match(section.title) or STAGE_HEADING.match(section.title)
+        above = [each for each in section.lineage() if each.level > 1]
+        if any(POSTPONED_HEADING.match(each.title) for each in above) or (
+            above and not is_work and (section.parent in asides or is_aside(section.title))
+        ):
             asides.add(section)
     return asides - {each for each in asides if _has_task_numbers(each)}
 

@@ -55,7 +55,8 @@ def digest(text: str) -> str:
 def as_chunk(key: str, title: str, brief: str) -> Chunk:
     title = _one_line(title)
     if len(title) > MAX_TITLE:
-        title, brief = f"{title[: MAX_TITLE - 1].rstrip()}…", f"{title}\n\n{brief}".strip()
+        brief = brief if title in brief else f"{title}\n\n{brief}".strip()
+        title = f"{title[: MAX_TITLE - 1].rstrip()}…"
     return Chunk(key=key, title=title, brief=brief)
 
 

@@ -23,15 +23,25 @@ WORK_HEADING = re.compile(
     r"|任务|タスク",
     re.IGNORECASE,
 )
-# Boxes under these say how to judge the work, or what is no part of it.
-ASIDE_HEADING = re.compile(
-    rf"{_DECORATION}(?:[\d.]+\)? )?(?:"
-    r"(?:\w+ )?(?:success|acceptance|exit|completion|done) (?:criteria|metrics)"
-    r"|definition of done|done when|out of scope|non-goals|open questions|deferred"
-    r"|future (?:work|enhancements|improvements|considerations)|post-completion"
-    r"|(?:[\w-]+ ){0,2}(?:validation|verification|completion|completeness|review|quality) checklist"
-    r"|验收标准|成功标准|完成标准|完了条件|受け入れ基準|критерии (?:приёмки|приемки|готовности)"
-    r") ?(?:$|[^\w\s&/,])",
+_NAMED = rf"{_DECORATION}(?:[\d.]+\)? )?(?:%s) ?(?:$|[^\w\s&/,])"
+# Boxes under these say how to judge the work.
+CRITERIA_HEADING = re.compile(
+    _NAMED
+    % (
+        r"(?:\w+ )?(?:success|acceptance|exit|completion|done) (?:criteria|metrics)"
+        r"|definition of done|done when|open questions"
+        r"|(?:[\w-]+ ){0,2}(?:validation|verification|completion|completeness|review|quality)"
+        r" checklist|验收标准|成功标准|完成标准|完了条件|受け入れ基準|критерии (?:приёмки|приемки)"
+    ),
+    re.IGNORECASE,
+)
+# Tasks under these are no part of the work.
+POSTPONED_HEADING = re.compile(
+    _NAMED
+    % (
+        r"out of scope|non-goals|deferred(?: tasks| work)?|post-completion"
+        r"|future (?:work|enhancements|improvements|considerations)"
+    ),
     re.IGNORECASE,
 )
 # These may hold tasks, but not when they close a plan whose work is told in headings.
@@ -39,3 +49,7 @@ CHECK_HEADING = re.compile(r"check|verif|validat|\btest|criteria|sign-off|\bQA\b
 # "T001 Title" or "2.1 Title".
 NUMBERED_TASK = re.compile(r"[\\* ]{0,5}(?:[A-Z]{1,4}-?\d+|\d+[a-z]?\.\d+)")
 FIRST_STEP = re.compile(r"\W{0,4}(?:step|步骤) ?1\b(?!\.\d)", re.IGNORECASE)
+
+
+def is_aside(title: str) -> bool:
+    return bool(CRITERIA_HEADING.match(title) or POSTPONED_HEADING.match(title))
