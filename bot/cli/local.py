@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from bot.agents.operator import Operator, OperatorError
 from bot.cli.branches import base_tip, require_local, require_usable_branch
 from bot.cli.common import BadInput
+from bot.cli.full_disk import why_full
 from bot.cli.plan import load_plan, show_notes
 from bot.config import ConfigError, parse_config
 from bot.git.branches import current_branch
@@ -203,6 +204,8 @@ def advance_in_view(run_id: str, host: Host) -> RunState:
     except HandedOver:
         raise click.ClickException(f"Interrupted; the work is saved. {go_on}") from None
     except (DBAPIError, OSError) as error:
+        if full := why_full(error):
+            raise click.ClickException(f"{full} Free some space. {go_on}") from None
         cause = error.orig if isinstance(error, DBAPIError) else error
         raise click.ClickException(
             f"The run's progress can't be stored ({cause}). {go_on}"

@@ -8,6 +8,7 @@ from importlib import import_module
 import click
 
 from bot.cli.common import BadInput
+from bot.cli.full_disk import explaining_a_full_disk
 from bot.git.repo import GitError
 
 # For each command NAME, the module in `bot.cli` that defines `NAME_command`, and its line in
@@ -47,9 +48,14 @@ class _LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with explaining_a_full_disk():  # `--help` writes from here.
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
-            return super().invoke(ctx)
+            with explaining_a_full_disk():
+                return super().invoke(ctx)
         except GitError as error:
             raise BadInput(str(error)) from error
 
