@@ -1,7 +1,7 @@
 """What each search is given, the step from one tree to another, and what it finds."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Container, Hashable
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from bot.git.diff import FileChange, diff_trees
@@ -33,6 +33,9 @@ class Changes:
     def between(cls, repo: Repo, objects: ObjectReader, old: str, new: str) -> Self:
         old, new = objects.tree_id(old), objects.tree_id(new)
         return cls(repo, objects, old, new, diff_trees(repo, old, new))
+
+    def only(self, paths: Container[str]) -> Self:
+        return replace(self, files=[file for file in self.files if file.path in paths])
 
     def text(self, version: TreeEntry | None) -> str | None:
         """Empty where there is no such file, and None for one that is too large to compare."""

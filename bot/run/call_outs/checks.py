@@ -42,17 +42,37 @@ class _Block(NamedTuple):
 
 def checks_in(
     source: Source, spans: Iterable[tuple[int, int]], suffix: str, used: Set[str] = frozenset()
-) -> tuple[Check, ...]:
-    """A constant counts too if a check names it, or if it is among the `used` words."""
+) -> tuple[tuple[Check, ...], tuple[Check, ...]]:
+    """The checks, and the other constants.
+
+    A constant is a check if it is an operand of one, or among the `used` words.
+    """
     finder = _Finder(source, suffix)
     checks = [check for span in spans for check in finder.checks(*span)]
-    named = {word for check in checks for word in check.words}
-    return (*checks, *(check for name, check in finder.constants if name in named or name in used))
+    named, others = operands(checks), list[Check]()
+    for name, value in finder.constants:
+        (checks if name in named or name in used else others).append(value)
+    return tuple(checks), tuple(others)
 
 
-def assigned_name(source: Source, line: int) -> int | None:
-    """Where the variable is that this line sets, as in `let mut total: u8 = 1`."""
-    return found[0] if (found := _assignment(source, line)) else None
+def operands(checks: Iterable[Check]) -> set[str]:
+    """The words that checks compare. Those within further brackets are mostly inputs."""
+    found = set()
+    for check in checks:
+        depth = 0
+        for word in check.words:
+            depth += (word in OPENERS) - (word in CLOSERS)
+            if depth <= 1:
+                found.add(word)
+    return found
+
+
+def variable_set_at(source: Source, at: int) -> str | None:
+    """As in `let mut total: u8 = 1`, `for row in` and `as file:`."""
+    if source[at] in ("for", "as") and source[at + 2] in ("in", ":"):
+        return source[at + 1]
+    found = _assignment(source, at) if source.starts_line(at) else None
+    return source[found[0]] if found else None
 
 
 def _assignment(source: Source, line: int) -> tuple[int, int] | None:

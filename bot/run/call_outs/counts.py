@@ -4,21 +4,20 @@ import hashlib
 import os
 import re
 import zlib
-from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel
 
-from bot.git.commits import resolve, tree_of
-from bot.git.diff import changed_paths
+from bot.git.commits import resolve
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo, nul_fields
 from bot.journal.values import Chunk
 from bot.run.attempts import listed
+from bot.run.call_outs.changes import Changes
+from bot.run.call_outs.gate_files import gate_edits
 from bot.run.call_outs.junit import Results, Unreadable, read_reports
 from bot.run.context import Run
 
-_LARGEST_SOURCE = 2**20
 _WORD = re.compile(r"\w+")
 
 
@@ -27,7 +26,7 @@ class _Start(BaseModel):
 
     commit: str
     results: Results
-    called_out: set[str] = set()
+    settled: set[str] = set()  # No longer run, and either called out or not this run's doing.
 
 
 def compare_test_counts(
@@ -50,11 +49,15 @@ def compare_test_counts(
         results = {}
     if not start or not resolve(run.worktree.repo, start.commit):
         start = _Start(commit=run.head, results=results)
-    elif lost := _no_longer_run(run, start, tree, results):
-        names = listed([test.removeprefix("::") for test in lost], most=5)
-        counts = f"The gate {_counts(results)}, and at the start it {_counts(start.results)}."
-        run.notice("fewer_tests", run.redact(f"{counts} No longer run: {names}."), chunk)
-        start.called_out |= lost
+    elif missing := _missing(start, results):
+        by_others = _by_others(run, start, tree, missing)
+        if lost := _not_renamed(run, start, tree, results, missing - by_others):
+            names = listed([test.removeprefix("::") for test in lost], most=5)
+            counts = f"The gate {_counts(results)}, and at the start it {_counts(start.results)}."
+            run.notice("fewer_tests", run.redact(f"{counts} No longer run: {names}."), chunk)
+        if not lost and not by_others:
+            return
+        start.settled |= lost | by_others
     else:
         return
     run.journal.put_blob(blob, zlib.compress(start.model_dump_json().encode()))
@@ -65,14 +68,30 @@ def _counts(results: Results) -> str:
     return f"ran {ran:,} of {len(results):,} tests" if results else "reported no tests"
 
 
-def _no_longer_run(run: Run, start: _Start, tree: str, results: Results) -> set[str]:
-    lost = {test for test, ran in start.results.items() if ran and not results.get(test)}
-    if not (lost := lost - start.called_out):
-        return lost
-    repo = run.worktree.repo
-    by_others = _changed_by_others(run, start.commit)
-    lost -= _defined_in(repo, start.commit, by_others, lost)
+def _missing(start: _Start, results: Results) -> set[str]:
+    ran = {test for test, has_run in start.results.items() if has_run}
+    return {test for test in ran - start.settled if not results.get(test)}
 
+
+def _by_others(run: Run, start: _Start, tree: str, missing: set[str]) -> set[str]:
+    """Those that main, or someone who pushed to the branch, may have taken away."""
+    repo, fold = run.worktree.repo, run.state.fold
+    others = ("--no-merges", "--invert-grep", f"--grep=^Gantry-Run: {run.state.id}$")
+    listing = ("--format=", "--name-only", "--no-renames", f"{start.commit}..{run.head}")
+    if not (paths := set(nul_fields(repo, "log", *others, *listing))):
+        return set()
+    is_gits_merge = fold and not fold.conflicts and fold.merge == run.head and tree == run.head_tree
+    with ObjectReader(repo) as objects:
+        changes = Changes.between(repo, objects, start.commit, tree)
+        # Without a quick gate, all of the run's own work has been compared already.
+        if is_gits_merge and not run.config.quick_gate:
+            return missing
+        if any(gate_edits(changes.only(paths), [run.config.gate or ""])):
+            return missing
+        return _defined_in(changes.only(paths), missing)
+
+
+def _not_renamed(run: Run, start: _Start, tree: str, results: Results, lost: set[str]) -> set[str]:
     skipped, gone = lost & results.keys(), lost - results.keys()
     new = [test for test, ran in results.items() if ran and test not in start.results]
     if len(gone) > len(new):
@@ -81,29 +100,19 @@ def _no_longer_run(run: Run, start: _Start, tree: str, results: Results) -> set[
     # The count has held. But a test can't have been renamed if its file is as it was.
     functions = set(map(_function, results))
     gone = {test for test in gone if _function(test) not in functions}
-    edited = changed_paths(repo, start.commit, tree)
-    return skipped | gone - _defined_in(repo, start.commit, edited, gone)
+    with ObjectReader(repo := run.worktree.repo) as objects:
+        renamed = _defined_in(Changes.between(repo, objects, start.commit, tree), gone)
+    return skipped | (gone - renamed)
 
 
-def _changed_by_others(run: Run, start: str) -> set[str]:
-    """The paths that main's commits, and those that people pushed, have changed since `start`."""
-    others = ("--no-merges", "--invert-grep", f"--grep=^Gantry-Run: {run.state.id}$")
-    listing = ("--format=", "--name-only", "--no-renames", f"{start}..{run.head}")
-    return set(nul_fields(run.worktree.repo, "log", *others, *listing))
-
-
-def _defined_in(repo: Repo, commit: str, paths: Collection[str], tests: set[str]) -> set[str]:
-    """Those of `tests` that may come from these files. Reports rarely say where a test is."""
-    stems = {PurePosixPath(path).stem for path in paths}
+def _defined_in(changes: Changes, tests: set[str]) -> set[str]:
+    """Those of `tests` that may come from the changed files. Reports rarely say where a test is."""
+    stems = {PurePosixPath(file.path).stem for file in changes.files}
     found = {test for test in tests if not stems.isdisjoint(_WORD.findall(test))}
     words = {test: set(_WORD.findall(_function(test))) for test in tests - found}
-    tree = tree_of(repo, commit)
-    with ObjectReader(repo) as objects:
-        for path in paths if words else ():
-            if file := objects.file(tree, path):
-                content = objects.content_within(file.object, _LARGEST_SOURCE) or b""
-                held = set(_WORD.findall(content.decode(errors="replace")))
-                found |= {test for test, needed in words.items() if needed <= held}
+    for file in changes.files if words else ():
+        held = set(_WORD.findall(changes.text(file.old) or ""))
+        found |= {test for test, needed in words.items() if needed <= held}
     return found
 
 

@@ -50,14 +50,21 @@ _MOST_FILES = 200
 
 def gate_edits(changes: Changes, commands: Sequence[str]) -> Iterator[Sign]:
     old, new = (_Reach(changes, tree, commands) for tree in (changes.old, changes.new))
-    changed = {file.path for file in changes.files}
-    places = old.parts.keys() | new.parts.keys()
-    for path, name in sorted(place for place in places if place[0] in changed):
-        differs = old.parts.get((path, name), "") != new.parts.get((path, name), "")
-        if differs and not old.is_missing(path):
-            yield _sign(path, name)
+    yield from _edited_parts(changes, old, new)
+    yield from _edited_settings(changes, None if old.is_opaque else old.words | new.words)
 
-    words = None if old.is_opaque else old.words | new.words
+
+def _edited_parts(changes: Changes, old: "_Reach", new: "_Reach") -> Iterator[Sign]:
+    changed = {file.path for file in changes.files if not old.is_missing(file.path)}
+    places = sorted(place for place in old.parts.keys() | new.parts.keys() if place[0] in changed)
+    differing = [one for one in places if old.parts.get(one, "") != new.parts.get(one, "")]
+    edited = {one for one in differing if one in old.parts and one in new.parts}
+    # An edit to one target explains why others in its file are reached, or no longer are.
+    explained = {path for path, _ in edited}
+    return (_sign(*one) for one in differing if one in edited or one[0] not in explained)
+
+
+def _edited_settings(changes: Changes, words: set[str] | None) -> Iterator[Sign]:
     for file in changes.files:
         folder, name = posixpath.split(file.path)
         if not tool_config.is_config(name, words):

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from bot.git.diff import FileChange
 from bot.git.merge import auto_merges, base_tree, merge_bases
@@ -69,9 +68,7 @@ def call_out_fold(run: Run, fold: Fold) -> None:
         touched = {file.path for file in by_agents.files}.union(fold.conflicts)
 
         def signs_between(old: str, new: str) -> list[Sign]:
-            changes = Changes.between(repo, objects, old, new)
-            files = [file for file in changes.files if file.path in touched]
-            return signs_in(run, replace(changes, files=files))
+            return signs_in(run, Changes.between(repo, objects, old, new).only(touched))
 
         signs = [
             sign

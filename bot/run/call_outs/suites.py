@@ -5,16 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from bot.run.call_outs.checks import Check, assigned_name, checks_in
+from bot.run.call_outs.checks import Check, checks_in, operands, variable_set_at
 from bot.run.call_outs.tokens import CLOSERS, SUFFIXES, Source, is_string
 
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|e2e|__tests__|([^/]*\.)?\w*Tests?)/")
 _TEST_NAME = re.compile(
-    r"^test_|^tests?\.\w+$|[._-](test|spec|unittest|cy)s?\.\w+$|(Tests?|Spec|[a-z]IT)\.\w+$|\.bats$"
+    r"^test_|[._-](test|spec)s?\.\w+$|Tests?\.\w+$|^tests?\.(py|rs|[jt]s)$|_unittest\.\w+$"
+    r"|\.cy\.[jt]sx?$|(Spec|[a-z]IT)\.(java|kt|scala|groovy)$|\.bats$"
 )
 
 _DEFINES = frozenset({"def", "func", "function", "void"})
-_FUNCTION = re.compile(r"test|Test|Fuzz")
+# Where a function is a test by how its name starts.
+_BY_NAME: dict[str, str | tuple[str, ...]] = {
+    **dict.fromkeys((".py", ".rb", ".php", ".swift", ".java", ".sh", ".c"), "test"),
+    ".go": ("Test", "Fuzz"),
+}
 _ATTRIBUTES = frozenset(
     {"test", "rstest", "test_case", "Test", "ParameterizedTest", "RepeatedTest", "TestFactory"}
     | {"Fact", "Theory", "TestMethod", "DataTestMethod", "TestCase", "TestCaseSource"}
@@ -31,6 +36,7 @@ class Test:
     path: str
     name: str  # Empty for what lies outside all tests, such as helpers and shared tables.
     checks: tuple[Check, ...]
+    constants: tuple[Check, ...] = ()  # Values that no check uses.
     body: str = ""  # The same after it is reformatted, or it or its variables are renamed.
     words: frozenset[str] = frozenset()
 
@@ -58,14 +64,14 @@ def tests_in(path: str, text: str) -> list[Test]:
     for start, name_at, end in _find_tests(source, suffix):
         between.append((previous, start))
         words = source.words(start, name_at) + source.words(name_at + 1, end)
-        checks = checks_in(source, [(start, end)], suffix)
+        found = checks_in(source, [(start, end)], suffix)
         body = _with_variables_numbered(source, name_at, end, words)
         name = source[name_at].removeprefix('"') or "?"
-        tests.append(Test(path, name, checks, body, frozenset(words)))
+        tests.append(Test(path, name, *found, body, frozenset(words)))
         previous = end
-    used = frozenset(word for test in tests for check in test.checks for word in check.words)
+    used = operands(check for test in tests for check in test.checks)
     shared = checks_in(source, [*between, (previous, len(source))], suffix, used)
-    return [*tests, Test(path, "", shared)]
+    return [*tests, Test(path, "", *shared)]
 
 
 def _suffix(path: str) -> str:
@@ -85,7 +91,7 @@ def _find_tests(source: Source, suffix: str) -> Iterator[tuple[int, int, int]]:
             if suffix == ".py" and source[at] == "class" and _is_plain_class(source, at):
                 other_class = indent if other_class is None else other_class
         start = line if decorated is None else decorated
-        if other_class is None and (name_at := _name_of_test(source, at, line)):
+        if other_class is None and (name_at := _name_of_test(source, at, line, suffix)):
             end = _end_of_test(source, line, name_at)
             if "fixture" not in source.words(start, line):
                 yield start, name_at, end
@@ -104,7 +110,7 @@ def _is_plain_class(source: Source, at: int) -> bool:
     return source[at + 2] == ":" and not re.search("Test|Mixin|Base", source[at + 1])
 
 
-def _name_of_test(source: Source, at: int, line: int) -> int | None:
+def _name_of_test(source: Source, at: int, line: int, suffix: str) -> int | None:
     """Where the name is, if this token shows that a test is being defined."""
     word, before = source[at], source[at - 1]
     if word in _CALLS and (before != "." or source[at - 2] in ("Deno", "t")):
@@ -114,7 +120,7 @@ def _name_of_test(source: Source, at: int, line: int) -> int | None:
         return source.after(at + 1) - 2
     if word in _ATTRIBUTES and before in ("@", "[", "::") and source[line] in ("@", "#", "["):
         return _next_function(source, line)
-    if _FUNCTION.match(word):
+    if suffix in _BY_NAME and word.startswith(_BY_NAME[suffix]):
         is_go_method = source[line] == "func" and before == ")" and source[at + 1] == "("
         is_shell = at == line and [source[at + n] for n in (1, 2, 3)] == ["(", ")", "{"]
         if before in _DEFINES or is_go_method or is_shell:
@@ -152,8 +158,7 @@ def _end_of_test(source: Source, line: int, name_at: int) -> int:
 
 
 def _with_variables_numbered(source: Source, start: int, end: int, words: list[str]) -> str:
-    assigned = (assigned_name(source, at) for at in range(start, end) if source.starts_line(at))
-    names = dict.fromkeys(source[at] for at in assigned if at is not None)
+    names = dict.fromkeys(filter(None, (variable_set_at(source, at) for at in range(start, end))))
     numbers = {name: f"\0{number}" for number, name in enumerate(names)}
     return " ".join(
         word if before == "." else numbers.get(word, word)

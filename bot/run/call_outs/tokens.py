@@ -130,6 +130,8 @@ def _string(literal: str) -> str:
     quoted = literal.lstrip("bfruBFRU#").rstrip("#")
     width = 3 if quoted[:3] in ('"""', "'''") else 1
     content = re.sub(r"""\\(["'])""", r"\1", quoted[width:-width])
+    if literal[0] in "fF":  # Formatters swap the quotes inside `f"{row['a']}"` too.
+        content = content.replace('"', "'")
     return '"' + re.sub(r"\n[ \t]*", "\n", content)  # Moving a test indents its strings too.
 
 

@@ -108,7 +108,7 @@ def _read_tests(changes: Changes) -> tuple[list[Test], list[Test], set[str]]:
         if before is not None and after is not None:
             old += read(file.path, before)
             new += read(file.path, after)
-        elif file.old and file.old not in moved and is_test_file(file.path):
+        elif file.old and file.old not in moved and not file.path.endswith(".rs"):
             too_large.add(file.path)
     return old, new, too_large
 
@@ -141,7 +141,7 @@ def _snapshots_in(path: str, text: str) -> list[Test]:
         return [Test(path, "", (Check((value.strip(),), False),) if value else ())]
     values = (value.strip() for value in rest[2::3])
     return [
-        Test(path, jest or syrupy or "", (Check((value,), False),), value)
+        Test(path, jest or syrupy or "", (Check((value,), False),), body=value)
         for jest, syrupy, value in zip(rest[::3], rest[1::3], values, strict=True)
     ]
 
@@ -211,7 +211,7 @@ def _lacking(test: Test, other: Test | None) -> list[Check]:
     """The checks of `test` that `other` doesn't make, or makes only under a condition."""
     if other and test.name and test.body == other.body and _conditions(test) == _conditions(other):
         return []
-    spare = Counter(other.checks if other else ())
+    spare = Counter(other.checks + other.constants if other else ())
     lacking = []
     for check in sorted(test.checks, key=lambda one: one.is_conditional):
         found = next((one for one in (check, Check(check.words, False)) if spare[one]), None)
