@@ -21,21 +21,29 @@ class BaseMove(Value):
     installation: int
     repository: int
     branch: str
+    late_at: float | None = None  # From then on, more looks may be waiting behind this one.
 
     def key(self) -> str:
         return f"base:{self.repository}:{self.branch}"
 
 
-def queue_look(service: Service, move: BaseMove) -> None:
+def queue_look(service: Service, move: BaseMove, *, is_overdue: bool = False) -> None:
     """All the moves of one period share a job, which waits for that period's end."""
-    seconds = service.settings.base_delay_seconds
-    period, elapsed = divmod(time.time(), seconds)
+    seconds, now = service.settings.base_delay_seconds, time.time()
+    period, elapsed = divmod(now, seconds)
     delay = seconds * (1 + _CLOCK_MARGIN) - elapsed
-    look_at_open_pulls.enqueue(service.jobs, move, once=f"{move.key()}:{period:.0f}", delay=delay)
+    once = f"{move.key()}:{period:.0f}{':overdue' if is_overdue else ''}"
+    # A look is put off only once, or a busy service would never make it.
+    move = move.model_copy(update={"late_at": None if is_overdue else now + delay + seconds})
+    look_at_open_pulls.enqueue(service.jobs, move, once=once, delay=delay)
 
 
 @job("guard.base", queue="proofs", key=BaseMove.key)
 def look_at_open_pulls(service: Service, move: BaseMove) -> None:
+    if move.late_at and time.time() > move.late_at:
+        # Looks pile up behind a long one, or during an outage. One will do for them all.
+        queue_look(service, move, is_overdue=True)
+        return
     check = GuardJob(installation=move.installation, repository=move.repository)
     pulls = check.ref.client(service).open_pull_requests(base=move.branch)
     guards = [Guard(service, check.replace(number=pull.number).ref, pull) for pull in pulls]
