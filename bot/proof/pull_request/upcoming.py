@@ -3,7 +3,6 @@
 Git's own merge loses nothing, so it is only searched for broken code.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.git.commits import is_ancestor
@@ -35,18 +34,19 @@ def _search(prover: Prover, base: str, head: str) -> tuple[Proof, dict[str, Orig
     found = prover.analyse(head, base, auto.tree).broken
     findings = tuple(one for one in found.findings if one.path not in auto.conflicted)
     unchecked = [one for one in found.unchecked if one.path not in auto.conflicted]
-    unchecked += [UncheckedFile(path, _CONFLICTS) for path in sorted(auto.conflicted)]
-    origins = {
-        one.key: next(_origins(prover, one, auto.tree, (head, base)), Origin(head, one.line))
-        for one in findings
-    }
+    # Git makes up a name for a file that stands in a folder's way.
+    conflicted = [path for path in auto.conflicted if _having(prover, path, (head, base))]
+    unchecked += [UncheckedFile(path, _CONFLICTS) for path in sorted(conflicted)]
+    origins = {one.key: _origin(prover, one, auto.tree, (head, base)) for one in findings}
     return Proof(findings=findings, unchecked=tuple(unchecked)), origins
 
 
-def _origins(
-    prover: Prover, finding: Finding, merged: str, parents: tuple[str, str]
-) -> Iterator[Origin]:
-    """Where each parent has the finding's line. No commit has the merged file, for a link."""
+def _having(prover: Prover, path: str, commits: tuple[str, str]) -> list[str]:
+    return [commit for commit in commits if prover.objects.file(prover.tree_of(commit), path)]
+
+
+def _origin(prover: Prover, finding: Finding, merged: str, parents: tuple[str, str]) -> Origin:
+    """Where a parent has the finding's line. No commit has the merged file, for a link."""
 
     def lines(tree: str) -> list[bytes]:
         entry = prover.objects.file(tree, finding.path)
@@ -56,4 +56,6 @@ def _origins(
     for parent in parents:
         same = [n for n, line in enumerate(lines(prover.tree_of(parent)), 1) if line in wanted]
         if same:
-            yield Origin(parent, min(same, key=lambda number: abs(number - finding.line)))
+            return Origin(parent, min(same, key=lambda number: abs(number - finding.line)))
+    # One side wrote the line, and the other renamed its file.
+    return Origin((_having(prover, finding.path, parents) or parents)[0], finding.line)
