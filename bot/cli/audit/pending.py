@@ -38,6 +38,7 @@ from bot.proof.model import Base, MergeAudit, Side, Skipped
 from bot.proof.pull_request.audit import write_repair
 from bot.proof.pull_request.forward_merges import superseded_in
 from bot.proof.pull_request.model import JudgedMerge
+from bot.proof.pull_request.needed_lines import clear_needed_in_commit
 from bot.proof.pull_request.trailers import clearances_in, clearing
 from bot.report.audit.advice import Commands
 from bot.report.audit.as_json import pending_json
@@ -73,6 +74,8 @@ def report_pending(
         policy = policy_at(repo, tip, options)
         audit = _audit(repo, objects, commit, operation, main, policy, options)
         judged = audit if isinstance(audit, Skipped) else _cleared(audit, commit, options)
+        if options.broken and isinstance(judged, JudgedMerge):
+            judged = clear_needed_in_commit(repo, judged, policy.rules)
         # Running a hook's audit again by hand would lose its index, and that it amends.
         if options.staged and not options.as_json:
             options = replace(options, repair=True)

@@ -19,8 +19,7 @@ from bot.git.history import write_commit_graph
 from bot.git.patches import HunkText, edits_in
 from bot.git.repo import Repo
 from bot.proof.audit import LONG_HISTORY, Described
-from bot.proof.breakage import needed_again
-from bot.proof.merge import Prover, open_prover, resolve_or_raise
+from bot.proof.merge import open_prover, resolve_or_raise
 from bot.proof.model import Finding, Rules, Skipped
 from bot.proof.pull_request.folds import with_later_losses
 from bot.proof.pull_request.forward_merges import superseded_in
@@ -34,6 +33,7 @@ from bot.proof.pull_request.model import (
     Push,
     key_of_skipped,
 )
+from bot.proof.pull_request.needed_lines import clear_needed
 from bot.proof.pull_request.recheck import recheck_at_head
 from bot.proof.pull_request.trailers import clearances_among, clearing
 from bot.proof.pull_request.upcoming import judge_upcoming
@@ -82,9 +82,9 @@ def audit_pull_request(
             recheck_at_head(history, one, prover, is_landed, searches_head=n in searched)
             for n, one in enumerate(judged)
         ]
-        reverts = [n for n, one in enumerate(judged) if broken and one.kind == "revert"]
-        for n in (*searched, *reverts[-_SEARCHES_OF_THE_HEAD:]):
-            judged[n] = _clear_needed(prover, judged[n], head)
+        undoing = [n for n, one in enumerate(judged) if broken and one.kind in ("revert", "commit")]
+        for n in (*searched, *undoing[-_SEARCHES_OF_THE_HEAD:]):
+            judged[n] = clear_needed(prover, judged[n], head)
     if broken:
         judged.append(judge_upcoming(repo, onto or base, head, rules))
     unchecked = {file.path: file for one in judged for file in one.audit.proof.unchecked}
@@ -142,14 +142,6 @@ def broken_after_repair(
                 known = {f.key for f in before.broken.findings} - {f.key for f in one.standing}
                 found |= {f.key: f for f in after.broken.findings if f.key not in known}
     return tuple(found.values())
-
-
-def _clear_needed(prover: Prover, judged: JudgedMerge, head: str) -> JudgedMerge:
-    dropped = [finding for finding in judged.standing if finding.verdict == "dropped"]
-    reason = "These lines are back because the code uses them."
-    needed = needed_again(prover, judged.audit, dropped, prover.tree_of(head))
-    cleared = {finding.key: Clearance(finding.key, "mended", reason) for finding in needed}
-    return replace(judged, cleared={**judged.cleared, **cleared})
 
 
 def _clear_accepted(clearances: Mapping[str, Clearance], judged: JudgedMerge) -> JudgedMerge:
