@@ -3,16 +3,16 @@
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import sqlalchemy as sa
 
 from bot.agents.operator import Operator, OperatorError, SetupError
 from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
 from bot.agents.smoke_test import try_agent
-from bot.git.repo import OLDEST_GIT, git_version
+from bot.cli.diagnosis import Diagnosis
+from bot.cli.doctor_repository import try_repository
+from bot.git.repo import OLDEST_GIT, Repo, git_version
 from bot.github.app import App
 from bot.github.errors import GitHubError, Unavailable
 from bot.github.manifest import app_manifest
@@ -25,15 +25,7 @@ _LOW_DISK = 1 << 30
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    verdict: Literal["ok", "note", "FAIL"]  # A note: some feature is off, perhaps on purpose.
-    subject: str
-    finding: str
-    fix: str = ""
-
-
-def examine(*, call_model: bool) -> Iterator[Diagnosis]:
+def examine(*, call_model: bool, repo: Repo | None = None) -> Iterator[Diagnosis]:
     yield _git()
     try:
         settings = Settings.load()
@@ -42,7 +34,7 @@ def examine(*, call_model: bool) -> Iterator[Diagnosis]:
             yield Diagnosis("FAIL", "settings", fault, "Correct it; the other checks depend on it.")
         return
     yield _home(settings.home)
-    yield from _runs(settings, call_model)
+    yield from _runs(settings, call_model, repo)
     yield _database(settings)
     yield from _github(settings)
 
@@ -75,7 +67,7 @@ def _home(home: Path) -> Diagnosis:
     return Diagnosis("ok", "home", finding)
 
 
-def _runs(settings: Settings, call_model: bool) -> Iterator[Diagnosis]:
+def _runs(settings: Settings, call_model: bool, repo: Repo | None) -> Iterator[Diagnosis]:
     try:
         operator = Operator.load(settings.operator_file)
     except OperatorError as error:
@@ -83,9 +75,11 @@ def _runs(settings: Settings, call_model: bool) -> Iterator[Diagnosis]:
             "FAIL", "operator", str(error), "Correct the file; docs/agents.md lists its keys."
         )
         return
-    sandbox = None
+    sandbox, key_file = None, settings.github_private_key_file
     try:
-        sandbox = open_sandbox(settings.sandbox or "bwrap", operator)
+        sandbox = open_sandbox(
+            settings.sandbox or "bwrap", operator, hidden=[key_file] if key_file else []
+        )
     except SandboxError as error:
         yield Diagnosis("FAIL", "sandbox", error.cause, error.fix)
     else:
@@ -96,6 +90,10 @@ def _runs(settings: Settings, call_model: bool) -> Iterator[Diagnosis]:
             else Diagnosis("note", "sandbox", off, "Set GANTRY_SANDBOX=bwrap.")
         )
     yield _agent(settings.agent, operator, sandbox, call_model)
+    if repo and (sandbox or settings.sandbox == "none"):
+        yield from try_repository(repo, settings.home, operator, sandbox)
+    elif repo:
+        yield Diagnosis("note", "gate", "It was not tried.", "Mend the sandbox first.")
 
 
 def _agent(

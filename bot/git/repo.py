@@ -83,6 +83,12 @@ class Repo:
             return self.git_dir
         return (self.git_dir / os.fsdecode(pointer.read_bytes().rstrip(b"\n"))).resolve()
 
+    @property
+    def location(self) -> Path:
+        """The repository's path, which is the same from each of its worktrees."""
+        common = self.common_dir
+        return common.parent if common.name == ".git" else common
+
     def with_env(self, **variables: str) -> Self:
         return replace(self, env={**self.env, **variables})
 

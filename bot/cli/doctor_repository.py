@@ -1,0 +1,117 @@
+"""`gantry doctor --repo`: try a repository's setup and gate as the service would run them."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from bot.agents.operator import Operator
+from bot.agents.outcome import Outcome
+from bot.agents.runner import Runner
+from bot.agents.sandbox import Sandbox
+from bot.cli.diagnosis import Diagnosis
+from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
+from bot.git.commits import GANTRY, read_file, resolve
+from bot.git.repo import GitError, Repo
+from bot.git.worktree import Worktree
+from bot.run.start_failures import why_not_started
+
+_SHOWN_LINES = 15
+_NO_NETWORK = re.compile(
+    r"name resolution|Name or service not known|Could not resolve host|Network is unreachable"
+    r"|EAI_AGAIN|ENOTFOUND|UnknownHostException|Unknown host|dial tcp: lookup"
+)
+_INSTALL = (
+    f"Correct the commands in {CONFIG_PATH}: what `setup` installs is not on the gate's PATH. "
+    "Other programs must be under /usr, or in a folder listed under `toolchains` in operator.yml."
+)
+
+
+def try_repository(
+    repo: Repo, home: Path, operator: Operator, sandbox: Sandbox | None
+) -> Iterator[Diagnosis]:
+    """In a fresh checkout of HEAD with empty caches, by the config as it is on disk."""
+    if not (head := resolve(repo, "HEAD")):
+        yield Diagnosis("FAIL", "config", "The repository has no commit.", "Commit its files.")
+        return
+    try:
+        config = _read_config(repo, head)
+    except (ConfigError, OSError) as error:
+        yield Diagnosis("FAIL", "config", str(error), "docs/configuration.md lists its keys.")
+        return
+    if not config.gate:
+        fix = "Name the command that runs the tests there; `gantry init` writes a first file."
+        yield Diagnosis("FAIL", "config", f"{CONFIG_PATH} is missing, or has no gate.", fix)
+        return
+    yield Diagnosis("ok", "config", f"{CONFIG_PATH}; trying it in a fresh checkout of {head[:7]}")
+    try:
+        with tempfile.TemporaryDirectory(prefix="doctor-", dir=home) as name:
+            worktree = Worktree(Path(name), repo, GANTRY)
+            worktree.keep_line_endings(head)
+            worktree.reset(head)
+            worktree.share_refs("HEAD", head)  # Some builds take their version from the tags.
+            runner = Runner(
+                worktree=worktree.path,
+                git_dirs=worktree.git_dirs,
+                scratch=Path(name, "scratch"),
+                cache=Path(name, "cache"),
+                repository=str(repo.location),
+                operator=operator,
+                sandbox=sandbox,
+                clear_environment=True,
+            )
+            yield from _try_commands(config, worktree, runner, head)
+    except (GitError, OSError) as error:
+        fix = "Check the repository with `git fsck`, and the room in GANTRY_HOME."
+        yield Diagnosis("FAIL", "checkout", str(error), fix)
+
+
+def _read_config(repo: Repo, head: str) -> Config:
+    if not repo.work_tree:
+        return parse_config(read_file(repo, head, CONFIG_PATH))
+    file = repo.work_tree / CONFIG_PATH
+    return parse_config(file.read_bytes() if file.exists() else None)
+
+
+def _try_commands(
+    config: Config, worktree: Worktree, runner: Runner, head: str
+) -> Iterator[Diagnosis]:
+    for stage, command in (("setup", config.setup), ("gate", config.gate)):
+        if not command:
+            continue
+        with worktree.preserving_index(), worktree.protecting_settings():
+            outcome = runner.command(
+                command,
+                log=worktree.path.with_name(f"{stage}.log"),
+                seconds=config.timeouts.gate_minutes * 60,
+                network=stage == "setup" or config.gate_network,
+                services=config.services if stage == "gate" else None,
+                stop=lambda: False,
+            )
+        if outcome.ending != "ok":
+            yield _failure(stage, outcome, config)
+            return
+        yield Diagnosis("ok", stage, f"It passed in {outcome.seconds:.0f} s.")
+        worktree.checkout_paths(head, worktree.edited())  # A run undoes setup's edits too.
+
+
+def _failure(stage: str, outcome: Outcome, config: Config) -> Diagnosis:
+    finding = outcome.message or f"It exited with status {outcome.exit_status}."
+    is_offline = stage == "gate" and not config.gate_network
+    if outcome.ending == "timeout":
+        fix = "Raise timeouts.gate_minutes, or make it end by itself."
+    elif cause := why_not_started(outcome.tail):
+        finding, fix = f"It could not run. {cause}", _INSTALL
+    elif _NO_NETWORK.search(outcome.tail):
+        finding += " It could not reach the network."
+        fix = (
+            "Have `setup` download what it needs, or set gate_network: true."
+            if is_offline
+            else "Check the connection. A proxy's variables go in operator.yml."
+        )
+    else:
+        fix = (
+            "If it passes in your own checkout, it needs a file that is not committed, or a "
+            "variable or program that it doesn't get here."
+        )
+    return Diagnosis("FAIL", stage, finding, fix, outcome.tail.splitlines()[-_SHOWN_LINES:])
