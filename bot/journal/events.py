@@ -276,6 +276,7 @@ Event = (
     | MergeCommitted
     | FoldRepaired
     | MergeReconciled
+    | BranchAudited
 )
 
 

@@ -63,13 +63,19 @@ def for_mend(state: RunState, mended: Sequence[FoldFinding]) -> str:
 
 def for_adjudication(state: RunState, hunks: Sequence[FoldFinding]) -> str:
     """The trailers let the merge proof of the pull request honour the agent's judgement."""
-    judged = [hunk for hunk in hunks if hunk.outcome in ("adapted", "superseded")]
+    judged = [hunk for hunk in hunks if hunk.is_judgement]
     return _message(
         state,
         "Settle the merge's contested hunks",
         [f"{_hunk_line(hunk)}: {hunk.outcome}" for hunk in hunks],
         [f"Gantry-Settled: {h.key} {h.outcome}: {defuse(h.reason)}" for h in judged],
     )
+
+
+def for_reopening(state: RunState, hunks: Sequence[FoldFinding]) -> str:
+    """The trailers make the merge proof of the pull request hold these hunks open."""
+    trailers = [f"Gantry-Unresolved: {hunk.key}" for hunk in hunks]
+    return _message(state, "Name what the merge still lacks", [*map(_hunk_line, hunks)], trailers)
 
 
 def for_fix(state: RunState) -> str:

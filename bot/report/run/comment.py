@@ -8,10 +8,11 @@ from markupsafe import Markup
 
 from bot.journal.state import RunState, Status
 from bot.report.check_report import Annotation, Button, CheckReport, Conclusion
-from bot.report.finding import OUTCOMES, FindingView
+from bot.report.finding import OUTCOMES
 from bot.report.links import COMMITS_NAMED, Links, link
 from bot.report.markdown import Listing, environment, name, share
 from bot.report.run import words
+from bot.report.run.findings import RunFindingView
 from bot.report.run.summary import Tone, summarise
 from bot.report.run.words import next_steps, plain
 from bot.report.text import clip, counted, head_of, one_line, printable_lines, with_names
@@ -72,7 +73,7 @@ def _listings(state: RunState, context: dict[str, Any]) -> dict[str, Listing]:
 
     findings = words.listed_findings(state, name)
     questions = [view for view in findings if view.is_open]
-    judged = [view for view in findings if view.is_judgement]
+    judged = [view for view in findings if view.is_judgement and not view.is_open]
     settled = findings[len(questions) + len(judged) :]
     folded = [one for fold in state.reconciliations for one in fold.folded]
     return {
@@ -83,6 +84,7 @@ def _listings(state: RunState, context: dict[str, Any]) -> dict[str, Listing]:
         "questions": listing("question", "question", questions, "\n\n"),
         "judgements": listing("judgement", "judgement", judged),
         "changes": listing("change", "change", settled),
+        "unchecked": listing("unchecked", "file", words.unchecked(state)),
         "folded": listing("folded", "commit", folded),
     }
 
@@ -90,16 +92,19 @@ def _listings(state: RunState, context: dict[str, Any]) -> dict[str, Listing]:
 def run_check(state: RunState, links: Links) -> CheckReport:
     """Each button's identifier is the name of the command that it stands for."""
     said = summarise(state, plain)
-    conclusion = _CONCLUSIONS.get(state.status)
-    # A hunk's line number holds for the final commit only.
+    conclusion = _conclusion(state, said.tone)
     findings = words.listed_findings(state, plain) if state.status == "done" else []
-    marked = [view for view in findings if view.outcome != "foreign" or view.is_removal]
+    marked = [
+        view
+        for view in findings
+        if view.commit == state.pushed and (view.outcome != "foreign" or view.is_removal)
+    ]
     unmarked = len(marked[_ANNOTATIONS:])
     return CheckReport(
         title=said.headline,
         summary=run_report(state, links),
         text=f"{counted(unmarked, 'annotation')} left out for space." if unmarked else "",
-        conclusion="action_required" if said.tone == "question" else conclusion,
+        conclusion=conclusion,
         annotations=tuple(map(_annotation, marked[:_ANNOTATIONS])),
         buttons=tuple(
             Button(command.capitalize(), effect.capitalize(), command)
@@ -109,7 +114,17 @@ def run_check(state: RunState, links: Links) -> CheckReport:
     )
 
 
-def _annotation(view: FindingView) -> Annotation:
+def _conclusion(state: RunState, tone: Tone) -> Conclusion | None:
+    """The check stays on the run's last commit, which a later push neither mends nor spoils."""
+    audit = state.audit
+    if audit and audit.head != state.pushed and not state.unresolved:
+        hunks = (hunk for fold in state.reconciliations for hunk in fold.hunks)
+        if tone == "question" or any(hunk.clearance for hunk in hunks):
+            return "neutral"
+    return "action_required" if tone == "question" else _CONCLUSIONS.get(state.status)
+
+
+def _annotation(view: RunFindingView) -> Annotation:
     commits = ", ".join(map(words.short, view.change.commits[:COMMITS_NAMED]))
     parts = (
         one_line(clip(view.reason, 1000)),

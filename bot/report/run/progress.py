@@ -106,6 +106,10 @@ def _line(state: RunState, event: ev.Event | ev.UnknownEvent) -> _Line | None:
             return _repaired(event), "yellow"
         case ev.MergeReconciled():
             return _reconciled(event)
+        case ev.BranchAudited():
+            standing = len(event.open) + event.others
+            said = f"{counted(standing, 'finding')} open" if standing else "nothing open"
+            return f"The merge proof at {event.head[:7]}: {said}", "yellow" if standing else "green"
         case ev.UnknownEvent():
             return f"An event that this Gantry can't read: {event.type}", "yellow"
         case _:
@@ -132,6 +136,8 @@ def _repaired(event: ev.FoldRepaired) -> str:
             return f"Committed {event.commit[:7]}: a fix for the finish"
         case "mend":
             return f"An agent was asked to mend {counted(len(event.hunks), 'broken place')}"
+        case "reopen":
+            return f"Committed {event.commit[:7]}, which names what the merge still lacks"
         case "withdraw":
             return f"The repairs stayed red; went back to {event.commit[:7]}"
     return f"The repair went on to {event.commit[:7]}"
@@ -140,12 +146,16 @@ def _repaired(event: ev.FoldRepaired) -> str:
 def _reconciled(event: ev.MergeReconciled) -> _Line:
     if not event.merge:
         return "Nothing to fold in", "green"
-    outcomes = Counter(hunk.outcome for hunk in event.hunks if hunk.outcome != "foreign")
+    outcomes = Counter(
+        hunk.clearance.status if hunk.clearance else hunk.outcome
+        for hunk in event.hunks
+        if hunk.outcome != "foreign"
+    )
     tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
-    if doubted := any(map(needs_a_look, event.hunks)):
+    if doubted := bool(event.unchecked) or any(map(needs_a_look, event.hunks)):
         tally = ", ".join(filter(None, (tally, "take a look")))
     said = f"Reconciled {counted(len(event.folded), 'commit')}: {tally or 'nothing lost'}"
-    return said, "yellow" if outcomes["unresolved"] or doubted else "green"
+    return said, "yellow" if doubted or any(hunk.is_open for hunk in event.hunks) else "green"
 
 
 def _title(state: RunState, key: str | None) -> str:

@@ -1,5 +1,6 @@
 """A run's status, for a terminal and as JSON."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
@@ -8,11 +9,12 @@ from rich.table import Table
 from rich.text import Text
 
 from bot.journal.state import ChunkState, ChunkStatus, Recovery, RunState
-from bot.journal.values import Reconciliation
+from bot.journal.values import FoldFinding, Reconciliation
 from bot.proof.model import SIDES, Counts
-from bot.report.finding import DIFF_COLOURS, FindingView, finding_json
+from bot.report.finding import DIFF_COLOURS, finding_json
 from bot.report.links import COMMITS_NAMED
 from bot.report.run import words
+from bot.report.run.findings import RunFindingView
 from bot.report.run.summary import Tone, summarise
 from bot.report.run.words import plain
 from bot.report.text import counted, head_of, one_line, printable, printable_lines, tail_of
@@ -57,6 +59,7 @@ def status_json(state: RunState) -> _Json:
         "salvage": list(state.salvage),
         "reconciliations": [_reconciliation_json(fold) for fold in state.reconciliations],
         "unresolved": len(state.unresolved),
+        "open_elsewhere": words.open_elsewhere(state),
         "usage": state.usage.model_dump(),
         "agent_calls": state.agent_calls,
         "seconds": round(state.seconds, 3),
@@ -85,10 +88,17 @@ def _recovery_json(recovery: Recovery) -> _Json:
 
 def _reconciliation_json(fold: Reconciliation) -> _Json:
     return {
-        **fold.model_dump(include={"source", "theirs", "merge", "folded", "conflicts"}),
-        "hunks": [finding_json(finding) for finding in fold.hunks],
+        **fold.model_dump(
+            include={"source", "theirs", "merge", "folded", "conflicts", "unchecked"}
+        ),
+        "hunks": [_hunk_json(hunk) for hunk in fold.hunks],
         "counts": {side: asdict(fold.counts.get(side, Counts())) for side in SIDES},
     }
+
+
+def _hunk_json(hunk: FoldFinding) -> _Json:
+    since = hunk.model_dump(include={"rank", "seen_at", "clearance"})
+    return {**finding_json(hunk), **since, "open": hunk.is_open}
 
 
 def status_text(state: RunState) -> RenderableType:
@@ -104,6 +114,7 @@ def status_text(state: RunState) -> RenderableType:
         "Call-outs": list(_notices(state)),
         "Recoveries": [Text(words.recovery_story(each, plain)) for each in state.recoveries],
         "Reconciliation": list(_reconciliation(state)),
+        "Not searched for broken code": list(_unchecked(state)),
         "What happened": list(_halt(state)),
         "To go on": list(_next_steps(state)),
     }
@@ -155,7 +166,7 @@ def _notices(state: RunState) -> Iterator[Text]:
             (f"{words.notice_title(notice.kind)}: ", "yellow"), one_line(notice.message)
         )
         yield from (Text(f"  {printable(path)}") for path in notice.paths[:_LISTED])
-        yield from _more(len(notice.paths), "file")
+        yield from _more(state, len(notice.paths), "file")
 
 
 def _reconciliation(state: RunState) -> Iterator[Text]:
@@ -169,18 +180,25 @@ def _reconciliation(state: RunState) -> Iterator[Text]:
     findings = words.listed_findings(state, plain)
     for view in findings[:_LISTED]:
         yield from _finding(view)
-    yield from _more(len(findings), "change")
+    yield from _more(state, len(findings), "change")
 
 
-def _finding(view: FindingView) -> Iterator[Text]:
+def _unchecked(state: RunState) -> Iterator[Text]:
+    files = words.unchecked(state)
+    for file in files[:_LISTED]:
+        yield Text.assemble((printable(file.path), "bold"), f"  {one_line(file.reason)}")
+    yield from _more(state, len(files), "file")
+
+
+def _finding(view: RunFindingView) -> Iterator[Text]:
     needs_a_look = view.is_open or view.is_judgement or view.is_removal
     yield Text.assemble(
         (f"{printable(view.place.path)}:{view.place.line}  ", "bold"),
         (view.headline, "yellow" if needs_a_look else ""),
         ("".join(f"  {commit[:7]}" for commit in view.change.commits[:COMMITS_NAMED]), "dim"),
     )
-    if view.reason and needs_a_look:
-        yield Text(f"  {one_line(view.reason)}", "dim")
+    if reason := view.why_cleared or (needs_a_look and view.reason):
+        yield Text(f"  {one_line(reason)}", "dim")
     if view.is_open and view.change.patch:
         for line in printable_lines(head_of(view.change.patch)).split("\n"):
             yield Text(f"  {line}", DIFF_COLOURS.get(line[:1], "dim"))
@@ -194,15 +212,36 @@ def _halt(state: RunState) -> Iterator[Text]:
 
 
 def _next_steps(state: RunState) -> Iterator[Text]:
-    steps = {f"gantry {word} {state.id}": does for word, does in words.next_steps(state).items()}
-    if steps and state.salvage:
-        steps["gantry salvage"] = "shows the saved work"
+    is_local = "installation" not in state.request.context
+    steps = _local_steps(state) if is_local else _comments(state)
     for command, effect in steps.items():
         yield Text.assemble((command.ljust(max(map(len, steps))), "bold"), f"  {effect}")
-    if words.takes_hint(state):
+    if steps and not is_local:
+        yield Text("These are comments on the pull request.", "dim")
+    elif words.takes_hint(state):
         yield Text("Add --hint TEXT to advise the next agent.", "dim")
 
 
-def _more(total: int, noun: str) -> Iterator[Text]:
+def _local_steps(state: RunState) -> dict[str, str]:
+    steps = {f"gantry {word} {state.id}": does for word, does in words.next_steps(state).items()}
+    if steps and state.salvage:
+        steps["gantry salvage"] = "shows the saved work"
+    if state.status == "done" and (state.unresolved or words.open_elsewhere(state)):
+        base, branch = (printable(shlex.quote(one)) for one in (state.base, state.request.branch))
+        steps[f"git switch {branch}"] = "is where to answer"
+        steps[f"gantry audit --pr {base} {branch}"] = "shows what is still open, and what to do"
+    return steps
+
+
+def _comments(state: RunState) -> dict[str, str]:
+    """The service's runs are steered from their pull request."""
+    steps = {f"/gantry {word}": does for word, does in words.next_steps(state).items()}
+    if state.status == "done" and (state.unresolved or words.open_elsewhere(state)):
+        steps["/gantry audit"] = "shows in its check what is still open, and what to do"
+    return steps
+
+
+def _more(state: RunState, total: int, noun: str) -> Iterator[Text]:
     if total > _LISTED:
-        yield Text(f"and {counted(total - _LISTED, f'more {noun}')}; --json has them all", "dim")
+        more = counted(total - _LISTED, f"more {noun}")
+        yield Text(f"and {more}, in: gantry status {state.id} --json", "dim")

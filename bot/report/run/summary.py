@@ -1,13 +1,14 @@
 """A run in one line, and whether anybody has to act on it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.journal.state import RunState
-from bot.journal.values import HaltReason
+from bot.journal.values import FoldFinding, HaltReason
 from bot.report.finding import OUTCOMES, removes_untouched
-from bot.report.run.words import Name, notice_title
+from bot.report.run.words import Name, notice_title, open_elsewhere, unchecked
 from bot.report.text import counted
 
 Tone = Literal["working", "good", "look", "question", "halted", "stopped"]
@@ -37,6 +38,8 @@ _HALTS: dict[HaltReason | str, str] = {
     "push_refused": "the push was refused",
     "error": "Gantry met an error",
 }
+_ELSEWHERE = ("finding open elsewhere on the branch", "findings open elsewhere on the branch")
+_UNCHECKED = ("file not searched for broken code", "files not searched for broken code")
 
 
 @dataclass(frozen=True)
@@ -69,19 +72,14 @@ def summarise(state: RunState, name: Name) -> RunSummary:
 
 
 def _done(state: RunState, name: Name) -> RunSummary:
-    outcomes = Counter(hunk.outcome for fold in state.reconciliations for hunk in fold.hunks)
-    if open_hunks := outcomes["unresolved"]:
-        broken = sum(hunk.is_broken for hunk in state.unresolved)
-        causes = [f"the merge left {counted(broken, 'place')} broken"] if broken else []
-        if lost := open_hunks - broken:
-            causes.append(f"the proof could not settle {counted(lost, 'change')}")
-        return RunSummary(
-            "question",
-            f"Done, with {counted(open_hunks, 'question')} for you",
-            f"Don't merge yet: {', and '.join(causes)}.",
-        )
-    judged = outcomes["adapted"] + outcomes["superseded"]
-    removals = sum(removes_untouched(hunk) for fold in state.reconciliations for hunk in fold.hunks)
+    blocking = open_elsewhere(state) if state.audit and state.audit.others_block else 0
+    if state.unresolved or blocking:
+        return _with_questions(state.unresolved, blocking)
+    hunks = [hunk for fold in state.reconciliations for hunk in fold.hunks]
+    outcomes = Counter(hunk.outcome for hunk in hunks if not hunk.clearance)
+    cleared = Counter(hunk.clearance.status for hunk in hunks if hunk.clearance)
+    judged = outcomes["adapted"] + outcomes["superseded"] + cleared.pop("settled", 0)
+    removals = sum(map(removes_untouched, hunks))
     skipped = sum(chunk.status == "skipped" for chunk in state.chunks.values())
     unknown = state.unknown_events + sum(n for word, n in outcomes.items() if word not in OUTCOMES)
     doubts = list(dict.fromkeys(notice_title(notice.kind).lower() for notice in state.notices))
@@ -89,26 +87,48 @@ def _done(state: RunState, name: Name) -> RunSummary:
         (judged, "change settled on an agent's word", "changes settled on an agent's word"),
         (outcomes["generated"], "change to generate again", "changes to generate again"),
         (removals, "removal that neither side made", "removals that neither side made"),
+        (open_elsewhere(state), *_ELSEWHERE),
+        (len(unchecked(state)), *_UNCHECKED),
         (skipped, "skipped chunk", "skipped chunks"),
         (unknown, "record that needs a newer Gantry", "records that need a newer Gantry"),
     )
     repaired = outcomes["restored"] + outcomes["reapplied"]
+    is_proved = not (judged or unknown or removals or outcomes["generated"] or cleared)
     parts = [f"{counted(_built(state), 'chunk')} built"] if state.chunks else []
     if any(fold.merge for fold in state.reconciliations if fold.source == "main"):
         parts.append(f"{name(state.base)} folded in")
         if repaired:
             parts.append(f"{counted(repaired, 'lost change')} put back")
-        elif not (judged or unknown or removals or outcomes["generated"]):
+        elif is_proved and not open_elsewhere(state):
             parts.append("nothing lost")
         if outcomes["mended"]:
             parts.append(f"{counted(outcomes['mended'], 'broken place')} mended")
     elif state.reconciliations:
         parts.append(f"up to date with {name(state.base)}")
+    if cleared:
+        parts.append(f"{counted(cleared.total(), 'question')} answered")
     story = f": {', '.join(parts)}" if parts else ""
     if doubts:
         return RunSummary("look", f"Done, but take a look{story}", f"Check: {', '.join(doubts)}.")
-    proved = " Everything that the merge lost is proved to be back." if repaired else ""
-    return RunSummary("good", f"Done{story}", f"No action needed.{proved}")
+    proved = " Everything that the merge lost is proved to be back." if is_proved else ""
+    return RunSummary("good", f"Done{story}", f"No action needed.{proved if repaired else ''}")
+
+
+def _with_questions(hunks: Sequence[FoldFinding], elsewhere: int) -> RunSummary:
+    broken = sum(hunk.is_broken for hunk in hunks)
+    judged = sum(hunk.is_judgement for hunk in hunks)
+    lost = len(hunks) - broken - judged
+    causes = (
+        (broken, f"the merge left {counted(broken, 'place')} broken"),
+        (lost, f"the proof could not settle {counted(lost, 'change')}"),
+        (judged, f"strict mode takes no agent's word for {counted(judged, 'change')}"),
+        (elsewhere, f"the merge proof has {counted(elsewhere, *_ELSEWHERE)}"),
+    )
+    return RunSummary(
+        "question",
+        f"Done, with {counted(len(hunks) + elsewhere, 'question')} for you",
+        f"Don't merge yet: {', and '.join(cause for count, cause in causes if count)}.",
+    )
 
 
 def _tallied(*tallies: tuple[int, str, str]) -> list[str]:

@@ -8,8 +8,9 @@ from typing import get_args
 from bot.journal.state import ACTIVE, Recovery, RunState
 from bot.journal.values import AgentStage, NoticeKind, Reconciliation, Usage
 from bot.proof.lock_files import is_lock_file
-from bot.proof.model import SIDES, Side
-from bot.report.finding import FindingView, by_lock_file
+from bot.proof.model import SIDES, Side, UncheckedFile
+from bot.report.finding import by_lock_file
+from bot.report.run.findings import RunFindingView
 from bot.report.text import clip, counted, printable
 
 # Makes a branch, login or commit safe for where it will stand. All other words are Gantry's own.
@@ -34,6 +35,7 @@ NOTICES: dict[NoticeKind | str, str] = {
     "ignored_source": "New source ignored",
     "many_files": "Very many files added",
 }
+MERGED = "The pull request was merged."  # As the reason for a cancel.
 _HINTED = ("chunk", "finish")
 
 
@@ -46,46 +48,58 @@ def short(commit: str) -> str:
     return commit[:7]
 
 
-def findings(state: RunState, name: Name) -> list[FindingView]:
+def findings(state: RunState, name: Name) -> list[RunFindingView]:
     """Those of every fold, the most pressing first."""
     views = (
-        FindingView.of(finding, names)
+        RunFindingView.of_run(finding, names, state.pushed)
         for fold in state.reconciliations
         for names in [{side: side_name(state, fold, side, name) for side in SIDES}]
         for finding in fold.hunks
     )
-    return sorted(views, key=attrgetter("severity"))
+    return sorted(views, key=attrgetter("urgency"))
 
 
-def listed_findings(state: RunState, name: Name) -> list[FindingView]:
+def listed_findings(state: RunState, name: Name) -> list[RunFindingView]:
     """`findings`, with one entry for those of a lock file that had the same outcome."""
-    groups = by_lock_file(findings(state, name), _path_of_loss, attrgetter("outcome", "is_removal"))
+    kind = attrgetter("outcome", "is_removal", "is_open", "clearance")
+    groups = by_lock_file(findings(state, name), _path_of_loss, kind)
     return [
         _whole(group) if is_lock_file(_path_of_loss(group[0])) else group[0] for group in groups
     ]
 
 
-def _path_of_loss(view: FindingView) -> str:
+def _path_of_loss(view: RunFindingView) -> str:
     """What is broken in a lock file is listed by itself."""
     return "" if view.is_broken else view.found_at.path
 
 
-def _whole(views: Sequence[FindingView]) -> FindingView:
+def _whole(views: Sequence[RunFindingView]) -> RunFindingView:
     first = views[0]
     said = "Are they still needed?" if first.is_open else first.headline
     if first.is_open and len(views) == 1:
         said = "Is it still needed?"
     same_side = (view.change for view in views if view.change.name == first.change.name)
     commits = tuple(dict.fromkeys(commit for change in same_side for commit in change.commits))
+    has_key = len(views) == 1 or first.accept_key != first.key
     return replace(
         first,
         # The guard's check has the key of the whole file, made from the findings that it sees.
-        key=first.key if len(views) == 1 else "KEY",
+        accept_key=first.accept_key if has_key else "KEY",
         reason=first.reason if first.is_judgement else "",
         change=replace(first.change, commits=commits, patch=""),
         other=None,
         summary=f"Lock file, {counted(len(views), 'change')}. {said}",
     )
+
+
+def unchecked(state: RunState) -> list[UncheckedFile]:
+    """The files that some fold could not search for broken code."""
+    return list({one.path: one for f in state.reconciliations for one in f.unchecked}.values())
+
+
+def open_elsewhere(state: RunState) -> int:
+    """How many findings the branch has that are none of this run's."""
+    return state.audit.others if state.audit else 0
 
 
 def notice_title(kind: str) -> str:
@@ -134,9 +148,13 @@ def next_steps(state: RunState) -> dict[str, str]:
     """The commands that continue a run, each with what it does in a button's 40 characters."""
     if state.status in ("queued", "running", "done"):
         return {}
+    if state.cancel and state.cancel.reason == MERGED:
+        return {}
     match state.halt.reason if state.status == "halted" and state.halt else None:
-        case "chunk":
+        case "chunk" if state.next_chunk and state.next_chunk.agent_calls:
             return {"resume": "tries the chunk again", "skip": "goes on without it"}
+        case "chunk":
+            return {"resume": "tries the chunk again"}
         case "finish":
             return {"resume": "tries the finish again"}
         case "agent_unavailable" | "push_refused" | "error":

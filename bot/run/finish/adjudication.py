@@ -45,8 +45,9 @@ def adjudicate(
     answer = read_answer(outcome, Adjudicated)
     rulings = {} if isinstance(answer, AttemptFailure) else {r.key: r for r in answer.hunks}
     absent = {finding.key for finding in prover.prove(tree).findings}
+    edited = prover.work_on_hunks(before, tree)
     return tree, tuple(
-        _outcome_of_ruling(prover, finding, rulings.get(finding.key), edited=tree != before)
+        _outcome_of_ruling(prover, finding, rulings.get(finding.key), edited=finding.key in edited)
         if finding.key in absent
         else prover.fold_finding(finding, "reapplied")
         for finding in contested
@@ -63,6 +64,6 @@ def _outcome_of_ruling(
     if ruling.verdict == "superseded":
         return prover.fold_finding(finding, "superseded", reason)
     if not edited:
-        claim = "The agent says that it re-applied this, but it changed nothing."
+        claim = "The agent says that it re-applied this, but none of its edits is about it."
         return prover.fold_finding(finding, "unresolved", claim)
     return prover.fold_finding(finding, "adapted", reason)

@@ -1,20 +1,23 @@
 """The merge proof, applied to the trees of one fold."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from bot.git.commits import tree_of
-from bot.git.diff import changed_paths
+from bot.git.diff import FileChange, changed_paths
 from bot.git.history import walk
+from bot.journal.events import FoldRepaired
 from bot.journal.state import Fold
 from bot.journal.values import FoldFinding, HunkOutcome
 from bot.proof.breakage import left_broken
-from bot.proof.lazy import lazy
 from bot.proof.merge import open_prover, prove, restore
 from bot.proof.model import Finding, Proof, Rules, UncheckedFile
-from bot.proof.pull_request.trailers import clearances_in
+from bot.proof.pull_request.model import Clearance
+from bot.proof.pull_request.trailers import clearances_among, clearing
 from bot.run.attempts import AttemptFailure, listed
 from bot.run.context import Run
+from bot.run.finish.claims import Words, words_by_hunk
 from bot.run.inspection import call_out, inspect
 
 _LONGEST_PATCH = 8000
@@ -26,17 +29,63 @@ class Prover:
         self._rules = run.proof_rules
         self._proofs: dict[tuple[str, Rules], Proof] = {}
         self._searches: dict[str, Proof] = {}
+        self._trailers: dict[str, list[Clearance]] = {}
+        self._work: dict[tuple[str, str], dict[str, Words]] = {}
+        self.tree_of = cache(partial(tree_of, run.worktree.repo))
+        self.changes = cache(self._read_changes)  # Between two trees, with their patches.
 
     def prove(self, tree: str) -> Proof:
         return self._prove(tree, self._rules)
 
-    def broken(self, tree: str) -> list[Finding]:
+    def left_broken(self, tree: str) -> list[Finding]:
         """What the merge has left broken in `tree`, by the same rule as the guard's."""
         if not self._fold.merge:
             return []
         failures = self.prove(self._merged).plus(self._search(self._merged)).failures
-        found = left_broken(failures, self._search(tree)) if failures else []
-        return [finding for finding in found if finding.key not in self._accepted]
+        return left_broken(failures, self._search(tree)) if failures else []
+
+    def broken(self, tree: str) -> list[Finding]:
+        """The same, less what someone has accepted."""
+        return self.unaccepted(self.left_broken(tree))
+
+    def unaccepted(self, findings: Sequence[Finding]) -> list[Finding]:
+        accepted = self.accepted(findings)
+        return [finding for finding in findings if finding.key not in accepted]
+
+    def accepted(self, findings: Sequence[Finding]) -> dict[str, Clearance]:
+        """By key. The guard shows what a merge will break, so that may be accepted beforehand."""
+        if not findings:
+            return {}
+        host = self._run.host
+        trailers = (
+            one
+            for one in self.trailers()
+            if one.status == "accepted"
+            and not (host.shared and one.is_by_another_bot(host.author.name))
+        )
+        return clearing(findings, {one.key: one for one in (*trailers, *host.accepted())})
+
+    def trailers(self) -> list[Clearance]:
+        """Those of the branch's own commits, up to the head."""
+        run = self._run
+        if run.head not in self._trailers:
+            base = self._fold.theirs if self._fold.source == "main" else run.main
+            entries = walk(run.worktree.repo, [run.head, f"^{base}"], mentioning="Gantry-")
+            self._trailers[run.head] = clearances_among(run.worktree.repo, entries)
+        return self._trailers[run.head]
+
+    def steps(self) -> list[tuple[FoldRepaired, str]]:
+        """Each repair that the head holds, with the commit that it started from."""
+        repairs = self._fold.repairs
+        starts = [self._fold.merge or self._fold.ours, *(repair.commit for repair in repairs)]
+        return list(zip(repairs, starts, strict=False))
+
+    def work_on_hunks(self, before: str, tree: str) -> dict[str, Words]:
+        """By key, what the step from `before` to `tree` did for each hunk that `before` lacks."""
+        if (before, tree) not in self._work:
+            lacking = [finding for finding in self.prove(before).failures if finding.side]
+            self._work[before, tree] = words_by_hunk(self.changes(before, tree), lacking)
+        return self._work[before, tree]
 
     def unchecked(self, tree: str) -> tuple[UncheckedFile, ...]:
         """The files that the search for broken code could not read, as of `tree`."""
@@ -52,7 +101,7 @@ class Prover:
         return restore(repo, fold.ours, fold.theirs, tree, self._rules, only=keys).tree
 
     def why_not_commit(
-        self, before: str, tree: str, disputed: Collection[str] = ()
+        self, before: str, tree: str, disputed: Collection[str] = (), *, calls_out: bool = True
     ) -> AttemptFailure | None:
         """Why an agent's step from `before` to `tree` can't be committed, if it can't."""
         # No config excuses a marker, or a new line in a protected file.
@@ -70,7 +119,7 @@ class Prover:
         inspection = inspect(self._run, before, tree, excuse)
         if inspection.failure:
             self._run.notice("sent_back", inspection.failure.what, None)
-        else:
+        elif calls_out:
             call_out(self._run, before, tree, inspection, None)
         return inspection.failure
 
@@ -91,19 +140,17 @@ class Prover:
             other_commits=finding.other_commits,
             moved_to=moved and replace(moved, path=redact(moved.path)),
             is_broken=finding.verdict == "broken",
+            rank=finding.rank,
         )
 
-    @lazy
+    @property
     def _merged(self) -> str:
         assert self._fold.merge
-        return tree_of(self._run.worktree.repo, self._fold.merge)
+        return self.tree_of(self._fold.merge)
 
-    @lazy
-    def _accepted(self) -> set[str]:
-        """The guard shows what a merge will break, so the branch may have accepted it already."""
-        own = [self._fold.ours, f"^{self._fold.theirs}"]
-        entries = walk(self._run.worktree.repo, own, mentioning="Gantry-")
-        return {trailer.key for entry in entries for trailer in clearances_in(entry)}
+    def _read_changes(self, before: str, tree: str) -> list[FileChange]:
+        with open_prover(self._run.worktree.repo, self._rules) as prover:
+            return prover.differ.with_patches(prover.differ.changed_files(before, tree))
 
     def _search(self, tree: str) -> Proof:
         if tree not in self._searches:

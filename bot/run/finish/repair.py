@@ -4,11 +4,10 @@ A hunk is restored at most once and adjudicated at most once, and broken code go
 once, so this ends.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.git.commits import tree_of
 from bot.journal.events import FoldRepaired
 from bot.journal.state import Fold
 from bot.journal.values import FoldFinding
@@ -18,7 +17,8 @@ from bot.run.attempts import AttemptFailure
 from bot.run.chunks import fix_until_accepted
 from bot.run.context import Run
 from bot.run.finish.adjudication import adjudicate
-from bot.run.finish.mending import go_back, listing, mend, rewritten_by
+from bot.run.finish.mending import go_back, listing, mend, rewritten_by, why_no_agent
+from bot.run.finish.outcomes import TAKEN_BACK, Outcomes
 from bot.run.finish.proving import Prover
 from bot.run.gate import gate, has_passed
 from bot.run.saving import save_work
@@ -26,7 +26,9 @@ from bot.run.stops import Halt
 
 _HUNKS_PER_AGENT = 20
 _MOST_ADJUDICATED = 200  # With more contested hunks than this, a person must look.
-_WITHDRAWN = "The repair was taken back, because the gate stayed red with it."
+_RULING_WITHDRAWN = (
+    "An agent found it superseded, in a tree whose other repairs were then taken back. It said: {}"
+)
 
 
 @dataclass
@@ -38,7 +40,9 @@ class FoldRepair:
     def repair_all(self) -> tuple[FoldFinding, ...]:
         while self._restore() or self._adjudicate() or self._make_green() or self._mend():
             pass
-        return tuple(self._final_findings())
+        outcomes = Outcomes(self.run, self.fold, self.prover)
+        hunks = outcomes.of(self._proof)
+        return outcomes.of(self._proof) if self._reopen(hunks) else hunks
 
     @property
     def _proof(self) -> Proof:
@@ -47,13 +51,15 @@ class FoldRepair:
         proof = self.prover.prove(self.run.head_tree if fold.merge else fold.ours)
         if not (fold.merge and (mended := self._mended)):
             return proof
-        before = [fold.merge, *(one.commit for one in fold.repairs)][fold.repairs.index(mended)]
+        before = next(start for repair, start in self.prover.steps() if repair is mended)
         excused = rewritten_by(self.run, self.prover, mended, before)
         return proof.only(finding for finding in proof.findings if finding.key not in excused)
 
     def _open_findings(self) -> list[Finding]:
-        failures = self._proof.failures
-        return [f for f in failures if f.side and f.key not in self.fold.adjudicated]
+        """The likely accidents first, since only so many go to an agent."""
+        failures = self.prover.unaccepted(self._proof.failures)
+        found = (f for f in failures if f.side and f.key not in self.fold.adjudicated)
+        return sorted(found, key=lambda finding: finding.rank or 0)
 
     def _restore(self) -> bool:
         findings = self._open_findings()
@@ -83,9 +89,8 @@ class FoldRepair:
             if not self._mended:  # After a mend the tree is green, and these are the mend's doing.
                 raise
             tree = go_back(self.run, self.run.head_tree)
-            hunks = tuple(
-                self.prover.fold_finding(f, "unresolved", halt.message) for f in contested
-            )
+            why = why_no_agent(halt)
+            hunks = tuple(self.prover.fold_finding(f, "unresolved", why) for f in contested)
         if tree == self.run.head_tree and all(hunk.outcome == "unresolved" for hunk in hunks):
             self.run.record(FoldRepaired(step="adjudicate", commit=self.run.head, hunks=hunks))
         else:
@@ -108,7 +113,12 @@ class FoldRepair:
                 failure = replace(failure, log=f"{failure.log}\n\n{hint}".lstrip())
             return tree, failure
 
-        tree, failure = fix_until_accepted(run, before, None, examine)
+        try:
+            tree, failure = fix_until_accepted(run, before, None, examine)
+        except Halt:
+            if self._mended and self._withdraw(may_test=False):  # A mend must cause no halt.
+                return True
+            raise
         if failure and not self._withdraw():
             lead = "The merged tree stayed red, so none of the merge was pushed."
             raise failure.halt("finish", lead if self.fold.merge else "The branch stayed red.")
@@ -124,16 +134,24 @@ class FoldRepair:
         run = self.run
         if self._mended or not (broken := self.prover.broken(run.head_tree)):
             return False
-        hunks = tuple(self.prover.fold_finding(finding, "unresolved") for finding in broken)
-        if (tree := mend(run, self.prover)) == run.head_tree:
+        tree, remark = mend(run, self.prover)
+        left = {finding.key for finding in self.prover.broken(tree)}
+        hunks = tuple(
+            self.prover.fold_finding(
+                one,
+                "unresolved",
+                run.redact(f"{one.reason} {remark}") if remark and one.key in left else "",
+            )
+            for one in broken
+        )
+        if tree == run.head_tree:
             run.record(FoldRepaired(step="mend", commit=run.head, hunks=hunks))
         else:
-            left = {finding.key for finding in self.prover.broken(tree)}
             message = commit_messages.for_mend(run.state, [h for h in hunks if h.key not in left])
             self._commit("mend", tree, message, hunks)
         return True
 
-    def _withdraw(self) -> bool:
+    def _withdraw(self, *, may_test: bool = True) -> bool:
         """Go back to the fold's last green commit: a repair is never the reason for a halt."""
         run, repairs = self.run, self.fold.repairs
         earlier = [self.fold.merge, *(repair.commit for repair in repairs)]
@@ -143,7 +161,8 @@ class FoldRepair:
         red = {run.head_tree}
         for kept, commit in reversed(list(enumerate(earlier))):
             assert commit
-            if (tree := tree_of(run.worktree.repo, commit)) in red:
+            tree = self.prover.tree_of(commit)
+            if tree in red or not (may_test or has_passed(run, tree)):
                 continue
             run.worktree.checkout_tree(tree)
             run.needs_setup = True
@@ -151,17 +170,35 @@ class FoldRepair:
                 red.add(tree)
                 continue
             undone = [h for r in repairs[kept:] if r.step == "adjudicate" for h in r.hunks]
-            update = {"outcome": "unresolved", "reason": _WITHDRAWN}
-            hunks = tuple(hunk.model_copy(update=update) for hunk in undone)
+            hunks = tuple(map(_withdrawn, undone))
             run.record(FoldRepaired(step="withdraw", commit=commit, hunks=hunks))
             run.worktree.move_head(commit)
             return True
         run.worktree.checkout_tree(run.head)
         return False
 
+    def _reopen(self, hunks: Sequence[FoldFinding]) -> bool:
+        """Name in a commit the unresolved hunks that the guard would otherwise not hold open.
+
+        It would miss one that the merge commit still had, and would clear one that an earlier
+        commit put back or settled.
+        """
+        unresolved = [hunk for hunk in hunks if hunk.outcome == "unresolved" and hunk.side]
+        prover, steps = self.prover, self.prover.steps()
+        if not unresolved or not self.fold.merge or any(r.step == "reopen" for r, _ in steps):
+            return False
+        misread = {one.key for one in prover.trailers() if one.status == "settled"}
+        for _, start in steps:
+            lacking = {finding.key for finding in prover.prove(prover.tree_of(start)).findings}
+            misread.update(hunk.key for hunk in unresolved if hunk.key not in lacking)
+        if named := [hunk for hunk in unresolved if hunk.key in misread]:
+            message = commit_messages.for_reopening(self.run.state, named)
+            self._commit("reopen", self.run.head_tree, message)
+        return bool(named)
+
     def _commit(
         self,
-        step: Literal["restore", "adjudicate", "fix", "mend"],
+        step: Literal["restore", "adjudicate", "fix", "mend", "reopen"],
         tree: str,
         message: str,
         hunks: Sequence[FoldFinding] = (),
@@ -170,22 +207,13 @@ class FoldRepair:
         self.run.record(FoldRepaired(step=step, commit=commit, hunks=tuple(hunks)))
         self.run.worktree.reset(commit)
 
-    def _final_findings(self) -> Iterator[FoldFinding]:
-        """Every hunk's outcome. An agent's ruling counts only where the proof can't find it."""
-        findings = {
-            f.key: f for f in (*self._proof.findings, *self.prover.broken(self.run.head_tree))
-        }
-        for key, hunk in (self.fold.restored | self.fold.adjudicated).items():
-            if key not in findings and hunk.is_broken:
-                yield hunk.model_copy(update={"outcome": "mended"})
-            elif key not in findings:
-                by_agent = key in self.fold.adjudicated
-                yield hunk.model_copy(update={"outcome": "reapplied"}) if by_agent else hunk
-        for key, finding in findings.items():
-            ruled = self.fold.adjudicated.get(key)
-            if finding.verdict in ("foreign", "generated"):
-                yield self.prover.fold_finding(finding, finding.verdict)
-            elif ruled and ruled.outcome != "reapplied" and not ruled.is_broken:
-                yield self.prover.fold_finding(finding, ruled.outcome, ruled.reason)
-            else:
-                yield self.prover.fold_finding(finding, "unresolved")
+
+def _withdrawn(hunk: FoldFinding) -> FoldFinding:
+    """An adjudicated hunk, once the commit of that ruling is taken back."""
+    if hunk.outcome == "unresolved":
+        return hunk
+    was_put_back = hunk.outcome != "superseded"
+    reason = TAKEN_BACK if was_put_back else _RULING_WITHDRAWN.format(hunk.reason)
+    return hunk.model_copy(
+        update={"outcome": "unresolved", "reason": reason, "was_undone": was_put_back}
+    )

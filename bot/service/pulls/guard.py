@@ -22,6 +22,7 @@ from bot.github.checks import Check, close_checks, set_check
 from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import PullRequest
+from bot.journal.state import RunState
 from bot.proof.commits.messages import picked_from
 from bot.proof.model import Rules
 from bot.proof.pull_request.audit import audit_pull_request
@@ -36,6 +37,7 @@ from bot.service import logs
 from bot.service.context import Service
 from bot.service.pulls.clone import GitHubOrigin
 from bot.service.pulls.ref import PullRequestRef
+from bot.service.pulls.run_findings import latest_run, tell_run
 from bot.service.pulls.store import PullRequestStore
 
 log = logging.getLogger(__name__)
@@ -124,6 +126,18 @@ class Guard:
                 self.client, self.pull.number, COMMENT_KEY, guard_comment(outcome), create=failed
             )
             self.store.show_upcoming(_fingerprint(outcome.audit.upcoming))
+            if (run := self.latest_run()) and run.status == "done" and not self._lags_behind(run):
+                tell_run(self._service, self._ref, run, outcome)
+
+    def latest_run(self) -> RunState | None:
+        return latest_run(self._service, self._ref)
+
+    def _lags_behind(self, run: RunState) -> bool:
+        """Whether GitHub still gives a head from before the run's last push."""
+        if not run.pushed or self.commit == run.pushed:
+            return False
+        remote = self.remote()
+        return _have(remote, run.pushed) and is_ancestor(remote.store, self.commit, run.pushed)
 
     def is_outdated_by(self, base: str) -> bool:
         """Whether merging with `base` breaks other things than the check says. Calls no API."""

@@ -59,6 +59,9 @@ def accept(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
         _keys_and_reason(request.argument) if request.commit is None else ([], _BUTTON_REASON)
     )
     acceptable = set(result.acceptable)
+    # A run's report may ask about a merge that is not pushed yet, or that the audit can't see into.
+    if (run := guard.latest_run()) and (keys or run.status == "done"):
+        acceptable.update(hunk.key for hunk in run.unresolved)
     if not acceptable:
         return replies.NOTHING_TO_ACCEPT
     if unknown := [key for key in keys if key not in acceptable]:

@@ -14,6 +14,7 @@ from bot.journal.events import JournalEntry, RunHalted
 from bot.journal.state import ACTIVE, RunState
 from bot.journal.store import Superseded
 from bot.journal.values import Value
+from bot.report.run.words import MERGED
 from bot.run.control import Refused, request_cancel
 from bot.run.engine import advance
 from bot.run.host import Host
@@ -22,9 +23,10 @@ from bot.service.context import Service
 from bot.service.database import is_sqlite
 from bot.service.jobs import job
 from bot.service.pulls.clone import GitHubOrigin, halting_without_access
+from bot.service.pulls.guard_jobs import GuardJob, check_pull
 from bot.service.pulls.publisher import is_milestone, publish_report
 from bot.service.pulls.ref import PullRequestRef, RunContext
-from bot.service.pulls.store import with_current_installation
+from bot.service.pulls.store import PullRequestStore, with_current_installation
 from bot.service.queue import JobQueue
 
 _log = logging.getLogger(__name__)
@@ -91,6 +93,9 @@ def advance_run(service: Service, run_id: str) -> None:
             _log.info("Run handed over")
         except (Superseded, RunBusy):
             _log.warning("Another worker has this run")
+    if service.journal.state(run_id).status == "done":  # The guard has the last word on its report.
+        ref = with_current_installation(service.engine, PullRequestRef.of(state))
+        check_pull.enqueue(service.jobs, GuardJob.for_pull(ref), once=f"run:{run_id}")
     # A resume may have come while this job was ending, so look once more.
     queue_run_later(service.jobs, WakeUp(run=run_id), 0.5)
 
@@ -114,6 +119,7 @@ def host_for(service: Service, state: RunState) -> Host:
         hidden=_private_files(service),
         on_event=partial(_on_event, service, ref),
         before_push=partial(_before_push, service, ref),
+        accepted=PullRequestStore.of(service.engine, ref).acceptances,
         leaving=service.leaving,
     )
 
@@ -175,7 +181,7 @@ def why_not_run(pull: PullRequest) -> str | None:
 def closing_reason(client: RepositoryClient, pull: PullRequest) -> str:
     """Why a run ends with its pull request. GitHub closes one whose branch is deleted."""
     if pull.merged_at:
-        return "The pull request was merged."
+        return MERGED
     for branch in (pull.head.ref, pull.base.ref):
         if not client.has_branch(branch):
             return f"The branch {branch} was deleted, which closed the pull request."
