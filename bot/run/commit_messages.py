@@ -9,6 +9,7 @@ from bot.proof.model import CommitSummary
 
 CHUNK_TRAILER = "Gantry-Chunk"
 
+_JOINERS = "\u200c\u200d"  # Invisible, but emoji and Persian are spelled with them.
 _REPLACEMENTS = (
     (re.compile(r"\[(skip ci|ci skip|no ci|skip actions|actions skip)\]", re.I), r"(\1)"),
     (
@@ -26,7 +27,7 @@ _REPLACEMENTS = (
 
 def defuse(text: str) -> str:
     """One line that skips no CI, closes no issue, mentions nobody and is no trailer."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    line = " ".join("".join(c if c.isprintable() or c in _JOINERS else " " for c in text).split())
     for pattern, replacement in _REPLACEMENTS:
         line = pattern.sub(replacement, line)
     return line

@@ -4,53 +4,31 @@ import hashlib
 import secrets
 from typing import Any
 
-from bot.github.errors import GitHubError, NoAccess, Unavailable
+from bot.github.errors import Unavailable
 from bot.journal.state import ACTIVE
-from bot.journal.values import Chunk, RunRequest
+from bot.journal.values import RunRequest
 from bot.report.links import link
 from bot.report.markdown import name
 from bot.report.run.summary import summarise
-from bot.report.text import clip, code, inline
+from bot.report.text import inline
 from bot.run.control import request_cancel, request_resume, request_skip
-from bot.run.plan import PlanError, parse_plan, visible_text
+from bot.run.plan import PlanError, visible_text
 from bot.service.pulls.context import CommandContext, Declined
+from bot.service.pulls.plans import notes_reply, requested_plan, unquoted
 from bot.service.pulls.publisher import write_report
 from bot.service.pulls.ref import RunContext
 from bot.service.pulls.request import LABEL
 from bot.service.pulls.review import review_chunks
 from bot.service.pulls.runs import closing_reason
 
-_PLAN_SUFFIXES = (".md", ".markdown", ".txt")
-_NO_PLAN = """\
-There is no plan to build. Add one to the description, one task for each commit:
 
-```markdown
-## Plan
-- [ ] Add the parser
-- [ ] Use it in the command line
-```
-
-Then comment `/gantry run`. Or give `/gantry run` a goal or the path of a plan file, \
-or use `/gantry fold` to merge the base branch in and build nothing."""
-
-
-def run(context: CommandContext) -> None:
+def run(context: CommandContext) -> str | None:
     if context.request.via == "label" and (_is_busy(context) or not context.pull.has_label(LABEL)):
-        return  # What the label asks for is happening, or it has been taken off again.
+        return None  # What the label asks for is happening, or it has been taken off again.
     context.require_runnable()
-    argument = context.request.argument
-    try:
-        if not argument:
-            chunks, goal = parse_plan(context.request.description, pull_request_body=True), ""
-        elif (path := _unquoted(argument)).lower().endswith(_PLAN_SUFFIXES) and _is_path(argument):
-            chunks, goal = _from_file(context, path)
-        else:
-            chunks, goal = (), visible_text(argument)
-    except PlanError as error:
-        raise Declined(f"The plan can't be used. {inline(str(error))}") from None
-    if not chunks and not goal.strip():
-        raise Declined(_NO_PLAN)
-    _start(context, driver="build", chunks=chunks, goal=goal)
+    plan = requested_plan(context)
+    _start(context, driver="build", chunks=plan.chunks, goal=plan.goal)
+    return notes_reply(plan)
 
 
 def map_files(context: CommandContext) -> None:
@@ -59,7 +37,7 @@ def map_files(context: CommandContext) -> None:
     if not instruction:
         example = "`/gantry map src/**/*.py Add type annotations`"
         raise Declined(f"`map` takes a pattern and then an instruction, as in {example}.")
-    _start(context, driver="map", glob=_unquoted(glob), goal=visible_text(instruction[0]))
+    _start(context, driver="map", glob=unquoted(glob), goal=visible_text(instruction[0]))
 
 
 def revise(context: CommandContext) -> None:
@@ -76,34 +54,6 @@ def revise(context: CommandContext) -> None:
 def fold(context: CommandContext) -> None:
     context.require_runnable()
     _start(context, driver="fold")
-
-
-def _from_file(context: CommandContext, path: str) -> tuple[tuple[Chunk, ...], str]:
-    """The file's tasks or, if it has none, its text as a goal."""
-    shown = code(clip(path, 200))
-    try:
-        content = context.client.file(path.removeprefix("./").lstrip("/"), context.pull.head.sha)
-    except (Unavailable, NoAccess):
-        raise
-    except GitHubError as error:
-        raise Declined(f"Could not read {shown}. {inline(str(error))}") from None
-    if content is None:
-        raise Declined(f"This pull request's branch has no file {shown}.")
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Declined(f"{shown} is not UTF-8. Save it as UTF-8 and try again.") from None
-    chunks = parse_plan(text)
-    return chunks, "" if chunks else visible_text(text)
-
-
-def _is_path(argument: str) -> bool:
-    """One word, or several in quotes. "Update README.md" is a goal."""
-    return len(argument.split()) == 1 or _unquoted(argument) == argument[1:-1]
-
-
-def _unquoted(text: str) -> str:
-    return text.strip("`'\"“”‘’")
 
 
 def _is_busy(context: CommandContext) -> bool:
