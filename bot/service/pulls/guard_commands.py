@@ -61,7 +61,8 @@ def accept(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
     acceptable = set(result.acceptable)
     # A run's report may ask about a merge that is not pushed yet, or that the audit can't see into.
     if (run := guard.latest_run()) and (keys or run.status == "done"):
-        acceptable.update(hunk.key for hunk in run.unresolved)
+        known = {clearance.key for clearance in guard.store.acceptances()}
+        acceptable.update({hunk.key for hunk in run.unresolved} - known)
     if not acceptable:
         return replies.NOTHING_TO_ACCEPT
     if unknown := [key for key in keys if key not in acceptable]:
