@@ -7,11 +7,12 @@ from rich.console import Console
 
 from bot.journal import events as ev
 from bot.journal.values import Chunk, HaltReason, HunkOutcome, NoticeKind, Usage
+from bot.proof.model import UncheckedFile
 from bot.report.links import Links
 from bot.report.run.comment import run_check, run_comment
 from bot.report.run.progress import describe
 from bot.report.run.status import status_json, status_text
-from bot.report.run.words import NOTICES, cost, duration
+from bot.report.run.words import MERGED, NOTICES, cost, duration
 from tests.support import stories
 from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain
 from tests.support.stories import LINKS, RUN, SUBJECTS, Story, hunk, sha
@@ -305,3 +306,38 @@ def test_an_unknown_cost_is_not_shown_as_free():
 
 def test_durations_round_up_into_the_next_unit():
     assert [*map(duration, (0.04, 9.96, 59.6, 3600))] == ["0.0 s", "10 s", "1 min 0 s", "1 h 0 min"]
+
+
+def test_the_likely_accident_is_the_first_question():
+    hunks = [hunk("unresolved", f"rank{rank}.py", rank=rank) for rank in (4, 1, 3)]
+    story = Story().start().fold(*hunks).finish()
+    for text in (Page(comment(story)).text, terminal(status_text(story.state))):
+        assert re.findall(r"rank(\d)", text) == ["1", "3", "4"]
+
+
+def test_a_file_that_was_not_searched_is_named():
+    unchecked = (UncheckedFile("big.py", "It is too large to parse."),)
+    folded = ev.MergeReconciled(source="main", theirs=sha(1), merge=sha(2), unchecked=unchecked)
+    story = Story().start().build().then(folded).finish()
+    for text in (Page(comment(story)).text, terminal(status_text(story.state))):
+        assert re.search(r"big\.py +It is too large to parse", text)
+        assert "No action needed" not in text
+    assert status_json(story.state)["reconciliations"][0]["unchecked"][0]["path"] == "big.py"
+
+
+def test_a_lock_file_is_accepted_by_the_guards_key():
+    hunks = [hunk("unresolved", "Cargo.lock", key=key) for key in "ab"]
+    audited = ev.BranchAudited(head=sha("merge"), open=dict.fromkeys("ab", "0123456789ab"))
+    text = comment(Story().start().fold(*hunks).finish().then(audited))
+    assert re.findall(r"/gantry accept (\w+)", text) == ["0123456789ab"]
+
+
+def test_the_terminal_sends_a_services_run_to_its_pull_request():
+    story = Story(context={"installation": 1}).start().halt("finish", "It stayed red.")
+    assert re.findall(r"\S*gantry resume", terminal(status_text(story.state))) == ["/gantry resume"]
+
+
+def test_nothing_is_offered_once_the_pull_request_is_merged():
+    story = stories.running().then(ev.CancelRequested(reason=MERGED), ev.RunCancelled())
+    assert "`/gantry" not in comment(story)
+    assert run_check(story.state, LINKS).buttons == ()

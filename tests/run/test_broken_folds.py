@@ -63,6 +63,8 @@ def test_a_spent_budget_halts_nothing(project):
     project.agent(fix="true")
     assert fold(project, expect=1) == ["unresolved"]
     assert len(project.prompts("fix")) == 1
+    [hunk] = project.status["reconciliations"][0]["hunks"]
+    assert hunk["reason"].endswith("No agent could work on it: the budget is spent.")
 
 
 def test_a_line_that_the_mend_removed_is_judged_and_not_put_back(tmp_path):
@@ -90,7 +92,7 @@ def test_a_restore_says_what_it_leaves_broken(tmp_path):
 def test_a_mend_that_deletes_the_use_is_questioned_whatever_the_budget(project, attempts):
     project.configure(budget={"attempts": attempts})
     project.agent(fix="sed -i /fetch_totals/d summary.py")
-    project.gantry("fold", "--branch", BRANCH, expect=1)
+    assert fold(project, expect=1) == ["mended", "unresolved"]
     assert len(project.prompts("adjudicate")) == attempts - 1
     assert (project.status["state"], project.status["unresolved"]) == ("done", 1)
 
@@ -105,3 +107,27 @@ def test_a_renumbered_migration_stays_renumbered(tmp_path):
     )
     assert "mended" in fold(project)
     assert "migrations/0004_a.sql" not in project.files()
+
+
+def test_a_mend_that_rewords_another_line_is_questioned(tmp_path):
+    summary = f"{SUMMARY}\nIS_SAFE = True\n"
+    project = diverged(tmp_path, {"store.py": STORE}, {"summary.py": summary}, RENAMED)
+    project.agent(fix=f"{MEND}; sed -i s/True/False/ summary.py")
+    assert fold(project, expect=1) == ["mended", "unresolved"]
+
+
+def test_a_mend_that_breaks_something_else_is_not_kept(tmp_path):
+    ours = {"summary.py": SUMMARY, "second.py": SUMMARY}
+    project = diverged(tmp_path, {"store.py": STORE}, ours, RENAMED)
+    project.configure(fix_attempts=1)
+    project.agent(fix=f"{MEND}; echo 'def (' >> second.py")
+    assert fold(project, expect=1) == ["unresolved"] * 2
+    assert project.subjects[-1] == f"Merge main into {BRANCH}"
+
+
+def test_no_repair_after_a_mend_halts_the_run(project):
+    project.configure(gate="test -e store.py -a ! -e extra -o ! -e marker", budget={"attempts": 1})
+    project.checkout.commit("More", {"extra": "Main's\n"})
+    project.agent(fix=f"{MEND}; rm extra; touch marker")
+    assert fold(project, expect=1) == ["mended", "unresolved"]
+    assert "load_totals" in project.read("summary.py")
