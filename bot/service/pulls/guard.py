@@ -8,6 +8,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
+from dataclasses import replace
 from threading import Timer
 from typing import Literal
 
@@ -37,7 +38,7 @@ from bot.service import logs
 from bot.service.context import Service
 from bot.service.pulls.clone import GitHubOrigin
 from bot.service.pulls.ref import PullRequestRef
-from bot.service.pulls.run_findings import latest_run, tell_run
+from bot.service.pulls.run_findings import latest_run, tell_run, undone_by_runs
 from bot.service.pulls.store import PullRequestStore
 
 log = logging.getLogger(__name__)
@@ -204,7 +205,8 @@ class Guard:
             broken=True,
             onto=self._ahead_in_queue(remote),
         )
-        return self._result(audit, config_error)
+        undone = undone_by_runs(self._service, self._ref) if audit.failures else frozenset()
+        return replace(self._result(audit, config_error), withdrawn=undone)
 
     def _ahead_in_queue(self, remote: Remote) -> str | None:
         """The base as it will be once all that is ahead in the merge queue has landed."""

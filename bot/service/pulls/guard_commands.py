@@ -29,14 +29,16 @@ def repair(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
         return replies.STALE if is_stale else guard.open_repair(result)
     remote, head = guard.remote(write=True), result.audit.head
     author = Identity(*guard.client.committer())
-    commit = write_repair(remote.store, head, result.audit.judged, guard.rules, author)
+    commit = write_repair(remote.store, head, result.repairable, guard.rules, author)
+    if commit is None and result.has_withdrawn:
+        return replies.WITHDRAWN
     if commit is None:
         tip = log_entries(remote.store, [head])[head]
         is_ours = (tip.author, tip.subject) == (author.name, REPAIR_SUBJECT)
         return replies.repaired(result, head) if is_ours else replies.NOTHING_TO_REPAIR
     if request.commit not in (None, head):
         return replies.STALE
-    broken = broken_after_repair(remote.store, commit, result.audit.judged, guard.rules)
+    broken = broken_after_repair(remote.store, commit, result.repairable, guard.rules)
     refusal = None
     if result.can_push:
         try:
