@@ -69,7 +69,7 @@ def test_a_line_that_only_the_fix_lost_can_be_accepted_as_printed(gantry, diverg
         config="gate: '! { test -e ours && grep thirty app; }'",
         fix="sed -i 's/thirty/line 30/' app",
     )
-    assert say(gantry, pull, "/gantry fold") == ("action_required", "neutral")
+    assert say(gantry, pull, "/gantry fold") == ("action_required", "failure")
     [accept] = printed_accepts(gantry, pull)
     assert accept.split()[2] in pull.check(NAME).summary
 

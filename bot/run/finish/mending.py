@@ -39,8 +39,7 @@ def mend(run: Run, prover: Prover) -> tuple[str, str]:
     def examine(tree: str) -> tuple[str, AttemptFailure | None]:
         nonlocal best
         if tree != before:
-            objection = prover.why_not_commit(before, tree, calls_out=False)
-            if objection := objection or gate(run, tree, None):
+            if objection := prover.why_not_commit(before, tree) or gate(run, tree, None):
                 return tree, objection
             # Fewer is not enough: a file that no longer parses has only that one finding.
             if keys(tree) <= keys(before) and len(keys(tree)) < len(keys(best)):
@@ -55,9 +54,7 @@ def mend(run: Run, prover: Prover) -> tuple[str, str]:
         fix_until_accepted(run, before, None, examine)
     except Halt as halt:
         remark = why_no_agent(halt)
-    if go_back(run, best) != before:
-        prover.why_not_commit(before, best)  # For its call-outs, of the one attempt that is kept.
-    return best, remark
+    return go_back(run, best), remark
 
 
 def why_no_agent(halt: Halt) -> str:

@@ -18,7 +18,7 @@ from bot.proof.pull_request.trailers import clearances_among, clearing
 from bot.run.attempts import AttemptFailure, listed
 from bot.run.context import Run
 from bot.run.finish.claims import Words, words_by_hunk
-from bot.run.inspection import call_out, inspect
+from bot.run.inspection import inspect
 
 _LONGEST_PATCH = 8000
 
@@ -101,7 +101,7 @@ class Prover:
         return restore(repo, fold.ours, fold.theirs, tree, self._rules, only=keys).tree
 
     def why_not_commit(
-        self, before: str, tree: str, disputed: Collection[str] = (), *, calls_out: bool = True
+        self, before: str, tree: str, disputed: Collection[str] = ()
     ) -> AttemptFailure | None:
         """Why an agent's step from `before` to `tree` can't be committed, if it can't."""
         # No config excuses a marker, or a new line in a protected file.
@@ -119,8 +119,6 @@ class Prover:
         inspection = inspect(self._run, before, tree, excuse)
         if inspection.failure:
             self._run.notice("sent_back", inspection.failure.what, None)
-        elif calls_out:
-            call_out(self._run, before, tree, inspection, None)
         return inspection.failure
 
     def fold_finding(
