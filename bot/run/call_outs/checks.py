@@ -27,6 +27,7 @@ _TAKES_TABLE = frozenset({"parametrize", "each", "expand", "CsvSource", "ValueSo
 _CONSTANTS = frozenset({"True", "False", "None", "true", "false", "null", "nil"})
 _CONDITIONS = frozenset({"if", "elif", "else", "unless", "case", "try"})
 _LOOK_AHEAD = 12  # Tokens from a name to its value's bracket, or from a line's start to its `=`.
+_LONGEST_CONDITION = 100  # Tokens.
 
 
 class Check(NamedTuple):
@@ -145,12 +146,13 @@ class _Finder:
         is_one_line = source[blocks[-1].start] == "if" or len(blocks) < 3
         depth = len(blocks) - (1 if is_one_line else 2)
         start = at = blocks[depth].start
-        for _ in range(_LOOK_AHEAD**2):
-            if source[at] in ("{", ":", "") and (is_one_line or source.starts_line(at + 1)):
+        while at < start + _LONGEST_CONDITION and source[at]:
+            if source[at] in ("{", ":") and (is_one_line or source.starts_line(at + 1)):
                 break
             at = source.after(at)
         is_conditional = has_returned or blocks[max(depth - 1, 0)].is_conditional
-        return Check(tuple(source.words(start, min(at, start + _LOOK_AHEAD**3))), is_conditional)
+        end = min(at, start + _LONGEST_CONDITION)
+        return Check(tuple(source.words(start, end)), is_conditional)
 
     def _spans(self, at: int, statement: int, limit: int) -> list[tuple[int, int]]:
         """The checks that start at this token."""
