@@ -10,8 +10,12 @@ RUN /opt/gantry/bin/pip install --no-cache-dir --no-deps .
 
 FROM node:22-bookworm-slim AS agents
 ARG AGENTS="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3"
+# Claude Code's install script puts its program in place. Newer npm runs only those that are named.
+ARG AGENT_SCRIPTS="@anthropic-ai/claude-code"
 RUN rm -f /usr/local/bin/yarn* /usr/local/bin/docker-entrypoint.sh \
- && if [ -n "$AGENTS" ]; then npm install --global --no-audit --no-fund $AGENTS; fi
+ && if [ -n "$AGENTS" ]; then \
+      npm install --global --no-audit --no-fund --allow-scripts="$AGENT_SCRIPTS" $AGENTS; \
+    fi
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \

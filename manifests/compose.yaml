@@ -41,7 +41,7 @@ services:
     security_opt:
       - no-new-privileges:true
       - seccomp=unconfined
-      - apparmor=unconfined
+      - apparmor=${WORKER_APPARMOR:-unconfined} # Ubuntu 24.04 needs apparmor/gantry-worker.
       - systempaths=unconfined
     mem_limit: 10g
     pids_limit: 4096

@@ -180,6 +180,6 @@ def _remedy(stderr: str) -> str:
         )
     return (
         "It needs user namespaces: give Docker --security-opt seccomp=unconfined and "
-        "apparmor=unconfined; on Ubuntu 24.04, grant bwrap `userns` in an AppArmor profile; "
+        "apparmor=unconfined; on Ubuntu 24.04, load an AppArmor profile from manifests/apparmor; "
         "elsewhere, raise the sysctl user.max_user_namespaces."
     )

@@ -22,7 +22,7 @@ spec:
         runAsGroup: 1000
         fsGroup: 1000
         seccompProfile: {type: Unconfined}
-        appArmorProfile: {type: Unconfined}
+        appArmorProfile: {type: Unconfined} # On Ubuntu 24.04, add the component ../apparmor.
       containers:
         - name: worker
           image: gantry

@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from bot.cli.main import main
+from bot.config import CONFIG_PATH
 from tests.support.model_endpoint import KEY
 from tests.support.programs import program
 
@@ -172,3 +174,55 @@ def test_an_installation_that_has_not_accepted_a_permission_fails(doctor, github
     }
 
     assert "lacks checks: write" in failure(doctor(**github.environment), "installed")
+
+
+def test_the_gate_that_init_proposes_finds_what_setup_installed(doctor, checkout):
+    program("make")
+    checkout.commit("Begin", {"setup.py": "", "Makefile": "test:\n\tpython -m runner\n"})
+    CliRunner().invoke(main, ["init", "--repo", str(checkout.path)])
+    # In place of pip, which would need a package index.
+    setup = "python3 -m venv --without-pip .venv && cd .venv/lib/*/site-packages && touch runner.py"
+    config = checkout.path / CONFIG_PATH
+    config.write_text(re.sub(r"(?m)^setup: .*", f"setup: {setup}", config.read_text()))
+
+    report = doctor("--repo", str(checkout.path))
+
+    assert "ok    setup" in report and "ok    gate" in report
+    assert checkout.git("status", "--porcelain", "--ignored") == "?? .github/"
+    assert not list(Path(os.environ["GANTRY_HOME"]).glob("doctor-*"))
+
+    config.write_text(f"setup: {setup}\ngate: make test\n")
+    cause = failure(doctor("--repo", str(checkout.path)), "gate")
+    assert re.search("`python` was not found|Python has no module `runner`", cause)
+    assert "ok    config" not in doctor()
+
+
+@pytest.mark.parametrize(
+    ("config", "subject", "said"),
+    [
+        (None, "config", "gantry init"),
+        ("gait: make", "config", "Did you mean gate?"),
+        ("setup: no-such-tool install\ngate: exit 0", "setup", "`no-such-tool` was not found"),
+        ("gate: cat uncommitted", "gate", "not committed"),
+        ("gate: sleep 600\ntimeouts: {gate_minutes: 0.001}", "gate", "timeouts.gate_minutes"),
+        ("gate: printf 'Network is unreachable\\033[2J'; exit 1", "gate", "gate_network: true"),
+    ],
+)
+def test_a_repositorys_trial_names_the_cause(doctor, checkout, config, subject, said):
+    checkout.commit("Begin")
+    checkout.write({"uncommitted": "", **({CONFIG_PATH: config} if config else {})})
+
+    report = doctor("--repo", str(checkout.path))
+
+    assert said in failure(report, subject) and "\033" not in report
+
+
+def test_a_repository_is_not_tried_without_the_sandbox_that_was_asked_for(
+    doctor, checkout, tmp_path
+):
+    checkout.commit("Begin", {CONFIG_PATH: f"gate: touch {tmp_path}/ran"})
+    (tmp_path / "bwrap").symlink_to("/bin/false")
+
+    report = doctor("--repo", str(checkout.path), PATH=f"{tmp_path}:{os.environ['PATH']}")
+
+    assert "It was not tried" in report and not (tmp_path / "ran").exists()

@@ -65,9 +65,9 @@ def project(tmp_path):
 def command(project, model, name):
     """Runs the real `gantry`, whose agent starts in the sandbox."""
 
-    def run(*args, key=KEY):
+    def run(*args, key=KEY, sandbox="--sandbox"):
         environment = {**os.environ, **project.environment, **model.environment(name, key)}
-        flags = ("--agent", name, "--sandbox", "--repo", project.checkout.path)
+        flags = ("--agent", name, sandbox, "--repo", project.checkout.path)
         return gantry(*args, *flags, env=environment)
 
     return run
@@ -124,6 +124,22 @@ def test_a_401_halts_at_once_and_a_good_key_resumes_through_an_outage(
     assert command("resume").returncode == 0
     assert (project.subjects, model.refusals) == (["Add a note"], [])
     assert project.stages.count("execute") == 2, "the outage spent no attempt"
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_a_denied_edit_halts_the_run_and_the_sandbox_lets_it_through(project, model, command):
+    project.git("branch", "-f", BRANCH, "main")
+    model.command = "echo 'repos: []' > .pre-commit-config.yaml"
+
+    halted = command("run", project.plan("Add hooks"), "--branch", BRANCH, sandbox="--no-sandbox")
+
+    [halt] = project.events("run_halted")
+    assert (halted.returncode, halt["reason"]) == (1, "agent_misconfigured")
+    assert ".pre-commit-config.yaml" in halt["message"] and "--sandbox" in halt["message"]
+    assert (project.stages.count("execute"), project.subjects) == (1, [])
+
+    assert command("resume").returncode == 0
+    assert project.read(".pre-commit-config.yaml") == "repos: []\n"
 
 
 def test_a_401_is_explained_on_the_pull_request(serve, github, model):

@@ -131,6 +131,26 @@ def test_no_process_is_root_and_only_workers_are_unconfined(pods, services):
         assert ("unconfined" in str(services[name])) == (name == "worker")
 
 
+def test_a_worker_can_be_given_the_apparmor_profile_as_the_manual_says(tmp_path):
+    folder = shutil.copytree(MANIFESTS, tmp_path / "manifests")
+    manual = Page("deployment.md")
+    [variable] = re.findall(r"`(WORKER_APPARMOR=.+?)`", manual.text)
+    [component] = re.findall(r"`(components: .+?)`", manual.text)
+    (folder / ".env").write_text(f"{manual.example('dotenv')}{variable}\n")
+    (folder / "production").mkdir(exist_ok=True)
+    (folder / "production/kustomization.yaml").write_text(f"{manual.example('yaml')}{component}\n")
+    [name] = re.findall(r"^profile (\S+)", (folder / "apparmor/gantry-worker").read_text(), re.M)
+
+    services = json.loads(compose_config(folder).stdout)["services"]
+    web, worker = of_kind(kustomize(folder / "production"), "Deployment")
+
+    assert f"apparmor={name}" in services["worker"]["security_opt"]
+    profile = worker["spec"]["template"]["spec"]["securityContext"]["appArmorProfile"]
+    assert profile == {"type": "Localhost", "localhostProfile": name}
+    assert kubernetes_validate.validate(worker, "1.33", strict=True) == "1.33"
+    assert name not in str([web, services["web"]["security_opt"]])
+
+
 def test_every_variable_is_a_setting_and_the_database_is_the_one_beside_it(resources, services):
     named = {*re.findall(r"\b(GANTRY_\w+)=", DOCKERFILE), *services["worker"]["environment"]}
     named |= {key for each in of_kind(resources, "ConfigMap") for key in each["data"]}
@@ -166,6 +186,9 @@ def test_a_worker_has_the_time_to_hand_over_and_the_memory_for_its_runs(resource
 def test_the_image_has_the_agents_that_are_tested():
     [agents] = re.findall(r'^ARG AGENTS="(.+)"', DOCKERFILE, re.M)
     assert set(agents.split()) <= set((PROJECT / ".ci/install-tools").read_text().split())
+    [scripts] = re.findall(r'^ARG AGENT_SCRIPTS="(.+)"', DOCKERFILE, re.M)
+    assert f'"allowScripts": {{"{scripts}": true}}' in (PROJECT / ".ci/install-tools").read_text()
+    assert '--allow-scripts="$AGENT_SCRIPTS" $AGENTS' in DOCKERFILE
 
 
 def test_probes_pass_while_the_real_processes_live_and_fail_afterwards(
