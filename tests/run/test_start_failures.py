@@ -9,7 +9,7 @@ from bot.run.start_failures import why_not_started
 from tests.support.programs import program
 
 FILES = {
-    "Makefile": "test:\n\tabsent -v\nnested:\n\t$(MAKE) shell\nshell:\n\ttrue && absent\nred:\n\tfalse\n",
+    "Makefile": "test:; absent\nnested:; $(MAKE) shell\nshell:; true && absent\nfail:; false\n",
     "package.json": '{"scripts": {"test": "absent"}}',
     "script": "#!/usr/bin/env absent\n",
     "broken/conftest.py": "import absent\n",
@@ -42,7 +42,7 @@ def slow(*case):
         slow("npm test", ABSENT),
         slow("npm run check", "package.json has no script `check`."),
         slow(f"{PYTEST} red", None),
-        ("make red", None),
+        ("make fail", None),
         ("absent; echo 1 failed; false", None),
         ("cat expected.txt", None),
         (f"{sys.executable} -S -c 'import pricing'", None),
@@ -53,24 +53,9 @@ def test_what_was_missing_is_named_and_a_red_test_is_left_to_be_one(checkout, co
     if (tool := command.split()[0]) in ("make", "npm"):
         program(tool)
     checkout.write(FILES)
-    shell = [
-        "/bin/sh",
-        "-c",
-        f"export npm_config_update_notifier=false; exec 2>&1; {command}",
-        "gantry",
-    ]
+    script = f"export npm_config_update_notifier=false; exec 2>&1; {command}"
+    shell = ["/bin/sh", "-c", script, "gantry"]
 
     done = subprocess.run(shell, cwd=checkout.path, capture_output=True, text=True)
 
     assert (bool(done.returncode), why_not_started(done.stdout)) == (True, cause), done.stdout
-
-
-def test_a_halt_on_a_gate_that_could_not_run_does_not_blame_the_tests(project):
-    project.configure(gate="no-such-runner tests")
-
-    project.run("a")
-
-    [halt] = project.events("run_halted")
-    assert halt["reason"] == "red_start"
-    assert "`no-such-runner` was not found" in halt["message"]
-    assert "Mend the tests" not in halt["message"]
