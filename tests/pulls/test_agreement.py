@@ -164,9 +164,7 @@ def test_each_link_leads_to_a_line_that_holds_its_change(gantry, diverged):
 
     links = re.findall(r"/blob/(\w+)/(\S+?)#L(\d+)", report(pull))
     shown = [pull.repo.read(c, unquote(path)).splitlines()[int(n) - 1] for c, path, n in links]
-    assert sorted(shown) == sorted(
-        ["five", "line 20", "thirty", "call(ours, 38, main)"]
-        + ["A new file", "Old", "Main's edit", "A heading"]
-    )
+    in_app = ["A heading", "five", "line 20", "thirty", "call(ours, 38, main)"]
+    assert sorted(shown) == sorted([*in_app, "A new file", "Old", "Main's edit"])
     for note in pull.check("Gantry").annotations:
         assert pull.repo.read(pull.head, note["path"]).splitlines()[note["start_line"] - 1] in shown

@@ -117,7 +117,7 @@ def run_check(state: RunState, links: Links) -> CheckReport:
 def _conclusion(state: RunState, tone: Tone) -> Conclusion | None:
     """The check stays on the run's last commit, which a later push neither mends nor spoils."""
     audit = state.audit
-    if audit and audit.head != state.pushed and not state.unresolved:
+    if state.status == "done" and audit and audit.head != state.head and not state.unresolved:
         hunks = (hunk for fold in state.reconciliations for hunk in fold.hunks)
         if tone == "question" or any(hunk.clearance for hunk in hunks):
             return "neutral"

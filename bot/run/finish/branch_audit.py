@@ -50,7 +50,7 @@ def compare(
         groups = group_keys(one for one in judged.audit.proof.findings if one.verdict in LOSSES)
         standing |= {one.key: groups.get(one.key, one.key) for one in judged.failures}
         cleared |= {finding.key: clearance for finding, clearance in judged.clearances}
-    if audit.head != state.pushed:  # Such as broken code that a push has mended.
+    if audit.head != state.head:  # Such as broken code that a push has mended.
         cleared = {key: Clearance(key, "mended", _GONE) for key in own} | cleared
     return BranchAudited(
         head=audit.head,
@@ -68,5 +68,7 @@ def is_news(state: RunState, event: BranchAudited) -> bool:
     """Whether it changes what the run's report says."""
     last = state.audit or BranchAudited(head=event.head)
     if (last.others, last.others_block) != (event.others, event.others_block):
+        return True
+    if last.head != event.head == state.head:  # Its check tells its own commit from any other.
         return True
     return any(event.applied_to(fold) != fold for fold in state.reconciliations)

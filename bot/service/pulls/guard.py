@@ -127,18 +127,20 @@ class Guard:
                 self.client, self.pull.number, COMMENT_KEY, guard_comment(outcome), create=failed
             )
             self.store.show_upcoming(_fingerprint(outcome.audit.upcoming))
-            if (run := self.latest_run()) and run.status == "done" and not self._lags_behind(run):
+            if (run := self.latest_run()) and self._is_current_for(run):
                 tell_run(self._service, self._ref, run, outcome)
 
     def latest_run(self) -> RunState | None:
         return latest_run(self._service, self._ref)
 
-    def _lags_behind(self, run: RunState) -> bool:
-        """Whether GitHub still gives a head from before the run's last push."""
-        if not run.pushed or self.commit == run.pushed:
+    def _is_current_for(self, run: RunState) -> bool:
+        """Whether the audit is of the run's head, or of what was pushed after it was done."""
+        if self.commit == run.head:
+            return True
+        if run.status != "done" or not run.head:
             return False
-        remote = self.remote()
-        return _have(remote, run.pushed) and is_ancestor(remote.store, self.commit, run.pushed)
+        remote = self.remote()  # GitHub may still give a head from before the run's last push.
+        return not (_have(remote, run.head) and is_ancestor(remote.store, self.commit, run.head))
 
     def is_outdated_by(self, base: str) -> bool:
         """Whether merging with `base` breaks other things than the check says. Calls no API."""

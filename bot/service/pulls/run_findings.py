@@ -30,7 +30,7 @@ def undone_by_runs(service: Service, ref: PullRequestRef) -> frozenset[str]:
 
 
 def tell_run(service: Service, ref: PullRequestRef, state: RunState, result: GuardResult) -> None:
-    """Bring a finished run's report in line with the guard's verdict."""
+    """Bring a run's report in line with the guard's verdict."""
     store, audit = PullRequestStore.of(service.engine, ref), result.audit
     event = compare(state, audit, store.acceptances())
     others = (finding for finding in audit.failures if finding.key not in event.open)

@@ -10,7 +10,8 @@ from bot.git.commits import GANTRY, Identity
 from bot.github.errors import NoAccess
 from bot.github.model import PullRequest
 from bot.github.repository import RepositoryClient
-from bot.journal.events import JournalEntry, RunHalted
+from bot.journal.events import BranchFollowed, JournalEntry, Pushed, RunHalted
+from bot.journal.replay import replay
 from bot.journal.state import ACTIVE, RunState
 from bot.journal.store import Superseded
 from bot.journal.values import Value
@@ -93,11 +94,19 @@ def advance_run(service: Service, run_id: str) -> None:
             _log.info("Run handed over")
         except (Superseded, RunBusy):
             _log.warning("Another worker has this run")
-    if service.journal.state(run_id).status == "done":  # The guard has the last word on its report.
-        ref = with_current_installation(service.engine, PullRequestRef.of(state))
-        check_pull.enqueue(service.jobs, GuardJob.for_pull(ref), once=f"run:{run_id}")
+    _ask_the_guard(service, run_id)
     # A resume may have come while this job was ending, so look once more.
     queue_run_later(service.jobs, WakeUp(run=run_id), 0.5)
+
+
+def _ask_the_guard(service: Service, run_id: str) -> None:
+    """A run's report follows the guard's verdict. Only a push of its own brings one unasked."""
+    entries = service.journal.entries(run_id)
+    state = replay(run_id, entries)
+    moves = [one.event for one in entries if isinstance(one.event, Pushed | BranchFollowed)]
+    if state.status == "done" and moves and not isinstance(moves[-1], Pushed):
+        ref = with_current_installation(service.engine, PullRequestRef.of(state))
+        check_pull.enqueue(service.jobs, GuardJob.for_pull(ref), once=f"run:{run_id}")
 
 
 def host_for(service: Service, state: RunState) -> Host:
