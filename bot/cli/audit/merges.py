@@ -25,9 +25,11 @@ from bot.git.history import parent_counts, shallow_ends
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
 from bot.proof.audit import Described, audit_merges
+from bot.proof.merge_subjects import names_in_subject
 from bot.proof.model import MergeAudit, Side, Skipped, UncheckedFile
 from bot.proof.pull_request.audit import write_repair
 from bot.proof.pull_request.model import SHALLOW_END, JudgedMerge
+from bot.proof.pull_request.needed_lines import clear_needed_in_commit
 from bot.proof.pull_request.trailers import Trailers
 from bot.report.audit.as_json import all_unchecked, merge_json, skipped_json
 from bot.report.audit.mode import fails
@@ -39,7 +41,7 @@ from bot.report.audit.terminal import (
     sweep_line,
     unchecked_lines,
 )
-from bot.report.audit.words import doubts, names_for, names_in_subject
+from bot.report.audit.words import doubts, names_for
 from bot.report.text import printable
 
 
@@ -140,6 +142,8 @@ def _iter_judged(
         if audit.proof.findings or audit.commit in selection.named:
             cleared = trailers.clearing(audit) if options.trailers else {}
             judged = JudgedMerge(audit, cleared, "commit" if audit.base else "merge")
+            if options.broken and audit.commit in selection.named:
+                judged = clear_needed_in_commit(repo, judged, rules)
             totals.failing += bool(judged.failures)
             totals.cleared += bool(judged.cleared)
             totals.doubted += bool(not judged.failures and doubts(judged.standing))

@@ -49,6 +49,7 @@ CHECK_NAME = "Gantry merge proof"
 COMMENT_KEY = "guard"
 
 _LONG_AUDIT_SECONDS = 5  # A shorter one costs one write, since it never shows as in progress.
+_UNDER_WAY = "?"  # No fingerprint equals it.
 _SOURCES_FETCHED = 20  # Of cherry-picks, in one audit.
 _FULL_ID_LENGTHS = (40, 64)  # Git can't fetch an abbreviated id.
 
@@ -126,9 +127,14 @@ class Guard:
             set_comment(
                 self.client, self.pull.number, COMMENT_KEY, guard_comment(outcome), create=failed
             )
-            self.store.show_upcoming(_fingerprint(outcome.audit.upcoming))
             if (run := self.latest_run()) and self._is_current_for(run):
                 tell_run(self._service, self._ref, run, outcome)
+        upcoming = outcome.audit.upcoming if isinstance(outcome, GuardResult) else None
+        self.store.show_upcoming(_fingerprint(upcoming))
+
+    def expect_verdict(self) -> None:
+        """Until `publish`, any move of the base outdates the check: it may be of the old tip."""
+        self.store.show_upcoming(_UNDER_WAY)
 
     def latest_run(self) -> RunState | None:
         return latest_run(self._service, self._ref)

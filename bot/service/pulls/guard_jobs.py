@@ -125,6 +125,7 @@ def check_pull(service: Service, job: GuardJob) -> None:
         if guard.pull.is_open:
             if job.by:
                 guard.begin()  # Otherwise an unchanged verdict looks like no answer.
+            guard.expect_verdict()
             guard.publish(guard.audit(if_long=guard.show_running))
             # The API can lag behind a push's delivery, and nothing else would check the new head.
             if guard.commit == job.replaced:
