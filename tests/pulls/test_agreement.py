@@ -7,7 +7,7 @@ import pytest
 
 from tests.guard.histories import RENAMED, STORE, SUMMARY
 from tests.guard.pulls import NAME
-from tests.pulls.reading import replies, report, verdict
+from tests.pulls.reading import built, replies, report, verdict
 
 pytestmark = pytest.mark.slow
 
@@ -168,3 +168,15 @@ def test_each_link_leads_to_a_line_that_holds_its_change(gantry, diverged):
     assert sorted(shown) == sorted([*in_app, "A new file", "Old", "Main's edit"])
     for note in pull.check("Gantry").annotations:
         assert pull.repo.read(pull.head, note["path"]).splitlines()[note["start_line"] - 1] in shown
+
+
+def test_each_command_that_a_halt_prints_is_obeyed(gantry, planned):
+    pull = planned("Break one", "Write two")
+    say(gantry, pull, "/gantry run")
+    resume, skip, salvage = re.findall(r"`(/gantry \w+)`", report(pull))
+
+    say(gantry, pull, salvage)
+    assert "one.txt" in replies(pull)[-1]
+    assert say(gantry, pull, resume)[0] == "failure"
+    assert gantry.run_of(pull).agent_calls == 2
+    assert (say(gantry, pull, skip)[0], built(pull)) == ("success", ["two"])

@@ -131,3 +131,14 @@ def test_no_repair_after_a_mend_halts_the_run(project):
     project.agent(fix=f"{MEND}; rm extra; touch marker")
     assert fold(project, expect=1) == ["mended", "unresolved"]
     assert "load_totals" in project.read("summary.py")
+
+
+def test_a_file_that_could_not_be_searched_is_named(tmp_path):
+    start, ours, theirs = (
+        {"old.py": f"print 'a{first}'\n\n\nprint 'b{last}'\n"}
+        for first, last in (("", ""), ("!", ""), ("", "!"))
+    )
+    project = diverged(tmp_path, start, ours, theirs)
+    said = project.gantry("fold", "--branch", BRANCH)
+    assert "old.py" in said.partition("Not searched for broken code")[2]
+    assert "No action needed" not in said

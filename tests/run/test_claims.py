@@ -108,3 +108,13 @@ def test_a_withdrawn_repair_is_told_only_of_the_hunks_that_had_one(tmp_path):
     assert set(fold(project, expect=1).values()) == {"unresolved"}
     hunks = project.status["reconciliations"][0]["hunks"]
     assert {h["line"] for h in hunks if "the gate stayed red" in h["reason"]} == {1, 12}
+
+
+@pytest.mark.slow
+def test_a_local_run_tells_of_what_an_earlier_merge_lost(project):
+    project.git("switch", "-q", BRANCH)
+    project.git("merge", "-s", "ours", "main")
+    project.git("switch", "-q", "main")
+    printed = project.gantry("fold", "--branch", BRANCH)
+    assert "2 findings open elsewhere on the branch" in printed
+    assert f"gantry audit --pr main {BRANCH}" in printed
