@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from bot.git.repo import GitError, Repo, newline_joined
 
 _FIELDS = "--format=%H%x00%P%x00%an%x00%s%x00%B"
+_RECENT = 100
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,19 @@ def write_commit_graph(scratch: Repo, tips: Iterable[str]) -> None:
 def is_partial(repo: Repo) -> bool:
     """Whether the clone was made with `--filter`, and so may lack objects."""
     return any((repo.common_dir / "objects/pack").glob("*.promisor"))
+
+
+def lacks_objects(repo: Repo, commits: Sequence[str]) -> bool:
+    """Whether a file of these commits is missing, or a tree of their recent history.
+
+    `repo` must not be one that fetches on demand.
+    """
+    listing = ("rev-list", "--objects", "--quiet", "--missing=print")
+    for selection in (("--no-walk",), (f"--max-count={_RECENT}", "--filter=blob:none")):
+        found = repo.run(*listing, *selection, *commits, "--", ok=(0, 128))
+        if found.returncode or found.stdout:
+            return True
+    return False
 
 
 def is_shallow(repo: Repo) -> bool:

@@ -6,13 +6,14 @@ Also here: checks for what makes a commit hard to check out (submodules, LFS, li
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from bot.git.checkout_note import Checkout, noted, unfinished_checkout
 from bot.git.commits import Identity, resolve, update_ref
-from bot.git.objects import TreeEntry
-from bot.git.repo import GitError, Repo, nul_fields, nul_joined
+from bot.git.partial_index import empty_index, entries_at, set_entries
+from bot.git.repo import STREAMING, GitError, Repo, nul_fields, nul_joined
 from bot.git.size_limits import too_large, write_placeholder
 from bot.git.temp_repo import temp_index
 
@@ -34,30 +35,31 @@ class Worktree:
         self._store = store
         for needed in (self.path, self.git_dir / "info", self.git_dir / "objects/info"):
             needed.mkdir(parents=True, exist_ok=True)
+        unfinished_checkout(self.git_dir)  # Its git may be alive, and own the locks.
         for lock in [*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/**/*.lock")]:
             lock.unlink()
 
         (self.git_dir / "config").unlink(missing_ok=True)
         object_format = store.text("rev-parse", "--show-object-format")
-        Repo(self.git_dir).run("init", "--quiet", "--template=", f"--object-format={object_format}")
+        # HEAD and the locks are handled as files here. Git before 2.45 has no option to say so.
+        bare = Repo(self.git_dir).with_env(GIT_DEFAULT_REF_FORMAT="files")
+        bare.run("init", "--quiet", "--template=", f"--object-format={object_format}")
         settings = {"core.bare": "false", "user.name": author.name, "user.email": author.email}
-        for key, value in settings.items():
-            Repo(self.git_dir).run("config", "--", key, value)
+        for key, value in (settings | STREAMING).items():
+            bare.run("config", "--", key, value)
 
-        shallow = store.common_dir / "shallow"
         self._settings = {
             self.git_dir / "config": (self.git_dir / "config").read_bytes(),
             self.git_dir / "info/attributes": b"",
             self.git_dir / "objects/info/alternates": bytes(store.common_dir / "objects") + b"\n",
             self.path / ".git": b"gitdir: " + bytes(self.git_dir) + b"\n",
-            **({self.git_dir / "shallow": shallow.read_bytes()} if shallow.exists() else {}),
         }
         self._restore_settings()
 
     @property
-    def git_dirs(self) -> tuple[Path, Path]:
+    def git_dirs(self) -> tuple[Path, ...]:
         """What git needs to read for `git diff` to work in the tree."""
-        return self.git_dir, self._store.common_dir / "objects"
+        return self.git_dir, *_with_alternates(self._store.common_dir / "objects")
 
     @property
     def is_empty(self) -> bool:
@@ -104,7 +106,7 @@ class Worktree:
         A file that is too large is never read. A placeholder is staged under its name, so that the
         tree shows it: see `size_limits.left_out`.
         """
-        return self._stage(self.repo, _status(self.repo, "all" if new_files else "no"))
+        return self._stage(self.repo, status(self.repo, "all" if new_files else "no"))
 
     def tree_of_files(self) -> str:
         """The tree that `stage_all` would return, leaving the index as it is."""
@@ -125,7 +127,7 @@ class Worktree:
         return nul_fields(self.repo, "ls-files", "--others", "--directory", *rules)
 
     def nested_repositories(self) -> list[str]:
-        return [path for _, path in _status(self.repo, "all") if path.endswith("/")]
+        return [path for _, path in status(self.repo, "all") if path.endswith("/")]
 
     def matching(self, glob: str) -> list[str]:
         """Tracked files that a glob matches; `*` stays within a folder and `**` does not."""
@@ -161,8 +163,18 @@ class Worktree:
 
     def checkout_tree(self, tree: str) -> None:
         """Make the index and the files equal `tree`. Ignored files stay."""
-        self.repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
-        self.clean()
+        self._check_out(Checkout(tree))
+
+    @property
+    def is_half_written(self) -> bool:
+        """Whether a checkout was cut short. Then no difference in the files is anyone's work."""
+        return unfinished_checkout(self.git_dir) is not None
+
+    def finish_checkout(self, fallback: str) -> None:
+        """Complete one that was cut short or, if its tree is lost, reset to `fallback`."""
+        if checkout := unfinished_checkout(self.git_dir):
+            is_possible = resolve(self.repo, checkout.tree, "tree")
+            self._check_out(checkout if is_possible else Checkout(fallback, moves_head=True))
 
     def clean(self) -> None:
         """Delete what is neither tracked nor ignored."""
@@ -173,9 +185,12 @@ class Worktree:
     def checkout_paths(self, tree: str, paths: Sequence[str]) -> None:
         """Make these paths alone equal those of `tree`."""
         if paths:
-            restore = ("restore", f"--source={tree}", "--staged", "--worktree")
-            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            self.repo.run(*restore, *listed, stdin=nul_joined(paths))
+            self._check_out(Checkout(tree, paths))
+
+    def write_paths(self, tree: str, paths: Sequence[str]) -> None:
+        """The same for the files alone, which takes no longer in a large repository."""
+        with noted(self.git_dir, Checkout(tree, paths)), empty_index(self.repo) as repo:
+            self._write_paths(repo, tree, paths)
 
     def move_head(self, commit: str) -> None:
         """Detach HEAD at `commit` and forget any merge in progress. No file changes."""
@@ -184,8 +199,7 @@ class Worktree:
             remove(self.git_dir / name)
 
     def reset(self, commit: str) -> None:
-        self.checkout_tree(commit)
-        self.move_head(commit)
+        self._check_out(Checkout(commit, moves_head=True))
 
     def reset_index(self, commit: str) -> None:
         """Treat the files, as they are, as edits of `commit`."""
@@ -194,22 +208,46 @@ class Worktree:
 
     def merge(self, commit: str) -> list[str]:
         """Merge into the files without committing, and return the paths that conflict."""
-        merged = self.repo.run("merge", "--no-commit", "--no-ff", commit, ok=(0, 1))
-        conflicts = [path for code, path in _status(self.repo, "no") if code in _UNMERGED]
+        # Half a merge can't be completed, so it is undone.
+        with noted(self.git_dir, Checkout(self.head() or "", moves_head=True)) as note:
+            merged = self.repo.run("merge", "--no-commit", "--no-ff", commit, stdin=note, ok=(0, 1))
+        conflicts = [path for code, path in status(self.repo, "no") if code in _UNMERGED]
         if merged.returncode and not conflicts:
             output = (merged.stdout + merged.stderr).decode(errors="replace").strip()
             raise GitError(f"git merge: {output}")
         return conflicts
 
+    def _check_out(self, checkout: Checkout) -> None:
+        with noted(self.git_dir, checkout) as note:
+            if checkout.paths is None:
+                read_tree = ("read-tree", "--reset", "-u", "--no-recurse-submodules")
+                self.repo.run(*read_tree, checkout.tree, stdin=note)
+                self.clean()
+            else:
+                self._write_paths(self.repo, checkout.tree, checkout.paths)
+            if checkout.moves_head:
+                self.move_head(checkout.tree)
+
+    def _write_paths(self, repo: Repo, tree: str, paths: Sequence[str]) -> None:
+        """Unlike `git restore`, this can be repeated, and takes no longer for each further path."""
+        entries = entries_at(repo, tree, paths)
+        gone = [path for path in paths if path not in entries]
+        repo.run("update-index", "--force-remove", "-z", "--stdin", stdin=nul_joined(gone))
+        for path in gone:
+            _remove_with_empty_folders(self.path, path)
+        set_entries(repo, entries)
+        written = nul_joined(entries)
+        repo.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=written)
+
     def _exclude(self, patterns: Iterable[str]) -> None:
         with (self.git_dir / "info/exclude").open("ab") as exclude:
             exclude.writelines(os.fsencode(f"{pattern}\n") for pattern in patterns)
 
-    def _stage(self, repo: Repo, status: Iterable[tuple[str, str]]) -> str:
+    def _stage(self, repo: Repo, entries: Iterable[tuple[str, str]]) -> str:
         """`git add --all` would stage a nested repository too, and from then on run its filters."""
         is_merging = (self.git_dir / "MERGE_HEAD").exists()  # Then the other side's work is staged.
         added, removed, sizes = set(), set(), {}
-        for code, path in status:
+        for code, path in entries:
             if path.endswith("/") or (code[1] == " " and (is_merging or code[0] == "D")):
                 continue
             file = self.path / path
@@ -232,6 +270,17 @@ class Worktree:
     def _restore_settings(self) -> None:
         for file, content in self._settings.items():
             _ensure_file(file, content)
+        # Read each time, since a person may fetch more or less history while a run goes on.
+        if (shallow := self._store.common_dir / "shallow").exists():
+            _ensure_file(self.git_dir / "shallow", shallow.read_bytes())
+        else:
+            remove(self.git_dir / "shallow")
+
+
+def status(repo: Repo, untracked: str, paths: Sequence[str] = ()) -> list[tuple[str, str]]:
+    """The two letters and the path of each entry, everywhere or at `paths`."""
+    flags = ("--porcelain", "--no-renames", "--ignore-submodules=all", f"-u{untracked}")
+    return [(entry[:2], entry[3:]) for entry in nul_fields(repo, "status", *flags, "--", *paths)]
 
 
 def submodules(repo: Repo, commit: str) -> list[str]:
@@ -240,13 +289,13 @@ def submodules(repo: Repo, commit: str) -> list[str]:
 
 
 def uses_lfs(repo: Repo, commit: str) -> bool:
-    search = ("grep", "--quiet", "-E", r"^[^#].*[[:space:]]filter=lfs([[:space:]]|$)", commit)
-    magic = repo.with_env(GIT_LITERAL_PATHSPECS="0")
-    return magic.run(*search, "--", ":(glob)**/.gitattributes", ok=(0, 1)).returncode == 0
+    return _has_attribute(repo, commit, r"^[^#].*[[:space:]]filter=lfs([[:space:]]|$)")
 
 
 def unnormalised(repo: Repo, commit: str) -> list[str]:
     """Files stored with CRLF although their attributes say that git stores them with LF."""
+    if not _has_attribute(repo, commit, "text|eol"):  # Which spares reading every file.
+        return []
     found = repo.run("grep", "-z", "-l", "--no-color", "--text", "\r$", commit, ok=(0, 1)).stdout
     if not found:
         return []
@@ -269,15 +318,32 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def set_entries(repo: Repo, entries: Mapping[str, TreeEntry]) -> None:
-    """Put these into the index, whatever the files hold."""
-    lines = (f"{mode} {object_id}\t{path}" for path, (mode, object_id) in entries.items())
-    repo.run("update-index", "-z", "--index-info", stdin=nul_joined(lines))
+def _remove_with_empty_folders(root: Path, path: str) -> None:
+    file = root.resolve() / path
+    if file.parent.resolve() != file.parent or not file.parent.is_dir():
+        return  # A link or a file has taken its folder's place.
+    remove(file)
+    with suppress(OSError):
+        for folder in file.parents[: path.count("/")]:
+            folder.rmdir()
 
 
-def _status(repo: Repo, untracked: str) -> list[tuple[str, str]]:
-    flags = ("--porcelain", "--no-renames", "--ignore-submodules=all", f"-u{untracked}")
-    return [(entry[:2], entry[3:]) for entry in nul_fields(repo, "status", *flags)]
+def _with_alternates(objects: Path) -> list[Path]:
+    """A folder of objects and all that it borrows from, as after `git clone --shared`."""
+    folders = [objects]
+    for folder in folders:
+        if (listing := folder / "info/alternates").is_file():
+            for line in os.fsdecode(listing.read_bytes()).split("\n"):
+                other = Path(os.path.normpath(folder.resolve() / line))
+                if line and other not in folders and other.is_dir():
+                    folders.append(other)
+    return folders
+
+
+def _has_attribute(repo: Repo, commit: str, pattern: str) -> bool:
+    magic = repo.with_env(GIT_LITERAL_PATHSPECS="0")
+    search = ("grep", "--quiet", "-E", pattern, commit, "--", ":(glob)**/.gitattributes")
+    return magic.run(*search, ok=(0, 1)).returncode == 0
 
 
 def _pattern(path: str) -> str:

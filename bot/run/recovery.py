@@ -5,8 +5,10 @@ from bot.git.worktree import remove
 from bot.journal.events import StageInterrupted, WorktreeReset
 from bot.run.branch import follow_branch
 from bot.run.chunks import commit_verified
+from bot.run.clones import require_history
 from bot.run.context import Run
 from bot.run.drivers import DRIVERS
+from bot.run.drivers.mapping import discard_lane
 from bot.run.saving import mark_rebuilt_work, save_work
 
 
@@ -40,12 +42,10 @@ def empty_lanes(run: Run, reason: str) -> None:
     lanes = run.folder / "lanes"
     for folder in sorted(lanes.glob("*")):
         lane = run.open_worktree(folder)
-        if (head := lane.head()) and not lane.is_empty:
+        if (head := lane.head()) and not lane.is_empty and not lane.is_half_written:
             lane.keep_line_endings(head)
             save_work(run, reason, lane=lane)
-        # Renamed first, which is atomic, so that a half-deleted lane is never taken for work.
-        remove(run.folder / "spent")
-        folder.rename(run.folder / "spent")
+        discard_lane(run, folder)
     remove(run.folder / "spent")
 
 
@@ -58,7 +58,9 @@ def _prepare(run: Run) -> None:
         if _objects_are_missing(run):
             follow_branch(run, "disk_lost")
 
+    require_history(run, run.main)
     worktree.keep_line_endings(run.head)
+    worktree.finish_checkout(run.head)
     if worktree.is_empty:
         worktree.reset(run.head)
     elif not worktree.head():

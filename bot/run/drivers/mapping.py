@@ -9,11 +9,15 @@ import os
 import threading
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
-from bot.git.diff import changed_paths
+from bot.git.diff import FileChange, changed_paths
+from bot.git.lane import Lane
 from bot.git.patches import apply_patch, make_patch
-from bot.git.repo import GitError
-from bot.git.worktree import Worktree, remove
+from bot.git.repo import GitError, Repo
+from bot.git.size_limits import object_sizes
+from bot.git.worktree import remove
 from bot.journal.events import ChunkAlreadyDone, PlanMade, UnitFinished
 from bot.journal.values import Chunk
 from bot.run import prompts
@@ -26,6 +30,7 @@ from bot.run.stages import run_agent
 from bot.run.stops import Halt
 
 MAX_UNITS = 2000
+_MOST_GROWTH = 16 * 2**20  # For each unit, since its artifact is held in memory and in the journal.
 _LONGEST_TITLE = 72
 
 
@@ -52,11 +57,20 @@ def build_chunk(run: Run, chunk: Chunk) -> None:
     map_run = _MapRun(run, chunk)
     map_run.apply_finished_units()
     map_run.run_remaining_units()
-    remove(run.folder / "lanes")
+    map_run.stage_artifacts()
     if (tree := run.worktree.stage_all()) == run.head_tree:
         run.record(ChunkAlreadyDone(chunk=chunk.key, reason="No file needed a change."))
     else:
         verify_and_commit(run, chunk, tree, may_replan=False)
+
+
+def discard_lane(run: Run, folder: Path) -> None:
+    """It is renamed first, which is atomic, so that a half-deleted lane is never taken for work."""
+    spent = run.folder / "spent" / folder.name
+    remove(spent)
+    spent.parent.mkdir(exist_ok=True)
+    folder.rename(spent)
+    remove(spent)
 
 
 class _MapRun:
@@ -77,6 +91,10 @@ class _MapRun:
                 self._tree = tree
             else:  # The branch has changed under it.
                 self._waiting.append(unit)
+        self.stage_artifacts()
+
+    def stage_artifacts(self) -> None:
+        run, repo = self._run, self._run.worktree.repo
         lacking = changed_paths(repo, run.worktree.stage_all(), self._tree)
         run.worktree.checkout_paths(
             self._tree, sorted(lacking & changed_paths(repo, run.head, self._tree))
@@ -91,12 +109,17 @@ class _MapRun:
             raise next(iter(self._failed.values())).halt("chunk", lead)
 
     def _work_in_lane(self, number: int) -> None:
-        lane = self._run.open_worktree(self._run.folder / "lanes" / str(number))
+        run, folder = self._run, self._run.folder / "lanes" / str(number)
         try:
-            lane.keep_line_endings(self._run.head)
-            while unit := self._next_unit():
-                if failure := self._do_unit(lane, unit):
-                    self._failed[unit] = failure
+            with closing(Lane(folder, run.host.origin.store, run.host.author, run.head)) as lane:
+                while unit := self._next_unit():
+                    if failure := self._do_unit(lane, unit):
+                        self._failed[unit] = failure
+                if lane.has_unseen_changes():
+                    save_work(run, "failed", lane=lane)
+                    message = "An edit could not be traced to its unit. It is in the saved work."
+                    run.notice("left_out", message, self._chunk)
+            discard_lane(run, folder)
         except BaseException:
             with self._lock:
                 self._waiting.clear()
@@ -106,7 +129,7 @@ class _MapRun:
         with self._lock:
             return self._waiting.popleft() if self._waiting else None
 
-    def _do_unit(self, lane: Worktree, unit: str) -> AttemptFailure | None:
+    def _do_unit(self, lane: Lane, unit: str) -> AttemptFailure | None:
         run, has_collided = self._run, False
 
         def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
@@ -122,11 +145,11 @@ class _MapRun:
                 has_collided, failure = True, None
 
         failure = try_attempts(run, attempt)
-        lane.reset(run.head)
+        lane.clear()  # Or a stop before the next unit would save this one's work again.
         return failure
 
     def _edit(
-        self, lane: Worktree, unit: str, before: str, failure: AttemptFailure | None
+        self, lane: Lane, unit: str, before: str, failure: AttemptFailure | None
     ) -> bytes | AttemptFailure:
         """What a fresh agent does to the tree `before`, as a patch."""
         run, chunk = self._run, self._chunk
@@ -135,20 +158,20 @@ class _MapRun:
         if outcome.ending != "ok":
             return AttemptFailure.of_agent(outcome)
         tree = lane.stage_all()
-        if failure := inspect(run, before, tree, lane=lane).failure:
+        inspection = inspect(run, before, tree, lane=lane)
+        if failure := inspection.failure or _grows_too_much(run, lane.repo, inspection.changes):
             run.notice("sent_back", failure.what, chunk)
             save_work(run, "failed", lane=lane)
             return failure
         return make_patch(lane.repo, before, tree)
 
-    def _start_lane(self, lane: Worktree, *, with_artifacts: bool) -> str:
-        run, start = self._run, self._run.head_tree
-        lane.reset(run.head)
-        if with_artifacts:
-            patch = make_patch(run.worktree.repo, run.head, self._tree)
-            start = apply_patch(lane.repo, start, patch) or start
-            lane.checkout_tree(start)
-        return start
+    def _start_lane(self, lane: Lane, *, with_artifacts: bool) -> str:
+        run, tree = self._run, self._tree
+        if not with_artifacts:
+            lane.clear()
+            return run.head_tree
+        lane.start_from(tree, run.worktree.repo)
+        return tree
 
     def _accept(self, unit: str, patch: bytes) -> bool:
         """Store the patch and apply it to the run's tree. False if it conflicts there."""
@@ -162,6 +185,20 @@ class _MapRun:
             artifact = f"unit/{hashlib.sha256(os.fsencode(unit)).hexdigest()}"
             run.journal.put_blob(artifact, patch)
             run.record(UnitFinished(unit=unit, artifact=artifact))
-            run.worktree.checkout_paths(tree, sorted(changed_paths(repo, self._tree, tree)))
+            run.worktree.write_paths(tree, sorted(changed_paths(repo, self._tree, tree)))
             self._tree = tree
         return True
+
+
+def _grows_too_much(run: Run, repo: Repo, changes: list[FileChange]) -> AttemptFailure | None:
+    sizes = object_sizes(repo, (v.object for c in changes for v in (c.old, c.new) if v))
+    growth = {
+        change.path: sizes[change.new.object] - (sizes[change.old.object] if change.old else 0)
+        for change in changes
+        if change.new
+    }
+    if sum(max(grown, 0) for grown in growth.values()) <= _MOST_GROWTH:
+        return None
+    largest = max(growth, key=growth.__getitem__)
+    limit = f"The work on one file may add at most {_MOST_GROWTH >> 20} MiB"
+    return AttemptFailure(run.redact(f"{limit}, and the largest part of this is {largest}."))
