@@ -41,8 +41,13 @@ def copy_snapshot(checkout: Repo, store: Repo, snapshot: str, base: str) -> None
 
 def create_bundle(store: Repo, name: str, base: str) -> bytes:
     """A snapshot as a git bundle, for a clone that has only what the server has."""
-    known = (f"^{commit}" for commit in _published_ancestors(store, store, base))
-    return store.run("bundle", "create", "--quiet", "-", SNAPSHOT_REFS + name, *known).stdout
+    return store.run("bundle", "create", "--quiet", "-", *_bundled(store, name, base)).stdout
+
+
+def bundle_objects(store: Repo, name: str, base: str) -> list[str]:
+    """What `create_bundle` would pack."""
+    listing = ("rev-list", "--objects", "--no-object-names")
+    return store.text(*listing, *_bundled(store, name, base)).split()
 
 
 def read_bundle(store: Repo, bundle: bytes) -> None:
@@ -62,6 +67,13 @@ def write_files(scratch: Repo, root: Path, changes: TreeChanges) -> None:
                 folder.rmdir()
     overlay_tree(scratch, empty_tree(scratch), changes)
     scratch.run("checkout-index", "--all", "--force")
+
+
+def _bundled(store: Repo, name: str, base: str) -> list[str]:
+    # The snapshot's own history has the other side of a half-done merge too.
+    tips = (base, store.text("rev-parse", SNAPSHOT_REFS + name))
+    known = {commit for tip in tips for commit in _published_ancestors(store, store, tip)}
+    return [SNAPSHOT_REFS + name, *(f"^{commit}" for commit in sorted(known))]
 
 
 def _published_ancestors(repo: Repo, store: Repo, base: str) -> list[str]:

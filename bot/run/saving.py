@@ -2,12 +2,16 @@
 
 import threading
 
-from bot.git.patches import new_content, readable_diff
+from bot.git.commits import resolve
+from bot.git.objects import ObjectReader
+from bot.git.size_limits import object_sizes, too_large
+from bot.git.snapshots import bundle_objects
 from bot.git.worktree import Worktree
 from bot.journal.events import SalvageSaved
 from bot.run.context import Run
+from bot.run.saved_patch import MAX_BYTES, MAX_FILE_BYTES, SecretFinder, make_saved_patch
 from bot.salvage import transfer
-from bot.salvage.manifests import Manifest, mark_rebuilt
+from bot.salvage.manifests import Manifest, encode, load, mark_rebuilt
 from bot.salvage.save import save
 
 _save_lock = threading.Lock()
@@ -24,11 +28,12 @@ def save_work(
     state, store = run.state, run.host.origin.store
     working_on = state.next_chunk.chunk if state.next_chunk and not state.fold else None
     folding = f"Merge {state.base} into {state.request.branch}" if state.fold else ""
-    aside = run.host.home / "aside" / state.id
+    worktree, aside = lane or run.worktree, run.host.home / "aside" / state.id
     with _save_lock:
-        (lane or run.worktree).unstash()
+        worktree.finish_checkout(run.head)  # One that failed, say on a full disk.
+        worktree.unstash()
         manifest = save(
-            (lane or run.worktree).repo,
+            worktree.repo,
             store,
             reason=reason,
             base=base or run.head,
@@ -60,8 +65,13 @@ def saved_diff(run: Run, chunk: str) -> str:
     saved = [event.manifest for event in run.state.salvage.values() if event.chunk == chunk]
     if not saved:
         return ""
-    patch = transfer.patch(run.host.origin.store, saved[-1])
-    return (patch or run.journal.blob(f"salvage/{saved[-1]}.patch") or b"").decode(errors="replace")
+    store = run.host.origin.store
+    if (manifest := load(store, saved[-1])) and resolve(store, manifest.snapshot):
+        finder = _secret_finder(run, manifest.base, manifest)
+        patch = make_saved_patch(store, manifest.base, manifest.snapshot, finder)
+    else:
+        patch = run.journal.blob(f"salvage/{saved[-1]}.patch") or b""
+    return patch.decode(errors="replace")
 
 
 def mark_rebuilt_work(run: Run, chunk: str | None = None) -> None:
@@ -76,18 +86,27 @@ def mark_rebuilt_work(run: Run, chunk: str | None = None) -> None:
             transfer.unpack(store, packed)
         mark_rebuilt(store, saved.manifest, commit)
         if packed:
-            run.journal.put_blob(name, transfer.pack(store, saved.manifest))
+            run.journal.put_blob(name, transfer.repack(store, packed))
 
 
 def _store_in_database(run: Run, manifest: Manifest) -> None:
+    """The exact snapshot stays on this machine alone if it holds a secret, or is large."""
     if not run.host.shared:
         return
-    store, fold = run.host.origin.store, run.state.fold
-    known = [manifest.base, *([fold.theirs] if fold else [])]
-    if run.runner.secrets.found_in(new_content(store, manifest.snapshot, known)):
-        # The database gets no secret, so the exact snapshot stays on this machine alone.
-        patch = run.redact(readable_diff(store, manifest.base, manifest.snapshot)).encode()
-    else:
-        patch = transfer.patch(store, manifest.id) or b""
-        run.journal.put_blob(f"salvage/{manifest.id}.bundle", transfer.pack(store, manifest.id))
+    store, base = run.host.origin.store, run.state.pushed or manifest.base
+    finder = _secret_finder(run, base, manifest)
+    sizes = object_sizes(store, bundle_objects(store, manifest.id, manifest.base))
+    if not too_large(sizes, MAX_FILE_BYTES, MAX_BYTES):
+        with ObjectReader(store) as objects:
+            has_secret = any(finder.finds_in(objects.content(name)) for name in sizes)
+        if not has_secret and not finder.finds_in(encode(manifest)):
+            run.journal.put_blob(f"salvage/{manifest.id}.bundle", transfer.pack(store, manifest.id))
+    # Against what is pushed: the manifest's base may be a merge that never will be.
+    patch = make_saved_patch(store, base, manifest.snapshot, finder)
     run.journal.put_blob(f"salvage/{manifest.id}.patch", patch)
+
+
+def _secret_finder(run: Run, base: str, manifest: Manifest) -> SecretFinder:
+    pushed = [base, *([run.state.fold.theirs] if run.state.fold else [])]
+    store = run.host.origin.store
+    return SecretFinder.for_snapshot(store, manifest.snapshot, pushed, run.runner.secrets)

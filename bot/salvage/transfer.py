@@ -31,6 +31,12 @@ def pack(store: Repo, manifest_id: str) -> bytes:
     return encode(manifest) + b"\0" + bundle
 
 
+def repack(store: Repo, packed: bytes) -> bytes:
+    """What `pack` gave, with the manifest as it stands now."""
+    header, _, bundle = packed.partition(b"\0")
+    return encode(find(store, decode(header).id)) + b"\0" + bundle
+
+
 def unpack(store: Repo, packed: bytes) -> None:
     """Add what `pack` gave to a store that has fetched the run's branches.
 

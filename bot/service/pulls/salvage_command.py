@@ -8,9 +8,9 @@ import logging
 from bot.git.repo import Repo
 from bot.report.salvage import salvage_markdown
 from bot.report.text import clip, code, inline
-from bot.salvage.manifests import SalvageError, dismiss
+from bot.salvage.manifests import SalvageError, dismiss, load
 from bot.salvage.states import look
-from bot.salvage.transfer import pack, unpack
+from bot.salvage.transfer import repack, unpack
 from bot.service.pulls.clone import GitHubOrigin
 from bot.service.pulls.context import CommandContext, Declined
 
@@ -37,8 +37,10 @@ def salvage(context: CommandContext) -> str:
 
 
 def _bring(context: CommandContext, store: Repo, run_id: str, manifest: str) -> bool:
+    if not (packed := context.service.journal.blob(run_id, _blob(manifest))):
+        return load(store, manifest) is not None  # Too large or too secret to leave its machine.
     try:
-        unpack(store, context.service.journal.blob(run_id, _blob(manifest)) or b"")
+        unpack(store, packed)
     except SalvageError as error:
         log.warning("Could not unpack %s: %s", manifest, error)
         return False
@@ -54,10 +56,11 @@ def _dismiss(
     if len(matching) != 1:
         shown = code(clip(prefix, 40))
         raise Declined(f"{shown} is not the id of one piece of this pull request's saved work.")
-    [manifest] = matching
+    [manifest], journal = matching, context.service.journal
     try:
         dismiss(store, manifest, by=context.request.by, reason=reason)
-        context.service.journal.put_blob(run_of[manifest], _blob(manifest), pack(store, manifest))
+        if packed := journal.blob(run_of[manifest], _blob(manifest)):
+            journal.put_blob(run_of[manifest], _blob(manifest), repack(store, packed))
     except SalvageError as error:
         raise Declined(inline(str(error))) from None
 

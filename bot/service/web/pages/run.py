@@ -15,6 +15,7 @@ from bot.report.links import Links
 from bot.report.run import words
 from bot.report.run.progress import timeline
 from bot.report.run.summary import summarise
+from bot.run.saved_patch import base_of
 from bot.service.context import Service
 from bot.service.pulls.ref import RunContext
 from bot.service.web.pages import html
@@ -50,16 +51,24 @@ def blueprint(service: Service) -> Blueprint:
         _, state = _unlock(service, run_id, key)
         if number not in state.stages:
             raise NotFound(_NO_LOG)
-        text = _redacted_blob(service, run_id, f"log/{number}", _NO_LOG)
+        text = _secrets(service).redact(_blob(service, run_id, f"log/{number}", _NO_LOG))
         return html.page("log", state=state, key=key, stage=state.stages[number], log=unstyle(text))
 
     @routes.get("/saved/<manifest>")
     def saved(run_id: str, key: str, manifest: str) -> Response:
         _, state = _unlock(service, run_id, key)
-        patch = _patch(service, state, manifest)
+        patch = _secrets(service).redact(_patch(service, state, manifest))
         shown = patch if len(patch) <= _DIFF_SHOWN else patch[:_DIFF_SHOWN].rpartition("\n")[0]
-        work = state.salvage[manifest]
-        return html.page("saved", state=state, key=key, work=work, patch=shown, cut=shown != patch)
+        return html.page(
+            "saved",
+            state=state,
+            key=key,
+            work=state.salvage[manifest],
+            patch=shown,
+            cut=shown != patch,
+            base=base_of(patch),
+            applies="diff --git " in patch,
+        )
 
     @routes.get("/saved/<manifest>.patch")
     def download(run_id: str, key: str, manifest: str) -> Response:
@@ -85,11 +94,18 @@ def _unlock(service: Service, run_id: str, key: str) -> tuple[list[JournalEntry]
 def _patch(service: Service, state: RunState, manifest: str) -> str:
     if manifest not in state.salvage:
         raise NotFound(_NO_PATCH)
-    return _redacted_blob(service, state.id, f"salvage/{manifest}.patch", _NO_PATCH)
+    patch = _blob(service, state.id, f"salvage/{manifest}.patch", _NO_PATCH)
+    known = _secrets(service)
+    # It was made without secrets, and redacting a look-alike would keep it from applying.
+    is_safe = base_of(patch) and not known.known_in(patch.encode(errors="surrogateescape"))
+    return patch if is_safe else known.redact(patch)
 
 
-def _redacted_blob(service: Service, run_id: str, name: str, if_missing: str) -> str:
+def _secrets(service: Service) -> Secrets:
+    return Secrets([*service.secrets(), *service.operator.secret_values])
+
+
+def _blob(service: Service, run_id: str, name: str, if_missing: str) -> str:
     if (blob := service.journal.blob(run_id, name)) is None:
         raise NotFound(if_missing)
-    known = Secrets([*service.secrets(), *service.operator.secret_values])
-    return known.redact(blob.decode(errors="surrogateescape"))
+    return blob.decode(errors="surrogateescape")
