@@ -41,6 +41,7 @@ class Config(_Section):
     format: Command | None = None
     services: Command | None = None
     gate_network: bool = False
+    fresh_gates: bool = False
     gate_reruns: Retries = 0
     allow_red_start: bool = False
     agent: str | None = None

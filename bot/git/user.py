@@ -1,6 +1,7 @@
 """The few things that Gantry takes from a person's git config. None of them names a program."""
 
 import os
+from pathlib import Path
 
 from bot.git.commits import Identity
 from bot.git.repo import Repo, config_environment
@@ -22,15 +23,24 @@ def user_identity(repo: Repo) -> Identity | None:
 def with_user_settings(repo: Repo) -> Repo:
     """`repo`, reading its files as its user's own git does: global ignore rules, line endings."""
     settings = _user_config(repo, _WORK_TREE_SETTINGS)
-    default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
-    excludes = os.path.expanduser(settings.get("core.excludesfile", default))  # noqa: PTH111
+    excludes = _user_file(settings.get("core.excludesfile"), "ignore")
     return repo.with_config({**settings, "core.excludesfile": excludes})
+
+
+def user_attributes_file(repo: Repo) -> Path:
+    chosen = _user_config(repo, r"^core\.attributesfile$").get("core.attributesfile")
+    return (repo.work_tree or repo.git_dir) / _user_file(chosen, "attributes")
 
 
 def reading_settings(repo: Repo) -> dict[str, str]:
     """The environment in which another git directory reads a working tree as `repo` does."""
     listing = repo.run("config", "-z", "--get-regexp", _WORK_TREE_SETTINGS, ok=(0, 1)).stdout
     return config_environment(_parse(listing))
+
+
+def _user_file(chosen: str | None, name: str) -> str:
+    default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/{name}"
+    return os.path.expanduser(default if chosen is None else chosen)  # noqa: PTH111
 
 
 def _author(repo: Repo, key: str) -> str | None:

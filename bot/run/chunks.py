@@ -12,7 +12,9 @@ from bot.journal.values import Chunk
 from bot.run import commit_messages, prompts
 from bot.run.answers import Reviewed, as_chunks, read_answer
 from bot.run.attempts import AttemptFailure, listed, try_attempts
+from bot.run.call_outs.ignored import call_out_ignored_source
 from bot.run.context import Run
+from bot.run.filters import refuse_filtered
 from bot.run.gate import format_tree, gate
 from bot.run.inspection import call_out, inspect
 from bot.run.saving import mark_rebuilt_work
@@ -36,6 +38,7 @@ def verify_and_commit(run: Run, chunk: Chunk, tree: str, *, may_replan: bool = T
         raise failure.halt("chunk", f"“{chunk.title}” did not pass, and its fixes are used up.")
     if undone := undone_in(tree):
         run.notice("work_undone", run.redact(undone.message), chunk, undone.paths)
+    call_out_ignored_source(run, chunk)
     if verifier.replan:
         _notice_dropped_chunks(run, chunk, verifier.replan)
     run.record(ChunkVerified(chunk=chunk.key, tree=tree, replan=verifier.replan))
@@ -101,6 +104,8 @@ class _ChunkVerifier:
             inspection.failure or gate(run, tree, chunk, inspection.changes) or self._review(tree)
         )
         if not failure:
+            run.look_at_main()  # It may have put these files under a filter meanwhile.
+            refuse_filtered(run, tree, [change.path for change in inspection.changes if change.new])
             call_out(run, run.head, tree, inspection, chunk)
         return tree, failure
 

@@ -10,12 +10,15 @@ from bot.agents.preset import Agent
 from bot.agents.runner import Runner
 from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
 from bot.config import Config, ConfigError
+from bot.git.attributes import LocalAttributes
 from bot.git.commits import tree_of, write_commit
+from bot.git.user import user_attributes_file
 from bot.git.worktree import Worktree
 from bot.journal.events import Event, Noticed
 from bot.journal.values import Chunk, NoticeKind
 from bot.proof.model import Rules
 from bot.run.host import Host, choose_agent, read_config
+from bot.run.inputs import Inputs
 from bot.run.journal_writer import JournalWriter
 from bot.run.stops import Halt
 from bot.run.untracked_files import UntrackedFiles
@@ -31,6 +34,9 @@ class Run:
         self.state = journal.state
         self.is_recovered = False
         self.needs_setup = True
+        self.setup_inputs: Inputs | None = None  # Of the last `setup` that this owner ran.
+        self.gate_inputs: Inputs | None = None
+        self.newest_main: str | None = None
         self.promised_usd: dict[int, float] = {}  # What each stage's agent was told it may spend.
         self._trees: dict[str, str] = {}
 
@@ -47,13 +53,34 @@ class Run:
 
     @cached_property
     def main(self) -> str:
-        """The base branch as this owner first saw it. The config comes from here."""
+        """The base branch as this owner first saw it, or last folded it in. It has the config."""
         return self.fetch_main()
 
+    def adopt_main(self, commit: str) -> None:
+        """Go by the config of this commit of the base branch from now on."""
+        if commit != self.main:
+            self.main = commit
+            for name in ("config", "agent"):
+                vars(self).pop(name, None)
+            self.worktree.share_refs(self.state.base, commit)
+
     def fetch_main(self) -> str:
-        if tip := self.host.origin.tip(self.state.base):
+        if tip := self.look_at_main():
             return tip
         raise Halt("base_deleted", f"The base branch {self.state.base} no longer exists.")
+
+    def look_at_main(self) -> str | None:
+        tip = self.host.origin.tip(self.state.base)
+        self.newest_main = tip or self.newest_main
+        return tip
+
+    @cached_property
+    def local_attributes(self) -> LocalAttributes:
+        if self.host.shared:
+            return LocalAttributes()
+        store = self.host.origin.store
+        files = (store.common_dir / "info/attributes", user_attributes_file(store))
+        return LocalAttributes(*(file.read_bytes() if file.is_file() else b"" for file in files))
 
     @cached_property
     def config(self) -> Config:

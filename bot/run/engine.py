@@ -6,18 +6,18 @@ reports nothing: it records events, and `Host.on_event` tells the front end of e
 
 from contextlib import suppress
 
-from bot.git.history import is_partial
 from bot.git.merge import would_conflict
 from bot.git.remote import Unreachable
 from bot.git.repo import GitError
-from bot.git.worktree import remove
 from bot.journal.events import RunCancelled, RunFinished, RunHalted, RunStarted
 from bot.journal.state import ACTIVE, RunState
 from bot.run.branch import contains, follow_on_resume
+from bot.run.call_outs.ignored import call_out_ignored_source
 from bot.run.context import Run
 from bot.run.drivers import DRIVERS
+from bot.run.finish.branch_audit import audit_branch
 from bot.run.finish.fold import continue_fold, fold
-from bot.run.folder import own_folder
+from bot.run.folder import delete, delete_checkout, own_folder
 from bot.run.gate import check_health, has_passed
 from bot.run.host import Host
 from bot.run.journal_writer import JournalWriter
@@ -26,8 +26,8 @@ from bot.run.recovery import close_open_stages, empty_lanes, keeps_tree, recover
 from bot.run.saving import save_work
 from bot.run.stops import Cancelled, Halt, HandedOver, Restart
 
-_PARTIAL_CLONE = "A partial clone may lack files; `git fetch --refetch --no-filter` gets them. "
 _MOST_FOLDS = 3
+_SAVED = "saved"  # A file in the run's folder: the run has stopped, and its work is saved.
 
 
 def advance(run_id: str, host: Host) -> RunState:
@@ -35,7 +35,8 @@ def advance(run_id: str, host: Host) -> RunState:
 
     Any exception leaves the run active, and a later call picks it up as it would after a crash.
     """
-    if (state := host.journal.state(run_id)).status not in ACTIVE:
+    state = host.journal.state(run_id)
+    if state.status not in ACTIVE and not _has_spent_checkout(host, state):
         return state
     with own_folder(host.home, run_id, take_over=host.shared) as folder:
         journal = JournalWriter(host, run_id)
@@ -43,11 +44,33 @@ def advance(run_id: str, host: Host) -> RunState:
             with suppress(Restart):
                 _run_until_stopped(Run(host, journal, folder))
         if host.shared and journal.state.status == "done":
-            remove(folder)
+            delete(folder)
+        elif _has_spent_checkout(host, journal.state):
+            _delete_checkout(Run(host, journal, folder))
     return journal.state
 
 
+def _has_spent_checkout(host: Host, state: RunState) -> bool:
+    """The service clears those of stopped runs by their age."""
+    folder = host.home / "runs" / state.id
+    if state.status == "cancelled":
+        return not host.shared and (folder / _SAVED).exists()
+    parts = ("tree", "git", "spent")
+    return state.status == "done" and not host.shared and any((folder / p).exists() for p in parts)
+
+
+def _delete_checkout(run: Run) -> None:
+    is_cancelled = run.state.status == "cancelled"
+    with suppress(GitError, OSError, Halt):  # Then it stays, which harms nothing.
+        if is_cancelled:
+            (run.folder / _SAVED).unlink()
+            if not run.worktree.is_empty:
+                save_work(run, "cancelled", base=_last_kept(run))  # Edits made during a halt.
+        delete_checkout(run.folder, keep_git=is_cancelled)
+
+
 def _run_until_stopped(run: Run) -> None:
+    (run.folder / _SAVED).unlink(missing_ok=True)
     run.record(RunStarted(worktree=str(run.folder / "tree")))
     try:
         _work(run)
@@ -63,8 +86,7 @@ def _run_until_stopped(run: Run) -> None:
     except (GitError, OSError) as error:
         if run.host.leaving.is_set():  # The signal that ends this process also killed git.
             raise HandedOver from error
-        hint = _PARTIAL_CLONE if is_partial(run.host.origin.store) else ""
-        _stop(run, Halt("error", f"Gantry could not go on. {hint}{error}"))
+        _stop(run, Halt("error", f"Gantry could not go on. {error}"))
 
 
 def _work(run: Run) -> None:
@@ -93,6 +115,8 @@ def _work(run: Run) -> None:
         if chunk.commit:
             push_head(run)
     finish(run)
+    _call_out_leftovers(run)
+    audit_branch(run)
     run.record(RunFinished())
 
 
@@ -122,6 +146,9 @@ def _stop(run: Run, halt: Halt | None) -> None:
         _save_unpushed_work(run, "cancelled" if is_cancelled else "halted")
         if run.is_recovered and run.state.fold:  # A resume begins the fold anew.
             run.worktree.reset(run.state.fold.ours)
+        if run.is_recovered:
+            _call_out_leftovers(run)
+            (run.folder / _SAVED).touch()
     except (GitError, OSError):
         unsaved = " The work could not be saved yet; it is in the worktree, and a resume saves it."
     close_open_stages(run)
@@ -133,9 +160,18 @@ def _stop(run: Run, halt: Halt | None) -> None:
 
 def _save_unpushed_work(run: Run, reason: str) -> None:
     """Save all that is not pushed. The files stay for a person to look at."""
-    state = run.state
     if not run.is_recovered:
         return
     empty_lanes(run, reason)
-    base = state.pushed or (state.fold.ours if state.fold else run.head)
-    save_work(run, reason, base=base)
+    save_work(run, reason, base=_last_kept(run))
+
+
+def _last_kept(run: Run) -> str:
+    state = run.state
+    return state.pushed or (state.fold.ours if state.fold else run.head)
+
+
+def _call_out_leftovers(run: Run) -> None:
+    """Those of agents whose work became no chunk's commit."""
+    run.untracked_files.look()
+    call_out_ignored_source(run, run.state.next_chunk.chunk if run.state.next_chunk else None)

@@ -1,5 +1,6 @@
 """A run's folder on this machine, and the lock that shows whether its owner is alive."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -8,6 +9,7 @@ from typing import IO
 
 from tenacity import retry, retry_if_result, stop_after_attempt, wait_fixed
 
+from bot.git.worktree import remove
 from bot.locks import is_locked, try_lock
 from bot.run.stops import RunBusy
 
@@ -34,6 +36,29 @@ def is_owned(home: Path, run_id: str) -> bool:
         return is_locked(home / "runs" / run_id / "lock")
     except FileNotFoundError:
         return False
+
+
+def delete_checkout(folder: Path, *, keep_git: bool) -> None:
+    """Leave the logs, and with `keep_git` the commits that a resume may need."""
+    spent = folder / "spent"
+    for name in ("tree", "scratch", "outsiders.json", *(() if keep_git else ("git",))):
+        delete(spent)
+        if (folder / name).exists():
+            (folder / name).rename(spent)  # Or a resume could take half a tree for deletions.
+    delete(spent)
+
+
+def delete(path: Path) -> None:
+    """Also where a build has left read-only folders, as Go and Bazel do."""
+    try:
+        remove(path)
+    except PermissionError:
+        path.chmod(0o700)
+        for parent, names, _ in os.walk(path):
+            for folder in (Path(parent, name) for name in names):
+                if not folder.is_symlink():
+                    folder.chmod(0o700)
+        remove(path)
 
 
 # `is_owned` holds the lock for an instant, which must not look like an owner.

@@ -1,63 +1,89 @@
-"""Run the repository's own commands on a staged tree: setup, format and the gate."""
+"""Run the repository's own commands on a staged tree: setup, format and the gate.
+
+The gate is to end as it would in a fresh clone. A *fresh* gate starts from nothing, as that does.
+The others keep what earlier commands made, as far as no change can have outdated it.
+"""
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 
+from bot.agents.outcome import Outcome
+from bot.git.as_cloned import check_out_again, folders_of, head_at, unseen_by_git
 from bot.git.diff import FileChange, changed_paths, diff_trees
 from bot.journal.events import GatePassed, HealthChecked
 from bot.journal.values import Chunk, StageName
 from bot.run.attempts import AttemptFailure, listed
+from bot.run.call_outs.counts import compare_test_counts
 from bot.run.context import Run
+from bot.run.folder import delete
+from bot.run.incremental import Reuse, reusable
+from bot.run.inotify import Watch
+from bot.run.inputs import Inputs
 from bot.run.inspection import protected_among
 from bot.run.stages import run_command
+from bot.run.start_failures import why_not_started
 
 _LONGEST_PATH_LIST = 100_000  # In bytes, well within what a system passes to a program.
+_ONLY_WHEN_FRESH = "The tree passed with what earlier commands left, but not in a fresh checkout."
+
+
+class _SetupFailure(AttemptFailure):
+    pass
 
 
 def check_health(run: Run) -> None:
     """Set up, and make sure that no agent is sent after failures that were there before it."""
-    if run.config.setup and run.needs_setup:
+    failure = None if run.state.healthy else gate(run, run.head_tree, None)
+    if not failure and run.config.setup and not run.setup_inputs:
         tree = run.worktree.stage_all()
         with run.untracked_files.untrusted_aside():
-            if failure := _set_up(run, tree, None):
-                raise failure.halt("setup", "The worktree could not be set up.")
+            failure = _set_up(run, tree, None)
+            _undo_edits(run, "setup command", tree, None)
+    if isinstance(failure, _SetupFailure):
+        raise failure.halt("setup", "The worktree could not be set up.")
     if run.state.healthy:
         return
-    failure = gate(run, run.head_tree, None)
     if failure and not run.config.allow_red_start:
-        advice = "Mend the tests, or set allow_red_start if the plan is meant to mend them."
-        raise failure.halt("red_start", f"The branch is red before any work. {advice}")
+        raise failure.halt("red_start", _why_red(failure))
     if failure:
         run.notice("red_start", "The branch was red before any work.", None)
     run.record(HealthChecked(passed=not failure))
 
 
 def has_passed(run: Run, tree: str) -> bool:
-    return (tree, _digest(run, "gate")) in run.state.green
+    """Whether `tree` has passed the full gate in a fresh checkout."""
+    return (tree, _digest(run, "gate", is_fresh=True)) in run.state.green
 
 
 def gate(
     run: Run, tree: str, chunk: Chunk | None, changed: list[FileChange] | None = None
 ) -> AttemptFailure | None:
     """Test `tree`, which is what the worktree holds. With `changed`, the quick gate will do."""
-    paths = _as_arguments(changed or [])
-    stage: StageName = "quick_gate" if run.config.quick_gate and paths else "gate"
-    command = run.config.quick_gate if stage == "quick_gate" else run.config.gate
-    assert command
-    if has_passed(run, tree) or (tree, _digest(run, stage)) in run.state.green:
+    paths = _as_arguments(changed or []) if run.config.quick_gate else []
+    stage: StageName = "quick_gate" if paths else "gate"
+    # The last chunk's is fresh so that the finish, if main has not moved, needs no gate of its own.
+    is_fresh = not chunk or run.config.fresh_gates or (stage == "gate" and _is_last(run, chunk))
+    digest = _digest(run, stage, is_fresh=is_fresh)
+    if has_passed(run, tree) or (tree, digest) in run.state.green:
         return None
 
-    with run.untracked_files.untrusted_aside() as left_out:
-        failure = _set_up(run, tree, chunk) or _run_gate(run, stage, command, tree, chunk, paths)
-    if not failure:
-        run.record(GatePassed(tree=tree, gate=_digest(run, stage)))
+    with _as_cloned(run, stage, tree, changed, thoroughly=is_fresh) as left_out:
+        failure = _Gate(run, stage, tree, chunk, paths, is_fresh).run_with_reruns()
     if left_out and (nested := run.worktree.nested_repositories()):
         message = "A repository inside the tree can't be committed, and was left out."
         run.notice("nested_repository", message, chunk, nested)
-    if failure and left_out:
-        why = f"It ran without what a commit would not hold: {listed(left_out)}."
-        return AttemptFailure(run.redact(f"{failure.what} {why}"), failure.log)
-    return failure
+    if not failure:
+        run.record(GatePassed(tree=tree, gate=digest))
+        return None
+    what = [failure.what]
+    if (tree, _digest(run, stage, is_fresh=False)) in run.state.green:
+        what.append(_ONLY_WHEN_FRESH)
+    if left_out:
+        what.append(f"It ran without what a commit would not hold: {listed(left_out)}.")
+    return replace(failure, what=run.redact(" ".join(what)))
 
 
 def format_tree(run: Run, tree: str, chunk: Chunk) -> tuple[str, AttemptFailure | None]:
@@ -67,8 +93,11 @@ def format_tree(run: Run, tree: str, chunk: Chunk) -> tuple[str, AttemptFailure 
     worktree = run.worktree
     paths = _as_arguments(diff_trees(worktree.repo, run.head, tree))
     with run.untracked_files.untrusted_aside():
-        if failure := _set_up(run, tree, chunk):
-            return tree, failure
+        if _needs_setup(run, tree):
+            failure = _set_up(run, tree, chunk)
+            _undo_edits(run, "setup command", tree, chunk)
+            if failure:
+                return tree, failure
         for _ in range(2):  # Tools such as pre-commit exit 1 when they have mended something.
             outcome = run_command(run, "format", run.config.format, chunk=chunk, paths=paths)
             before, tree = tree, _keep_formatting(run, tree)
@@ -77,43 +106,135 @@ def format_tree(run: Run, tree: str, chunk: Chunk) -> tuple[str, AttemptFailure 
     return tree, None if outcome.ending == "ok" else AttemptFailure.of_command("formatter", outcome)
 
 
+@dataclass(frozen=True)
+class _Gate:
+    run: Run
+    stage: StageName
+    tree: str
+    chunk: Chunk | None
+    paths: list[str]
+    is_fresh: bool
+
+    def run_with_reruns(self) -> AttemptFailure | None:
+        for failures in range(self.run.config.gate_reruns + 1):
+            if isinstance(tried := self._try(may_reuse=not failures), AttemptFailure):
+                return tried
+            if (outcome := tried).ending == "ok":
+                if failures:
+                    message = f"The gate is flaky: the same tree passed on try {failures + 1}."
+                    self.run.notice("flaky_gate", message, self.chunk)
+                return None
+        return AttemptFailure.of_command(
+            f"gate, run {failures + 1} times," if failures else "gate", outcome
+        )
+
+    def _try(self, *, may_reuse: bool) -> Outcome | AttemptFailure:
+        run, tree, chunk = self.run, self.tree, self.chunk
+        files, repo = run.untracked_files, run.worktree.repo
+        command = run.config.gate if self.stage == "gate" else run.config.quick_gate
+        assert command
+        earlier, output = run.gate_inputs, files.gate_output
+        if (self.is_fresh or _needs_setup(run, tree)) and (failure := _set_up(run, tree, chunk)):
+            _undo_edits(run, "setup command", tree, chunk)
+            return failure
+        reuse = Reuse()
+        if may_reuse and earlier and files.gate_output:
+            known = earlier if earlier.command == command else replace(earlier, opened=None)
+            reuse = reusable(output, known, tree)
+        files.delete_gate_output(keep=reuse.files)
+
+        # Its inputs matter only to a gate that leaves output, which the first one shows.
+        watch = _watch(run, tree) if output or not earlier else None
+        outcome = run_command(
+            run, self.stage, command, chunk=chunk, tree=tree, paths=self.paths, watch=watch
+        )
+        passed, unknown = outcome.ending == "ok", Inputs(repo, tree, command)
+        inputs = Inputs.seen_by(watch, repo, tree, command) if watch and passed else unknown
+        is_in_doubt = outcome.ending != "timeout" and reuse.is_in_doubt(inputs, passed=passed)
+        run.gate_inputs = inputs.including(earlier) if earlier and reuse.files else inputs
+        if self.stage == "gate" and not is_in_doubt:
+            compare_test_counts(run, repo, tree, chunk, passed=passed)
+        _undo_edits(run, "setup command or the gate" if run.needs_setup else "gate", tree, chunk)
+        files.clean_after_command()
+        return self._try(may_reuse=False) if is_in_doubt else outcome
+
+
+@contextmanager
+def _as_cloned(
+    run: Run, stage: StageName, tree: str, changed: list[FileChange] | None, *, thoroughly: bool
+) -> Iterator[list[str]]:
+    """Show `tree` as a clone of its commit would, and name the entries that are kept from sight."""
+    worktree = run.worktree
+    is_untouched = not run.state.healthy  # No agent has been at work yet.
+    thoroughly |= changed is None or any(c.path.endswith(".gitattributes") for c in changed)
+    with ExitStack() as stack:
+        unseen = unseen_by_git(worktree, tree) if thoroughly and not is_untouched else []
+        left_out = stack.enter_context(run.untracked_files.untrusted_aside(unseen))
+        if not is_untouched:
+            check_out_again(worktree, None if thoroughly else worktree.staged_from_files)
+            worktree.staged_from_files.clear()
+        # For gates such as `git diff main...HEAD`. A quick gate may want `git diff HEAD` instead.
+        if stage == "gate" and tree != run.head_tree:
+            stack.enter_context(head_at(worktree, run.commit(tree, "Work under test")))
+        yield left_out
+
+
+def _why_red(failure: AttemptFailure) -> str:
+    if cause := why_not_started(failure.log):
+        return (
+            f"The gate could not run. {cause} Correct `setup` or `gate`, or install what is "
+            "missing; `gantry doctor --repo .` tries both in a checkout."
+        )
+    return (
+        "The branch is red before any work. "
+        "Mend the tests, or set allow_red_start if the plan is meant to mend them."
+    )
+
+
+def _is_last(run: Run, chunk: Chunk) -> bool:
+    waiting = (each.chunk for each in run.state.chunks.values() if each.status == "pending")
+    return all(other.key == chunk.key for other in waiting)
+
+
+def _needs_setup(run: Run, tree: str) -> bool:
+    if not run.config.setup:
+        return False
+    if run.needs_setup or not run.setup_inputs or not run.untracked_files.setup_is_intact:
+        return True
+    return bool(run.setup_inputs.changed_in(tree))
+
+
+def _set_up(run: Run, tree: str, chunk: Chunk | None) -> AttemptFailure | None:
+    """Start from nothing. Edits to tracked files stay, as they would for the gate in a clone."""
+    delete(run.folder / "scratch/home")
+    if not (command := run.config.setup):
+        run.untracked_files.delete_all()
+        run.needs_setup = False
+        return None
+    worktree, watch = run.worktree, _watch(run, tree)
+    run.needs_setup = True
+    with run.untracked_files.setting_up(tree):
+        outcome = run_command(run, "setup", command, chunk=chunk, watch=watch)
+    if outcome.ending != "ok":
+        return _SetupFailure.of_command("setup command", outcome)
+    run.setup_inputs = Inputs.seen_by(watch, worktree.repo, tree, command)
+    # Its edits are undone after the gate, so the next gate needs them made again.
+    run.needs_setup = bool(worktree.edited()) and worktree.tree_of_files() != tree
+    return None
+
+
+def _watch(run: Run, tree: str) -> Watch:
+    return Watch(run.worktree.path, folders_of(run.worktree.repo, tree))
+
+
 def _keep_formatting(run: Run, before: str) -> str:
     worktree = run.worktree
     tree = worktree.stage_all(new_files=False)
     if protected := protected_among(run, sorted(changed_paths(worktree.repo, before, tree))):
         worktree.checkout_paths(before, protected)
         tree = worktree.stage_all(new_files=False)
-    run.untracked_files.clean_after_command()
+    run.untracked_files.clean_after_command(keep_ignored=False)
     return tree
-
-
-def _set_up(run: Run, tree: str, chunk: Chunk | None) -> AttemptFailure | None:
-    if not run.config.setup or (not run.needs_setup and run.untracked_files.setup_is_intact):
-        return None
-    run.needs_setup = True
-    outcome = run_command(run, "setup", run.config.setup, chunk=chunk)
-    _undo_edits(run, "setup command", tree, chunk)
-    run.untracked_files.trust_setup()
-    run.needs_setup = outcome.ending != "ok"
-    return AttemptFailure.of_command("setup command", outcome) if run.needs_setup else None
-
-
-def _run_gate(
-    run: Run, stage: StageName, command: str, tree: str, chunk: Chunk | None, paths: list[str]
-) -> AttemptFailure | None:
-    given = paths if stage == "quick_gate" else []
-    for failures in range(run.config.gate_reruns + 1):
-        outcome = run_command(run, stage, command, chunk=chunk, tree=tree, paths=given)
-        _undo_edits(run, "gate", tree, chunk)
-        run.untracked_files.clean_after_command()
-        if outcome.ending == "ok":
-            if failures:
-                message = f"The gate is flaky: the same tree passed on try {failures + 1}."
-                run.notice("flaky_gate", message, chunk)
-            return None
-    return AttemptFailure.of_command(
-        f"gate, run {failures + 1} times," if failures else "gate", outcome
-    )
 
 
 def _undo_edits(run: Run, name: str, tree: str, chunk: Chunk | None) -> None:
@@ -133,8 +254,8 @@ def _as_arguments(changed: list[FileChange]) -> list[str]:
     return paths if sum(len(os.fsencode(p)) + 9 for p in paths) < _LONGEST_PATH_LIST else []
 
 
-def _digest(run: Run, stage: StageName) -> str:
+def _digest(run: Run, stage: StageName, *, is_fresh: bool) -> str:
     # The quick gate has its own digest even if its command is the same: it tests only some paths.
     command = run.config.gate if stage == "gate" else (stage, run.config.quick_gate)
     commands = (command, run.config.setup, run.config.services, run.config.gate_network)
-    return hashlib.sha256(ascii(commands).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii((commands, is_fresh)).encode()).hexdigest()[:16]

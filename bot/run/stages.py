@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeVar, get_args
 
@@ -12,6 +13,7 @@ from bot.journal.events import StageEnded
 from bot.journal.values import AgentStage, Chunk, HaltReason, StageName, Usage
 from bot.run.budget import Allowance, Limit
 from bot.run.context import Run
+from bot.run.inotify import Watch
 from bot.run.saving import save_work
 from bot.run.stops import Halt, Restart
 
@@ -33,12 +35,14 @@ def run_command(
     chunk: Chunk | None,
     tree: str | None = None,
     paths: Sequence[str] = (),
+    watch: Watch | None = None,
 ) -> Outcome:
     """Run one of the repository's commands. It gets `paths` as "$@"."""
     is_gate = stage in ("gate", "quick_gate")
 
     def start(log: Path, stop: Callable[[], bool], _usd: float | None) -> Outcome:
-        with run.worktree.preserving_index(), run.worktree.protecting_settings():
+        recording = watch.recording() if watch else nullcontext()
+        with run.worktree.preserving_index(), run.worktree.protecting_settings(), recording:
             return run.runner.command(
                 command,
                 log=log,
@@ -81,8 +85,11 @@ def run_agent(
 
     with worktree.preserving_index():
         position = worktree.head_file()
-        outcome = _run_stage(run, stage, start, chunk, unit=unit)
-        if not lane and (folders := run.untracked_files.release_edited()):
+        try:
+            outcome = _run_stage(run, stage, start, chunk, unit=unit)
+        finally:  # A cancel saves the work too.
+            folders = [] if lane else run.untracked_files.release_edited()
+        if folders:
             message = "The agent changed folders that the setup command made. No commit holds them."
             run.notice("left_out", message, chunk, folders)
         if outcome.ending == "unavailable" and (usd := _allowance(run).usd) and usd.left <= 0:

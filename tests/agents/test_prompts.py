@@ -8,7 +8,6 @@ from markdown_it import MarkdownIt
 
 from bot.run import answers
 from tests.support.project import BRANCH, WRITE_CHUNK, Project
-from tests.support.repos import Checkout
 
 pytestmark = pytest.mark.slow
 
@@ -183,7 +182,9 @@ def test_a_plans_hidden_comments_and_a_hints_reach_no_agent(project):
 
 def test_the_next_attempt_gets_the_saved_work_marked_as_unverified(project):
     begin = r"echo half done > draft.txt; printf 'a\0b' > a.bin; echo Out of ideas; exit 1"
-    project.agent(f"if once; then {begin}; fi; {WRITE_CHUNK}")
+    show = r"""git show $(sed -n 's/.*`git show \(\w*\):FILE`.*/\1/p' "$PROMPT"):draft.txt"""
+    read = f'once read && {show} > "$NOTES/shown"'
+    project.agent(f"if once; then {begin}; fi; {read}; {WRITE_CHUNK}")
     project.run("Ant", "Bee")
 
     first, again, later = project.prompts("execute")
@@ -193,8 +194,7 @@ def test_the_next_attempt_gets_the_saved_work_marked_as_unverified(project):
     assert "[A binary file.]" in saved
     assert "literal 3" not in saved
     assert "Out of ideas" in section(again, "Why the last attempt failed")
-    [show] = re.findall(r"`git show (\w+):FILE`", saved)
-    assert Checkout(project.worktree).read(show, "draft.txt") == "half done\n"
+    assert (project.notes / "shown").read_text() == "half done\n"
     assert "Unverified" not in first + later
 
 

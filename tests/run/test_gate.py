@@ -41,9 +41,11 @@ def test_a_failing_setup_halts(project):
 
 def test_what_setup_makes_serves_the_gate_and_stays_out_of_commits(project):
     project.configure(setup="mkdir deps; touch deps/lib", gate="test -e deps/lib")
-    project.run("a", "b")
-    assert project.files() == {"a.txt", "b.txt"}
-    assert project.stages.count("setup") == 1
+    project.run("a", "b", "c")
+    assert project.files() == {"a.txt", "b.txt", "c.txt"}
+    assert project.stages == [
+        *("setup", "gate", "execute", "gate", "execute", "gate", "execute", "setup", "gate")
+    ]
 
 
 def test_an_agents_work_on_what_setup_made_is_committed_or_called_out(project):
@@ -218,8 +220,11 @@ def test_gantry_runs_no_hook_or_filter_that_an_agent_set(project):
         printf '#!/bin/sh\\ntouch %s\\n' "$NOTES/ran" > $hooks/reference-transaction
         chmod +x $hooks/*"""
     )
-    project.run("a", "b")
-    assert project.subjects == ["a", "b"]
+    project.run("a", "b", expect=1)
+    assert (project.status["halt"]["reason"], project.saved("a.txt")) == (
+        "unsupported",
+        ["built\n"],
+    )
     assert not (project.notes / "ran").exists()
 
 

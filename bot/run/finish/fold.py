@@ -2,6 +2,7 @@
 
 from bot.git.commits import is_ancestor
 from bot.git.history import folded_commits
+from bot.git.merge import merge_bases
 from bot.journal.events import FoldStarted, MergeCommitted, MergeReconciled
 from bot.journal.state import Fold
 from bot.journal.values import FoldSource
@@ -9,7 +10,10 @@ from bot.proof.model import CommitSummary
 from bot.run import commit_messages, prompts
 from bot.run.attempts import AttemptFailure, allowed_attempts, try_attempts
 from bot.run.branch import require_supported
+from bot.run.call_outs.signs import call_out_fold
+from bot.run.clones import require_history
 from bot.run.context import Run
+from bot.run.filters import refuse_filtered_fold
 from bot.run.finish.proving import Prover
 from bot.run.finish.repair import FoldRepair
 from bot.run.stages import run_agent
@@ -17,6 +21,7 @@ from bot.run.stages import run_agent
 
 def fold(run: Run, source: FoldSource, theirs: str) -> None:
     run.journal.raise_if_stopped()
+    require_history(run, theirs)
     require_supported(run, theirs)
     run.record(FoldStarted(source=source, theirs=theirs))
     continue_fold(run)
@@ -26,6 +31,7 @@ def continue_fold(run: Run) -> None:
     """Each step ends in a commit and an event, so a resume starts at the first one missing."""
     merging, repo = run.state.fold, run.worktree.repo
     assert merging
+    run.adopt_main(_main_in(run, merging))
     prover = Prover(run, merging)
     folded = tuple(
         CommitSummary(commit, run.redact(subject))
@@ -34,6 +40,8 @@ def continue_fold(run: Run) -> None:
     if not merging.merge and not is_ancestor(repo, merging.theirs, merging.ours):
         _merge(run, merging, prover, folded)
     hunks = FoldRepair(run, merging, prover).repair_all()
+    refuse_filtered_fold(run, merging)
+    call_out_fold(run, merging)
     run.record(
         MergeReconciled(
             source=merging.source,
@@ -46,6 +54,15 @@ def continue_fold(run: Run) -> None:
             unchecked=prover.unchecked(run.head_tree),
         )
     )
+
+
+def _main_in(run: Run, merging: Fold) -> str:
+    """The commit of main whose config judges the fold. Someone's push may bring a newer one too."""
+    if merging.source == "main":
+        return merging.theirs
+    repo = run.worktree.repo
+    [bases] = merge_bases(repo, [(merging.theirs, run.look_at_main() or run.main)])
+    return next((base for base in bases if is_ancestor(repo, run.main, base)), run.main)
 
 
 def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary, ...]) -> None:
@@ -62,7 +79,6 @@ def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary,
         )
     )
     run.worktree.move_head(run.head)
-    run.needs_setup = True  # The other side may need other dependencies.
 
 
 def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> str:

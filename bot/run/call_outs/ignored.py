@@ -1,0 +1,75 @@
+"""Call out new source that an ignore rule kept out of the commit, as `lib/` does web/lib/api.js."""
+
+import os
+import re
+import shutil
+from pathlib import Path, PurePosixPath
+
+from bot.git.repo import nul_fields
+from bot.journal.values import Chunk
+from bot.run.context import Run
+from bot.run.inputs import is_manifest
+
+_SOURCE = re.compile(
+    r"\.(py|pyi|pyx|[cm]?[jt]sx?|vue|svelte|astro|go|rs|java|kts?|scala|groovy|clj|cs|fs|vb|swift"
+    r"|mm?|c|cc|cpp|cxx|h|hh|hpp|zig|rb|erb|php|pl|pm|lua|r|jl|dart|exs?|erl|hs|ml|sh|bash|ps1"
+    r"|sql|proto|graphql|tf|html|css|scss|less|j2|md|rst|ya?ml|toml|json)$",
+    re.IGNORECASE,
+)
+# Never source, wherever it lies. Tools keep their state under names that start with a dot.
+_BY_TOOLS = re.compile(
+    r"(^|/)(\.[^/]+|node_modules|bower_components|__pycache__|site-packages|htmlcov|CMakeFiles"
+    r"|[^/]+\.(egg|dist)-info|(playwright|allure|test)-(report|results))/"
+    r"|(^|/)\.[^/]*$|\.(min|bundle|generated|gen|pb|d)\.\w+$|_pb2(_grpc)?\.pyi?$"
+    r"|(^|/)[^/]*(coverage|-lock|cache|report|results|compile_commands)[^/]*\.(json|ya?ml|html)$"
+)
+# Output at the top of a project, but src/build/ is a package like any other.
+_OUTPUT = re.compile(
+    r"_?build|cmake-build-.*|dist|out|target|obj|coverage|_?site|vendor|deps|Pods|tmp|logs?|cache"
+)
+_CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
+_LARGEST_SOURCE = 2**20
+
+
+def call_out_ignored_source(run: Run, chunk: Chunk | None) -> None:
+    """Name each such file once, and keep a copy, since the worktree will go."""
+    root, repo = run.worktree.path, run.worktree.repo
+    paths = [p for p in run.untracked_files.agents_files if _SOURCE.search(p)]
+    if not (paths := [path for path in paths if not _BY_TOOLS.search(path)]):
+        return
+    ignored = nul_fields(repo, "ls-files", "--others", "--ignored", "--exclude-standard")
+    folders = {folder for path in paths for folder in PurePosixPath(path).parents[:-1]}
+    outputs = tuple(f"{folder}/" for folder in folders if _is_output(root, folder))
+    tracked = set(nul_fields(repo, "ls-files"))
+    sources = [
+        path
+        for path in set(paths).intersection(ignored)
+        if not (path.startswith(outputs) or _is_compiled(path, tracked))
+        and not (root / path).is_symlink()
+        and (root / path).stat().st_size <= _LARGEST_SOURCE
+    ]
+
+    kept = Path("aside", run.state.id, "ignored")
+    if new := [path for path in sources if not (run.host.home / kept / path).exists()]:
+        message = f"An ignore rule kept new source out of the commit. See $GANTRY_HOME/{kept}."
+        run.notice("ignored_source", message, chunk, new)
+    for path in sources:
+        (copy := run.host.home / kept / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(root / path, copy)
+
+
+def _is_output(root: Path, folder: PurePosixPath) -> bool:
+    if any(os.path.lexists(root / folder / mark) for mark in _CACHE_MARKS):
+        return True
+    if not _OUTPUT.fullmatch(folder.name) or not (root / folder).is_dir():
+        return False
+    beside = (entry.name for entry in (root / folder.parent).iterdir())
+    return len(folder.parts) == 1 or any(map(is_manifest, beside))
+
+
+def _is_compiled(path: str, tracked: set[str]) -> bool:
+    """As lib/api.js is from src/api.ts, or style.css from the style.scss beside it."""
+    stem = path.rpartition(".")[0]
+    places = (stem, re.sub(r"(^|/)(lib|es|esm|cjs)/", r"\1src/", stem, count=1))
+    suffixes = ("ts", "tsx", "js", "jsx", "coffee", "scss", "less", "pyx")
+    return any(f"{place}.{suffix}" in tracked for place in places for suffix in suffixes)

@@ -1,0 +1,51 @@
+"""Refuse work on files under a git filter. Committed without it, git-crypt's are plain text."""
+
+from collections.abc import Collection
+
+from bot.git.attributes import filters_on
+from bot.git.diff import diff_trees
+from bot.git.repo import Repo
+from bot.journal.state import Fold
+from bot.run.attempts import listed
+from bot.run.context import Run
+from bot.run.stops import Halt
+
+
+def filtered(
+    run: Run, tree: str, paths: Collection[str], repo: Repo | None = None
+) -> dict[str, str]:
+    """Those of `paths` with a filter in `tree`, the head or main, and the filter's name.
+
+    The head counts because work may remove the attribute along with the encryption.
+    """
+    trees = {tree, run.head, run.newest_main or run.main}
+    return filters_on(repo or run.worktree.repo, trees, paths, run.local_attributes)
+
+
+def refuse_filtered(run: Run, tree: str, paths: Collection[str], repo: Repo | None = None) -> None:
+    _refuse(run, filtered(run, tree, paths, repo))
+
+
+def refuse_filtered_fold(run: Run, fold: Fold) -> None:
+    """A side's own version of a file has been through its filter, if that side knew of it."""
+    repo, local = run.worktree.repo, run.local_attributes
+
+    def written(since: str, commit: str) -> set[str]:
+        return {change.path for change in diff_trees(repo, since, commit) if change.new}
+
+    for commit in filter(None, [fold.merge, *(repair.commit for repair in fold.repairs)]):
+        paths = written(fold.ours, commit) & written(fold.theirs, commit)
+        _refuse(run, filters_on(repo, {commit, fold.ours, fold.theirs}, paths, local))
+    if fold.merge and (now := filters_on(repo, [run.head], written(fold.theirs, run.head), local)):
+        known = filters_on(repo, [fold.ours], now, local)
+        ours = now.keys() - written(fold.ours, run.head)
+        _refuse(run, {path: now[path] for path in ours if path not in known})
+
+
+def _refuse(run: Run, filters: dict[str, str]) -> None:
+    if filters:
+        message = (
+            f"Gantry doesn't run the git filter {listed(list(set(filters.values())))}, so it can't "
+            f"commit {listed(list(filters))}. Commit that yourself, or leave it out of the work."
+        )
+        raise Halt("unsupported", run.redact(message))
