@@ -14,15 +14,18 @@ def left_broken(failures: Sequence[Finding], later: Proof) -> list[Finding]:
     """`failures` are the merge's own, and `later` judges another tree against the same parents.
 
     That tree has defects of later commits too. The merge answers for those that it had, and for
-    those that dealing with its failures may have made: in the same file, or between its two sides.
+    those that dealing with its failures may have brought out: where its two sides collide or, if
+    that can't be told, as with a syntax error, in the same file.
     """
     keys, paths = {one.key for one in failures}, {one.path for one in failures}
-    found = [
-        one
-        for one in later.findings
-        if one.verdict == "broken"
-        and (one.key in keys or one.path in paths or (keys and one.commits and one.other_commits))
-    ]
+
+    def is_brought_out(finding: Finding) -> bool:
+        if finding.is_collision is None:
+            return finding.path in paths
+        return finding.is_collision and bool(failures)
+
+    broken = (one for one in later.findings if one.verdict == "broken")
+    found = [one for one in broken if one.key in keys or is_brought_out(one)]
     unread = {file.path for file in later.unchecked} - {one.path for one in found}
     return found + [one for one in failures if one.verdict == "broken" and one.path in unread]
 

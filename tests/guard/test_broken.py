@@ -92,6 +92,26 @@ def test_a_later_commit_mends_it_in_either_file(checkout, monkeypatch, mend, sea
     assert len(audit.judged[0].failures) == ("notes.txt" in mend)
 
 
+@pytest.mark.parametrize("path", ["summary.py", "other.py"])
+def test_a_later_commits_undefined_name_is_not_the_merges(checkout, path):
+    broken_merge(checkout)
+    checkout.commit("Mend it", MENDED)
+    checkout.commit("Go on", {path: MENDED["summary.py"] + "print(unknown)\n"})
+    assert standing(checkout) == []
+
+
+def test_a_mended_syntax_error_brings_out_what_it_hid(checkout):
+    gap = "".join(f"# Note {number}.\n" for number in range(6))
+    checkout.commit("Start", {"a.py": f"import os\n{gap}"})
+    checkout.git("switch", "-qc", "topic")
+    checkout.commit("Use it", {"a.py": f"import os\n{gap}print(os.sep)\n"})
+    on_main(checkout, "Drop an unused import", {"a.py": gap})
+    checkout.git("merge", "-q", "--no-commit", "main")
+    checkout.commit("Merge main", {"a.py": f"{gap}print(os.sep)\n)\n"})
+    checkout.commit("Drop the bracket", {"a.py": f"{gap}print(os.sep)\n"})
+    assert standing(checkout) == [("merge", "a.py", 7)]
+
+
 def test_it_gets_its_line_at_the_head(checkout):
     broken_merge(checkout)
     checkout.commit("Say what it is", {"summary.py": f'"""A summary."""\n{SUMMARY}'})

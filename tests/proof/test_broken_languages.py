@@ -101,6 +101,14 @@ def test_a_library_whose_copy_was_removed_still_has_its_names(search, library):
     assert reasons(search(base, use, dict.fromkeys(library))) == []
 
 
+def test_a_file_that_the_build_now_makes_still_has_its_names(search):
+    c = SAMPLES["c"]
+    base, use = {"gen/sums.h": c.defines("fetch_totals")}, c.defines("show", "fetch_totals")
+    for ignored, count in (("/gen/*.h\n", 0), ("*.o\n", 1)):
+        main = {"gen/sums.h": None, ".gitignore": ignored}
+        assert len(reasons(search(base, {"report.c": use}, main))) == count
+
+
 def test_a_macro_that_the_parser_cannot_read_leaves_the_file_unchecked(search):
     cpp = SAMPLES["cpp"]
     top, bottom = cpp.defines("one"), cpp.defines("two")

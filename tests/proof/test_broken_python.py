@@ -67,6 +67,7 @@ def test_markers_are_not_reported_twice(checkout):
         ("class A:\n    x = 0\n", "    def f(s): 1\n", "    def f(s): 2\n", "", "f"),
         ("class A:\n    x = 0\n", "    size: int = 1\n", "    size: int = 2\n", "", "size"),
         ("", "LIMIT = 1\n", "LIMIT = 2\n", "", "LIMIT"),
+        ("", "def f(): return 1\n", "def f(): return 2\n", "f()\n", "f"),
         ("", "import os\n", "import os\n", "", "os"),
         ("d = {\n", "    'time out': 1,\n", '    "time out": 2,\n', "}\n", "time out"),
     ],
@@ -76,6 +77,21 @@ def test_doubled(checkout, start, first, second, end, name):
     assert reasons(both_add(checkout, start, first, second, end)) == [
         f"`{name}` stands twice in `main.py`, at line {line} (M) and at line {line + 41} (B)."
     ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("def f(): 1\nprint(f())\n", "def f(): 2\n"),
+        ("@given('a')\ndef f(): 1\n", "@given('a')\ndef f(): 2\n"),
+        ("@app.route('/a')\ndef f(): 1\n", "@app.route('/b')\ndef f(): 2\n"),
+        ("@mark.slow\ndef test_f(): 1\n", "@mark.quick\ndef test_f(): 2\n"),
+    ],
+    ids=["a use between", "one step", "views", "tests"],
+)
+def test_doubled_all_the_same(checkout, first, second):
+    [reason] = reasons(both_add(checkout, "from app import *\n", first, second))
+    assert "f` stands twice" in reason
 
 
 def test_a_doubled_keyword_argument(checkout):
@@ -92,6 +108,11 @@ def test_a_doubled_keyword_argument(checkout):
         ("class A:\n  x = 0\n", "  @property\n  def f(s): 1\n", "  @f.setter\n  def f(s, v): 2\n"),
         ("from shapes import area\n", *["@area.register\ndef visit(x): ...\n"] * 2),
         ("", "LIMIT = 1\n", "LIMIT = LIMIT + 1\n"),
+        ("from behave import *\n", *[f"@given('{n}')\ndef step_impl(c): 1\n" for n in "ab"]),
+        ("from app import hook\n", *["@hook\ndef _(): 1\n"] * 2),
+        ("", "def f(): 1\nold = f\n", "def f(): old()\n"),
+        ("", "class A: 1\n", "class A(A): 2\n"),
+        ("def g():\n  x = 0\n", *["  def f(): 1\n  f()\n"] * 2),
         ("", "count = 1\n", "count = 2\n"),
         ("def old(): 1\ndef old(): 2\nprint(unknown)\n", "def f(): 1\n", "print(unknown)\n"),
     ],
@@ -223,6 +244,12 @@ ACROSS_FILES = {
         {"compat.py": "def literal_eval(text):\n    pass\n"},
         {"main.py": "import ast\nast.literal_eval('1')\n"},
         {"compat.py": "pass\n"},
+        None,
+    ),
+    "a library's method": (
+        {"cart.py": CART.format("add_section")},
+        {"main.py": "import cart, configparser as c\nini = c.ConfigParser()\nini.add_section('a')"},
+        {"cart.py": CART.format("total")},
         None,
     ),
     "a method that another class has": (

@@ -85,7 +85,6 @@ java      | A | class A { A(int a) {} A(int b) {} }
 java      | B | class A { class B {} enum B {} }
 java      | b | class A { int a, b; long b; }
 java      | a | class A { void m() { int a = 1; int a = 2; } }
-java      | a.B | import a.B; import a.C; import a.B;
 java      | X | enum E { X, Y, X }
 java      | X | class A { void m() { switch (e) { case X: break; case Y: case X: break; } } }
 c cpp     | f | int *f(int a) { return 0; } int *f(int b) { return 0; }
@@ -98,7 +97,6 @@ c cpp     | A | enum e { A, B, A };
 c cpp     | .a | struct s v = { .a = 1, .b = 2, .a = 3 };
 c cpp     | A | void f() { switch (x) { case A: break; case A: break; } }
 c h       | N | #ifndef GUARD¶#define GUARD¶#define N 1¶#define N 2¶#endif
-c cpp     | <a.h> | #include <a.h>¶#include <a.h>
 cpp       | m | class A { void m(const int &a) const; void m(const int &b) const; };
 cpp       | m | void A::m(int a) {} void A::m(int b) {}
 cpp       | a | A::A() : a(1), b(2), a(3) {}
@@ -106,7 +104,6 @@ cs        | M | class A { void M(int a) {} int M(int b) => b; }
 cs        | A | namespace N { class A {} class A {} }
 cs        | P | class A { int P { get; } int P; }
 cs        | X | enum E { X, Y, X }
-cs        | System.IO | using System.IO; using System.IO;
 cs        | P | class A { B b = new B { P = 1, P = 2 }; }
 cs        | 1 | class A { void M() { switch (x) { case 1: break; case 1: break; } } }
 rb        | m | class A; def m; end; def m(a); end; end
@@ -148,12 +145,13 @@ rs      | fn f() { match e { A if x => 1, A => 2, #[cfg(a)] B => 3, B => 4 }; }
 java    | class A { A() {} A(int a) {} int m; void m() {} void m(int a) {} void m(int[] a) {} }
 java    | class A { <T extends B> void m(T a) {} <T extends C> void m(T a) {} }
 java    | class A { void m() { for (int i = 0; ; ) {} for (int i = 0; ; ) {} } }
-java    | import a.B; import static a.B.*;
+java    | import a.B; import static a.B.*; import a.B;
+cs      | using System.IO; using System.IO;
 c cpp   | int f(void); int f(void); int f(void) { return 0; } extern int n; int n; int n = 1;
 c cpp   | struct s; typedef struct s s; struct s { int s; union { int a; } u; int a; };
 c cpp   | #if A¶int f() {}¶#elif B¶int f() {}¶#else¶int f() {}¶#endif
 c cpp   | #define N 1¶#undef N¶#define N 2
-c cpp   | #include "table.def"¶#include "table.def"
+c cpp   | #include <a.h>¶#include <a.h>
 c cpp   | struct s v = { .a.b = 1, .a.c = 2 };
 cpp     | TEST(parser, empty) {} TEST(parser, full) {}
 cpp     | void f(int a) {} void f(int *a) {} void A::m() {} void B::m() {}

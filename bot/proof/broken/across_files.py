@@ -7,6 +7,7 @@ which module it means (see `modules`), or the name is gone from the whole result
 - One parent exports it, and the other parent's code doesn't have the word at all.
 - No file of the result defines it, or imports it from elsewhere.
 - As a member, it is distinctive enough not to be a library's: `fetch_totals`, and not `close`.
+  And its receiver isn't seen to come from a library (see `receivers`).
 """
 
 import os
@@ -16,7 +17,7 @@ from pathlib import PurePosixPath
 from posixpath import basename, dirname, splitext
 
 from bot.git.diff import FileChange
-from bot.proof.broken import modules
+from bot.proof.broken import lombok, modules
 from bot.proof.broken.changes import Changes, family_of
 from bot.proof.broken.clues import (
     Words,
@@ -30,6 +31,7 @@ from bot.proof.broken.clues import (
 from bot.proof.broken.defects import Missing
 from bot.proof.broken.facts import FileFacts
 from bot.proof.broken.mentions import files_mentioning
+from bot.proof.broken.receivers import Receivers
 from bot.proof.broken.standard_names import is_standard
 from bot.proof.lazy import lazy
 from bot.proof.model import SIDES, Location, Side, other_side
@@ -40,6 +42,7 @@ _CALLS_BASE = re.compile(rb"\bsuper\b|\bbase\.|\.\w+\(self\b")
 _VENDORED = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules|deps)/")
 _MANIFESTS = ("Cargo.toml", "go.mod", "package.json", "pom.xml")
 _MOST_MENTIONS = 30  # A word in more files is in common use.
+_MOST_USES = 20  # Of one member in one file, whose receivers are traced.
 _MOST_SEARCHES = 50  # Of the whole result, for one side.
 
 
@@ -108,6 +111,8 @@ class _Search:
         return lost
 
     def _examine(self, home: FileChange, user: FileChange, suspects: Words) -> Iterator[Missing]:
+        if not home.new and self._changes.is_now_built(self._had_it, home.old_path):
+            return
         names = sorted(name.decode(errors="replace") for name in suspects)
         if self._family == "python":
             found = list(modules.missing_imports(self._changes, self._had_it, home, user, names))
@@ -172,8 +177,9 @@ class _Search:
         lines = []
         # A module's names are reached by imports, which say exactly what they mean.
         if self._is_ours(name, home, user) and name not in before.importable:
-            elsewhere = modules.lines_that_mean_a_library(facts, name, home.old_path)
-            lines = [line for line in facts.members.get(name, ()) if line not in elsewhere]
+            receivers = Receivers(self._changes, user, facts, home, before)
+            uses = sorted(facts.members.get(name, ()))[:_MOST_USES]
+            lines = [line for line in uses if not receivers.is_a_librarys(name, line)]
         if name not in facts.bound and (self._family != "python" or facts.is_open):
             lines += facts.used.get(name, ())
         return min(lines, default=None)
@@ -184,6 +190,8 @@ class _Search:
         before = self._changes.names(home.old_path, home.old)
         if not before or name not in before.exported or self._overrides(name, home, before):
             return False
+        if name not in self._gone and lombok.is_generated(self._changes, name, home.path):
+            self._gone[name] = False
         if name not in self._gone:
             self._gone[name] = len(self._gone) < _MOST_SEARCHES and self._is_nowhere(name)
         return self._gone[name]

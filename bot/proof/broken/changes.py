@@ -4,14 +4,19 @@ No merge base is needed. What the result adds to one parent came from the other,
 resolver.
 """
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from posixpath import basename
+
+from pathspec import GitIgnoreSpec
 
 from bot.git.commits import read_commit
 from bot.git.diff import FileChange
 from bot.git.objects import TreeEntry
 from bot.proof.broken.child import in_child
+from bot.proof.broken.clues import added_text
 from bot.proof.broken.facts import FileFacts, Unreadable
 from bot.proof.broken.languages import Reader, language_of
 from bot.proof.lazy import lazy
@@ -61,6 +66,15 @@ class Changes:
     def is_resolved_by_hand(self, path: str) -> bool:
         auto, file = self.analysis.auto, self.analysis.objects.file
         return path in auto.conflicted or file(auto.tree, path) != self.in_result(path)
+
+    def is_now_built(self, side: Side, path: str) -> bool:
+        """Whether a parent's file left for a new line in `.gitignore`, as a build's output does."""
+        ignores = [one for one in self.since[side].values() if basename(one.path) == ".gitignore"]
+        return any(
+            path.startswith(folder := one.path.removesuffix(".gitignore"))
+            and _ignores(os.fsdecode(added_text(one.patch)), path.removeprefix(folder))
+            for one in self.with_patches(ignores)
+        )
 
     def sources(self, side: Side) -> dict[str, list[FileChange]]:
         """The changes since a parent to code that defines and uses names, by family."""
@@ -138,6 +152,13 @@ def family_of(path: str) -> str:
 def is_unparsed(facts: FileFacts) -> bool:
     """Some parsers go on after an error, and the others tell nothing else."""
     return bool(facts.syntax_errors) and not facts.bound
+
+
+def _ignores(patterns: str, path: str) -> bool:
+    try:
+        return GitIgnoreSpec.from_lines(patterns.splitlines()).match_file(path)
+    except (ValueError, re.error):  # Git passes over a malformed line.
+        return False
 
 
 def _has_new_content(change: FileChange) -> bool:

@@ -26,6 +26,14 @@ class Twice:
 
 
 @dataclass(frozen=True)
+class TwiceInPackage(_AtAPlace):
+    """A name that the branch declares at `place`, and main in another file."""
+
+    name: str
+    main: Location
+
+
+@dataclass(frozen=True)
 class Missing(_AtAPlace):
     """A use of something that is gone."""
 
@@ -48,4 +56,4 @@ class Clash:
         return self.branch
 
 
-Defect = Unparsable | Twice | Missing | Clash
+Defect = Unparsable | Twice | TwiceInPackage | Missing | Clash

@@ -44,6 +44,8 @@ class FileFacts:
     # Where modules are files: what it takes from others, and what others can take from it.
     imports: Sequence[Import] = ()
     importable: Mapping[str, int] = field(default_factory=dict)
+    # In Go: what no other file of its package may declare. A method is `Store.Total`.
+    in_package: Mapping[str, int] = field(default_factory=dict)
     # It may have names that it doesn't spell out, as after `import *`.
     is_open: bool = False
     # Where macros can make anything valid: the line of a bracket that has no partner, and

@@ -5,8 +5,9 @@ from posixpath import basename
 
 from bot.git.objects import TreeEntry
 from bot.proof.broken.changes import Changes
+from bot.proof.broken.clues import removed_text, words
 from bot.proof.broken.culprits import Culprits, new_name
-from bot.proof.broken.defects import Clash, Defect, Missing, Twice, Unparsable
+from bot.proof.broken.defects import Clash, Defect, Missing, Twice, TwiceInPackage, Unparsable
 from bot.proof.broken.facts import FileFacts
 from bot.proof.classify.drafts import lines_patch
 from bot.proof.model import SIDES, Finding, Location, Side, other_side
@@ -25,6 +26,8 @@ def key_of(defect: Defect) -> str:
             identity = ("syntax", place.path)
         case Twice(path, doubled):
             identity = ("doubled", path, doubled.scope, doubled.name)
+        case TwiceInPackage(place, name, other):
+            identity = ("doubled in a package", *sorted((place.path, other.path)), name)
         case Missing(place, name):
             identity = ("missing", place.path, name)
         case Clash(branch, main):
@@ -43,6 +46,8 @@ class Describer:
                 return self._unparsable(defect)
             case Twice():
                 return self._twice(defect)
+            case TwiceInPackage():
+                return self._twice_in_package(defect)
             case Missing():
                 return self._missing(defect)
             case Clash():
@@ -76,6 +81,15 @@ class Describer:
         reason = f"`{word[:_LONGEST_LINE]}` stands twice in `{path}`, {where}."
         return self._finding(defect, place, reason, one, other, also_at=first)
 
+    def _twice_in_package(self, defect: TwiceInPackage) -> Finding:
+        ours, theirs, word = defect.place, defect.main, _last_word(defect.name)
+        one, other = self._who_added("branch", ours, word), self._who_added("main", theirs, word)
+        reason = (
+            f"`{defect.name}` stands twice in one package, in `{ours.path}:{ours.line}` "
+            f"({one[:7]}) and in `{theirs.path}:{theirs.line}` ({other[:7]})."
+        )
+        return self._finding(defect, ours, reason, one, other)
+
     def _missing(self, defect: Missing) -> Finding:
         place, name, had_it = defect.place, defect.name, defect.had_it
         used = f"`{name}` is used in `{place.path}:{place.line}`"
@@ -83,7 +97,7 @@ class Describer:
             user = self._who_brought(place.path, place.line) or had_it
             explain = self._fate_of_file if defect.is_file else self._fate_of_name
             if fate := explain(defect, user):
-                one = self._who_added(user, place, name.rpartition(".")[2])
+                one = self._who_added(user, place, _last_word(name))
                 reason = f"{used} ({one[:7]}), but {fate[0]} ({fate[1][:7]})."
                 return self._finding(defect, place, reason, one, fate[1])
         one, other = self._edited_near(place)
@@ -170,6 +184,27 @@ class Describer:
     def _line(self, entry: TreeEntry | None, line: int) -> bytes:
         return b"".join(split_lines(self._changes.content(entry))[line - 1 : line])
 
+    def _is_collision(self, defect: Defect) -> bool | None:
+        """Whether the sides' own lines make it, and not a resolver's or a later commit's."""
+        match defect:
+            case Unparsable():
+                return None
+            case Twice(path, doubled):
+                sides = {self._who_brought(path, line) for line in doubled.lines}
+                return sides == set(SIDES) or (None if any(sides) else False)
+            case TwiceInPackage(ours, _, theirs):
+                return all(self._who_brought(one.path, one.line) for one in (ours, theirs))
+            case Missing(place, name, had_it, home):
+                user = had_it and self._who_brought(place.path, place.line)
+                edits = self._culprits.edits(other_side(user), home) if user else ()
+                word = _last_word(name).encode(errors="replace")
+                return any(
+                    change.status in "DR" or word in words(removed_text(change.patch))
+                    for _, change in edits
+                )
+            case Clash():
+                return True
+
     def _finding(
         self, defect: Defect, place: Location, reason: str, one: str, other: str, also_at: int = 0
     ) -> Finding:
@@ -185,7 +220,13 @@ class Describer:
             reason,
             commits=(one,),
             other_commits=(other,),
+            is_collision=self._is_collision(defect),
         )
+
+
+def _last_word(name: str) -> str:
+    """`store`, for `shop.store` and for `./shop/store`."""
+    return basename(name).rpartition(".")[2]
 
 
 def _excerpts(lines: tuple[bytes, ...], numbers: set[int]) -> str:

@@ -12,6 +12,8 @@
 `@once`        It may stand once in its scope. `@once.type` clashes only with `@once.type`.
 `@sign`        Tells two such names apart, as parameter types or `static` do.
 `@repeatable`  A name that is defined again on purpose, as after `#undef`.
+`@module`      The path of an imported file.
+`@optional`    Code that expects an import to fail.
 `@scope`       A scope, besides the nodes in `Grammar.scopes`.
 
 A node takes three captures at most. tree-sitter ignores a fourth.
@@ -40,6 +42,8 @@ class Grammar:
     word: str = r"(.+)"
     # Valid text that the parser doesn't know, and text of the same length that it does.
     stand_ins: tuple[tuple[bytes, bytes], ...] = ()
+    # The files of a folder share their outermost scope.
+    has_packages: bool = False
     has_preprocessor: bool = False
     has_macros: bool = False
 
@@ -50,6 +54,12 @@ _ECMASCRIPT = """
 (pair_pattern key: (property_identifier) @member)
 (shorthand_property_identifier_pattern) @bind @member
 
+(import_statement source: (string (string_fragment) @module))
+(export_statement source: (string (string_fragment) @module))
+(call_expression function: [(import) (identifier)] @_loader
+  arguments: (arguments . (string . (string_fragment) @module .))
+  (#any-of? @_loader "import" "require"))
+(try_statement body: (_) @optional handler: (_))
 (import_specifier name: (identifier) @member)
 (import_specifier name: (identifier) @bind @once !alias)
 (import_specifier alias: (identifier) @bind @once)
@@ -142,7 +152,7 @@ _TYPES = """
 (mapped_type_clause name: (_) @bind)
 (infer_type . (type_identifier) @bind)
 (type_parameter name: (_) @bind)
-(import_require_clause (identifier) @bind @once)
+(import_require_clause (identifier) @bind @once (string (string_fragment) @module))
 (import_alias . (identifier) @bind)
 (interface_declaration name: (_) @bind)
 (enum_declaration name: (_) @bind)
@@ -233,6 +243,7 @@ GO = Grammar(
         if_statement for_statement expression_switch_statement type_switch_statement""",
     keywords="else",
     blank="_",
+    has_packages=True,
     word=r'(\w+)(?:[./]v\d+)?["`]$',
 )
 
@@ -339,8 +350,6 @@ JAVA = Grammar(
       (#eq? @_name "Override"))
 
     (import_declaration (scoped_identifier name: (_) @bind @member) .)
-    (import_declaration (scoped_identifier) @once.import)
-    (import_declaration (asterisk) @sign)
     (class_declaration name: (_) @define @once.type)
     (interface_declaration name: (_) @define @once.type)
     (enum_declaration name: (_) @define @once.type)
@@ -392,9 +401,6 @@ _C_FAMILY = """
 (preproc_defined (identifier) @skip)
 (preproc_params (identifier) @skip)
 
-(preproc_include path: (_) @once.import)
-; Tables of macros are included several times, and they are no headers.
-((preproc_include path: (_) @repeatable) (#not-match? @repeatable "^<|[.]h(h|pp|xx)?.$"))
 (preproc_def name: (_) @define @once.macro)
 (preproc_function_def name: (_) @define @once.macro)
 (preproc_call directive: (_) @_directive argument: (_) @repeatable (#eq? @_directive "#undef"))
@@ -495,7 +501,6 @@ C_SHARP = Grammar(
     (block) @private
     (declaration_list (_ (modifier ["private" "override"])) @private)
 
-    (using_directive !name [(identifier) (qualified_name)] @once.import)
     (using_directive name: (_) @bind @once)
     (namespace_declaration name: (identifier) @bind)
     (class_declaration name: (_) @define @once)

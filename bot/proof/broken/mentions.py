@@ -1,4 +1,7 @@
-"""Find the files of the result in which a word stands."""
+"""Find where a word stands in the result.
+
+Generated and ignored files count too, since they can define a name.
+"""
 
 import os
 
@@ -7,9 +10,17 @@ from bot.proof.broken.languages import LANGUAGES
 
 
 def files_mentioning(changes: Changes, word: str, family: str) -> list[str]:
-    """Generated and ignored files count too, since they can define a name."""
+    found = _grep(changes, word, family, "-lz")
+    return [row.partition(":")[2] for row in found.split("\0")[:-1]]
+
+
+def lines_mentioning(changes: Changes, word: str, family: str) -> list[str]:
+    return _grep(changes, word, family, "-h").split("\n")[:-1]
+
+
+def _grep(changes: Changes, word: str, family: str, output: str) -> str:
     analysis = changes.analysis
     patterns = [f"*{end}" for one in LANGUAGES if one.family == family for end in one.suffixes]
-    search = ("grep", "--threads=1", "-lzIwF", "-e", word, analysis.result, "--", *patterns)
+    search = ("grep", "--threads=1", output, "-IwF", "-e", word, analysis.result, "--", *patterns)
     found = analysis.scratch.with_env(GIT_LITERAL_PATHSPECS="0").run(*search, ok=(0, 1))
-    return [row.partition(":")[2] for row in os.fsdecode(found.stdout).split("\0")[:-1]]
+    return os.fsdecode(found.stdout)

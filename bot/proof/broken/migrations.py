@@ -20,11 +20,13 @@ from bot.proof.broken.facts import Unreadable
 from bot.proof.broken.python import top_level_values
 from bot.proof.model import SIDES, Location, Side, other_side
 
-_FOLDER = re.compile(r"migrat|alembic|(?:^|/)(?:versions|evolutions)$", re.IGNORECASE)
+_FOLDER = re.compile(r"(?<!im)migrat|alembic|(?:^|/)(?:versions|evolutions)$", re.IGNORECASE)
 _FLYWAY = re.compile(r"([VU])(\d+(?:[._]\d+)*)__.*\.(?:sql|java|kt)$")
 _NUMBERED = re.compile(r"(0\d+|\d+(?:[._-]\d+)*)[_.-]")
 _A_DAY = re.compile(r"(?:19|20)\d\d[._-]?\d\d[._-]?\d\d(?:_000000)?")
 _PROSE = (".md", ".rst", ".txt", ".html", ".adoc", ".mdx", ".png", ".jpg", ".svg", ".snap")
+_DATA = (".json", ".yaml", ".yml", ".toml", ".xml", ".csv")
+_PLAINLY_MIGRATIONS = re.compile(r"(?:^|/)migrat(?:e|ions?)$", re.IGNORECASE)
 # The parts of one migration: `.up.sql` and `.down.sql`, or `.js` and `.js.map`.
 _PART = re.compile(r"(?:[_-](?:up|down|rollback|undo))?(?:\..*)?$", re.IGNORECASE)
 _DECLARATIONS = ("revision", "down_revision", "dependencies", "replaces")
@@ -54,7 +56,8 @@ def clashing_migrations(changes: Changes) -> Iterator[Clash | Missing]:
             before = {side: _steps(changes, files) for side, files in parents.items()}
             yield from _in_graph(changes, steps, before)
         else:
-            yield from _by_number(result, parents)
+            own = {side: _migrations_among(files) for side, files in parents.items()}
+            yield from _by_number(_migrations_among(result), own)
 
 
 def _folders(path: str) -> Iterator[str]:
@@ -74,6 +77,19 @@ def _listing(changes: Changes, tree: str, folder: str) -> dict[str, TreeEntry]:
     entry = objects.entry(tree, folder) if folder else TreeEntry(FOLDER, tree)
     found = objects.folder(entry.object) if entry and entry.mode == FOLDER else {}
     return {f"{folder}/{name}".lstrip("/"): one for name, one in found.items()}
+
+
+def _migrations_among(files: Mapping[str, TreeEntry]) -> dict[str, TreeEntry]:
+    """The less a folder's name says, the more a file's must. `versions/2.1.json` is a release's."""
+
+    def may_be_one(path: str) -> bool:
+        if path.endswith(_DATA):
+            return bool(_PLAINLY_MIGRATIONS.search(dirname(path)))
+        if "migrat" in dirname(path).lower():
+            return not path.endswith(_PROSE)
+        return path.endswith((".sql", ".py"))
+
+    return {path: entry for path, entry in files.items() if may_be_one(path)}
 
 
 def _by_number(
@@ -99,7 +115,7 @@ def _numbers(files: Mapping[str, TreeEntry]) -> dict[object, dict[str, str]]:
     found: dict[object, dict[str, str]] = defaultdict(dict)
     for path in sorted(files):
         name = basename(path)
-        if (text := _number_text(name)) and not name.endswith(_PROSE):
+        if text := _number_text(name):
             # To Flyway, V1_1 is V1.01.
             number = (name[0].isalpha() and name[0], *map(int, re.findall(r"\d+", text)))
             found[number].setdefault(_PART.sub("", name.partition(text)[2][1:], count=1), path)

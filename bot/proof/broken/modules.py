@@ -12,7 +12,7 @@ from bot.git.objects import FOLDER
 from bot.proof.broken.changes import Changes
 from bot.proof.broken.clues import Words, words
 from bot.proof.broken.defects import Missing
-from bot.proof.broken.facts import FileFacts, Import
+from bot.proof.broken.facts import Import
 from bot.proof.model import Location, Side, other_side
 
 _SOURCE_FOLDERS = ("", "src", "lib")
@@ -71,16 +71,6 @@ def missing_imports(
 
 def imported_words(content: bytes) -> Words:
     return words(b" ".join(_IMPORT.findall(b"\n" + content)))
-
-
-def lines_that_mean_a_library(facts: FileFacts, name: str, home: str) -> set[int]:
-    """Where the name is taken from a module of another package than that of `home`."""
-    own = {"", *module_path(home).split("/")}
-    return {
-        one.line
-        for one in facts.imports
-        if one.name == name and one.module.partition(".")[0] not in own
-    }
 
 
 def is_standard_member(name: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from posixpath import dirname
 
 from bot.git.diff import FileChange
+from bot.proof.broken import lombok
 from bot.proof.broken.changes import Changes, family_of, is_unparsed
 from bot.proof.broken.clues import lost_names, words
 from bot.proof.broken.defects import Defect, Missing, Twice, Unparsable
@@ -130,10 +131,12 @@ def _leaves_unbound(facts: FileFacts, name: str) -> bool:
 
 
 def _is_in_reach(changes: Changes, path: str, name: str, before: FileFacts) -> bool:
-    """Whether the definition may have moved to a file from which it needs no import."""
+    """Whether it is now generated, or may have moved to a file from which it needs no import."""
     family = family_of(path)
     if family in _IMPORTS_EVERY_NAME:
         return False
+    if lombok.is_generated(changes, name, path):
+        return True
     for other in files_mentioning(changes, name, family):
         if other != path and (name in before.exported or dirname(other) == dirname(path)):
             facts = changes.names(other, changes.in_result(other))

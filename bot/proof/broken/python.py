@@ -3,6 +3,7 @@
 import ast
 import builtins
 import importlib.util
+import re
 import symtable
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -13,7 +14,11 @@ from bot.proof.broken.facts import Doubled, FileFacts, Import, Unreadable
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 # A decorator with one of these in its name makes a second definition an addition to the first.
-_ADDS_TO_A_NAME = ("overload", "register", "dispatch", "setter", "getter", "deleter")
+_ADDS_TO_A_NAME = re.compile("overload|register|dispatch|multimethod|setter|getter|deleter")
+# These leave a function to be found by its name. Flask's `route` refuses a name twice.
+_ONLY_WRAPS = re.compile(
+    "property|method$|cache|wraps|contextmanager|dataclass|deprecated|fixture|patch$|skip|route$"
+)
 _MAKES_NAMES = frozenset({"globals", "exec"})
 _BUILT_IN = frozenset({*dir(builtins), "__file__", "__path__"})
 
@@ -95,7 +100,7 @@ def _with_scopes(tree: ast.Module, names: "_Names") -> FileFacts:
             name, first = message.message_args
             if (scope := names.shared_scope(first, message.lineno)) is not None:
                 doubled.append(Doubled(scope, name, (first, message.lineno)))
-    return replace(names.facts(), undefined=dict(undefined), doubled=doubled)
+    return replace(names.facts(), undefined=dict(undefined), doubled=[*dict.fromkeys(doubled)])
 
 
 class _Names:
@@ -113,7 +118,7 @@ class _Names:
         self._attributes: list[ast.Attribute] = []
         self._locals: set[str] = set()
         self._blocks: dict[int, tuple[str, int]] = {}  # A statement's scope and block, by line.
-        self._additions: set[int] = set()
+        self._definitions: dict[int, _Definition] = {}  # By line.
         self._is_open = False
         self._is_guarded = False
         self._block(tree.body, "", "module")
@@ -133,9 +138,10 @@ class _Names:
     def shared_scope(self, one: int, other: int) -> str | None:
         """The scope of two statements, unless one is conditional or adds to the other."""
         place = self._blocks.get(one)
-        if not place or place != self._blocks.get(other) or self._additions & {one, other}:
+        if not place or place != self._blocks.get(other):
             return None
-        return place[0]
+        definitions = [self._definitions[n] for n in (one, other) if n in self._definitions]
+        return None if _may_share_a_name(definitions) else place[0]
 
     def _block(self, body: list[ast.stmt], scope: str, kind: str) -> None:
         for statement in body:
@@ -143,6 +149,7 @@ class _Names:
             self._visit(statement, scope, kind)
         if kind != "function":
             self._note_doubles(scope, _fields(body, constants_only=kind == "module"))
+            self.doubled += _redefinitions(body, scope)
 
     def _visit(self, node: ast.AST, scope: str, kind: str) -> None:
         if isinstance(node, ast.Name):
@@ -200,11 +207,7 @@ class _Names:
 
     def _definition(self, node: _Definition, scope: str, kind: str) -> None:
         self._bind(node.name, node.lineno, kind)
-        for decorator in node.decorator_list:
-            called = decorator.func if isinstance(decorator, ast.Call) else decorator
-            name = getattr(called, "attr", None) or getattr(called, "id", "")
-            if any(word in name for word in _ADDS_TO_A_NAME):
-                self._additions.add(node.lineno)
+        self._definitions[node.lineno] = node
         inner = "class" if isinstance(node, ast.ClassDef) else "function"
         self._children(node, f"{scope}.{node.name}".lstrip("."), inner)
 
@@ -260,6 +263,42 @@ class _Names:
             if name in seen:
                 self.doubled.append(Doubled(scope, name, (seen[name], line)))
             seen[name] = line
+
+
+def _redefinitions(body: list[ast.stmt], scope: str) -> Iterator[Doubled]:
+    """Pyflakes is content if the first was used. Here `old = f` or `del f` must show intent."""
+    latest: dict[str, _Definition] = {}
+    for one in body:
+        if isinstance(one, _Definition):
+            if (earlier := latest.get(one.name)) and not _may_share_a_name([earlier, one]):
+                yield Doubled(scope, one.name, (earlier.lineno, one.lineno))
+            latest[one.name] = one
+        elif isinstance(one, ast.Assign | ast.Delete):
+            for node in [*one.targets, getattr(one, "value", None)]:
+                latest.pop(getattr(node, "id", ""), None)
+
+
+def _may_share_a_name(definitions: list[_Definition]) -> bool:
+    for one in definitions:
+        # As in `@total.expression` or `class Cart(Cart)`.
+        header = one.decorator_list + (one.bases if isinstance(one, ast.ClassDef) else [])
+        used = {node.id for part in header for node in ast.walk(part) if isinstance(node, ast.Name)}
+        if one.name == "_" or (one is definitions[-1] and one.name in used):
+            return True
+        if any(_ADDS_TO_A_NAME.search(_called(decorator)) for decorator in one.decorator_list):
+            return True
+    # `@given("a cart")` and `@when("I pay")` each keep their own `step_impl`.
+    keepers = [
+        {ast.dump(d) for d in one.decorator_list if not _ONLY_WRAPS.search(_called(d))}
+        for one in definitions
+        if not one.name.lower().startswith("test")
+    ]
+    return len(keepers) == 2 and all(keepers) and keepers[0] != keepers[1]
+
+
+def _called(decorator: ast.expr) -> str:
+    called = decorator.func if isinstance(decorator, ast.Call) else decorator
+    return str(getattr(called, "attr", None) or getattr(called, "id", ""))
 
 
 def _fields(body: list[ast.stmt], constants_only: bool) -> Iterator[tuple[str, int]]:

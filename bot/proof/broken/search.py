@@ -3,6 +3,7 @@
 1. `changes` compares the result with each parent, and has a `child` parse files on demand.
 2. `one_file` judges each file that is like neither parent's.
 3. `across_files` follows the names that one side removed, and `migrations` the new migrations.
+   `js_modules` and `go_packages` each add a rule of their language.
 4. `findings` puts each defect into words, with the commits that `culprits` names.
 """
 
@@ -18,6 +19,8 @@ from bot.proof.broken.clues import edits_meet, names_collide
 from bot.proof.broken.defects import Defect
 from bot.proof.broken.facts import Unreadable
 from bot.proof.broken.findings import Describer, key_of
+from bot.proof.broken.go_packages import doubled_in_packages
+from bot.proof.broken.js_modules import dangling_imports
 from bot.proof.broken.languages import lacks_parser, language_of
 from bot.proof.broken.migrations import clashing_migrations
 from bot.proof.broken.one_file import defects_in
@@ -49,6 +52,8 @@ def find_broken(analysis: MergeAnalysis) -> Proof:
         except Unreadable as error:
             unchecked.append(UncheckedFile(path, str(error)))
     defects += missing_across_files(changes)
+    defects += dangling_imports(changes)
+    defects += doubled_in_packages(changes)
     defects += clashing_migrations(changes)
     by_path: dict[str, dict[str, Defect]] = defaultdict(dict)
     for defect in defects:

@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from bot.proof.broken import preprocessor
-from bot.proof.broken.facts import Doubled, FileFacts, Unreadable
+from bot.proof.broken.facts import Doubled, FileFacts, Import, Unreadable
 from bot.proof.broken.grammars import Grammar
 from bot.proof.lazy import lazy
 
@@ -117,7 +117,7 @@ class _File:
     def facts(self) -> FileFacts:
         captures = self._captures
         self._sort_tokens()
-        exported = captures["export"] | captures["shared"] | set(self._public(captures["define"]))
+        exported = captures["export"] | captures["shared"] | self._outside("private", "define")
         others = self._bound | captures["export"] | captures["member"] | captures["skip"]
         used = self._lines(captures["use"] - others)
         misplaced = [line for word in self._grammar.keywords.split() for line in used.pop(word, ())]
@@ -132,6 +132,11 @@ class _File:
             exported={name: lines[0] for name, lines in self._lines(exported).items()},
             used=used,
             members=self._lines(captures["member"] - captures["define"] - self._assigned),
+            imports=sorted(
+                Import(self._name(node), "", _line(node))
+                for node in self._outside("optional", "module")
+            ),
+            in_package=dict(self._in_package()) if self._grammar.has_packages else {},
         )
 
     @lazy
@@ -160,11 +165,19 @@ class _File:
             elif _AFTER_LABEL.match(self._content, node.end_byte):
                 self._captures["skip"].add(node)
 
-    def _public(self, nodes: Iterable["Node"]) -> Iterator["Node"]:
-        private = sorted(self._captures["private"], key=_start)
-        starts = [node.start_byte for node in private]
-        reach = [0, *accumulate((node.end_byte for node in private), max)]
-        return (n for n in nodes if reach[bisect_right(starts, n.start_byte)] <= n.start_byte)
+    def _outside(self, around: str, kind: str) -> set["Node"]:
+        """The nodes of one capture that lie in no node of another."""
+        outer, nodes = sorted(self._captures[around], key=_start), self._captures[kind]
+        starts = [node.start_byte for node in outer]
+        reach = [0, *accumulate((node.end_byte for node in outer), max)]
+        return {n for n in nodes if reach[bisect_right(starts, n.start_byte)] <= n.start_byte}
+
+    def _in_package(self) -> Iterator[tuple[str, int]]:
+        for node in sorted(self._captures["once"] | self._captures["once.method"], key=_start):
+            place, name = self._place(node), self._name(node)
+            if place and place[0] == self._root and name != self._grammar.blank:
+                receiver = b"".join(token + b"." for token in self._signature(*place))
+                yield receiver.decode(errors="replace") + name, _line(node)
 
     def _doubled(self) -> Iterator[Doubled]:
         repeatable = {self._name(node) for node in self._captures["repeatable"]}
