@@ -136,14 +136,11 @@ class FoldRepair:
             return False
         tree, remark = mend(run, self.prover)
         left = {finding.key for finding in self.prover.broken(tree)}
-        hunks = tuple(
-            self.prover.fold_finding(
-                one,
-                "unresolved",
-                run.redact(f"{one.reason} {remark}") if remark and one.key in left else "",
-            )
-            for one in broken
+        told = (
+            replace(f, reason=f"{f.reason} {remark}".rstrip()) if f.key in left else f
+            for f in broken
         )
+        hunks = tuple(self.prover.fold_finding(finding, "unresolved") for finding in told)
         if tree == run.head_tree:
             run.record(FoldRepaired(step="mend", commit=run.head, hunks=hunks))
         else:
@@ -185,7 +182,8 @@ class FoldRepair:
         """
         unresolved = [hunk for hunk in hunks if hunk.outcome == "unresolved" and hunk.side]
         prover, steps = self.prover, self.prover.steps()
-        if not unresolved or not self.fold.merge or any(r.step == "reopen" for r, _ in steps):
+        is_named = bool(steps) and steps[-1][0].step == "reopen"  # As after a crash.
+        if not unresolved or not self.fold.merge or is_named:
             return False
         misread = {one.key for one in prover.trailers() if one.status == "settled"}
         for _, start in steps:
