@@ -62,14 +62,14 @@ class Lane(Worktree):
         return self._tree
 
     def untracked(self, *, ignored_too: bool) -> list[str]:
+        """File by file: an index of some paths can't tell whether a whole folder is untracked."""
+        others = ("ls-files", "--others", *(() if ignored_too else ("--exclude-standard",)))
         if (written := self._written()) is None:
-            return super().untracked(ignored_too=ignored_too)
+            return nul_fields(self.repo, *others)
         if not written:
             return []
-        # With `--directory`, git would name a path's folder, whose other files this index lacks.
-        rules = () if ignored_too else ("--exclude-standard",)
         with partial_index(self.repo, self._tree, written) as index:
-            return nul_fields(index.repo, "ls-files", "--others", *rules, "--", *written)
+            return nul_fields(index.repo, *others, "--", *written)
 
     def has_unseen_changes(self) -> bool:
         """After `clear`, look everywhere: no watcher sees a write through a hard link outside."""
