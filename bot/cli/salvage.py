@@ -38,7 +38,8 @@ class _Shared:
     as_json: bool
 
     def repo(self, folder: Path | None) -> Repo:
-        return with_user_settings(Repo.discover(folder or self.folder or Path()))
+        named = folder or self.folder
+        return with_user_settings(Repo.discover(named or Path(), is_named=bool(named)))
 
     def paths(self, repo: Repo, folder: Path | None, typed: Iterable[str]) -> list[str]:
         """From the top of the tree. As in git, they are typed from the folder one works in."""

@@ -41,8 +41,7 @@ class Worktree:
 
         (self.git_dir / "config").unlink(missing_ok=True)
         object_format = store.text("rev-parse", "--show-object-format")
-        # HEAD and the locks are handled as files here. Git before 2.45 has no option to say so.
-        bare = Repo(self.git_dir).with_env(GIT_DEFAULT_REF_FORMAT="files")
+        bare = Repo(self.git_dir)
         bare.run("init", "--quiet", "--template=", f"--object-format={object_format}")
         settings = {"core.bare": "false", "user.name": author.name, "user.email": author.email}
         for key, value in (settings | STREAMING).items():

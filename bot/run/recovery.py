@@ -16,7 +16,7 @@ def recover(run: Run) -> None:
     """Every step may be repeated: a crash in here loses nothing and doubles nothing."""
     run.runner.reap()
     _prepare(run)
-    run.untracked_files.put_back()
+    run.untracked_files.recover()
     if run.state.verified:
         commit_verified(run)
     mark_rebuilt_work(run)

@@ -9,6 +9,7 @@ from bot.git.snapshots import bundle_objects
 from bot.git.worktree import Worktree
 from bot.journal.events import SalvageSaved
 from bot.run.context import Run
+from bot.run.filters import filtered
 from bot.run.saved_patch import MAX_BYTES, MAX_FILE_BYTES, SecretFinder, make_saved_patch
 from bot.salvage import transfer
 from bot.salvage.manifests import Manifest, encode, load, mark_rebuilt
@@ -93,6 +94,8 @@ def _store_in_database(run: Run, manifest: Manifest) -> None:
     """The exact snapshot stays on this machine alone if it holds a secret, or is large."""
     if not run.host.shared:
         return
+    if filtered(run, manifest.snapshot, manifest.paths):
+        return  # Plain text that git would have encrypted stays on this machine.
     store, base = run.host.origin.store, run.state.pushed or manifest.base
     finder = _secret_finder(run, base, manifest)
     sizes = object_sizes(store, bundle_objects(store, manifest.id, manifest.base))

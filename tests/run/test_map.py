@@ -64,6 +64,24 @@ def test_after_a_kill_only_unfinished_units_are_redone(project, lost):
     assert project.saved("src/c.py") == ([] if lost == "" else ["old\nmapped\n"])
 
 
+def test_a_unit_reads_and_edits_anything_and_leaves_nothing_for_the_next(project):
+    project.configure({".gitignore": "*.tmp\n"}, map_parallel=1)
+    look = 'cat src/deep/e.py >> "$GANTRY_CHUNK"; ls src/deep >> "$GANTRY_CHUNK"'
+    stray = "echo stray >> src/deep/e.py; touch src/deep/new src/deep/a.tmp"
+    project.agent(execute=f"{look}; if once; then {stray}; fi")
+    project.gantry(*MAP)
+
+    assert {project.read(unit) for unit in UNITS} == {"old\nold\ne.py\n"}
+    assert (project.read("src/deep/e.py"), project.read("src/deep/new")) == ("old\nstray\n", "")
+
+
+def test_a_unit_that_adds_too_much_is_sent_back(project):
+    project.agent(execute=f"{APPEND}; if once; then truncate -s 17M dump; fi")
+    project.gantry(*MAP)
+    assert_mapped_once(project)
+    assert sum("at most 16 MiB" in prompt for prompt in project.prompts("execute")) == 1
+
+
 def test_a_half_done_fix_is_reset_and_the_units_are_not_redone(project):
     project.configure(gate="! grep mapped src/a.py || test -e glue")
     project.agent(execute=APPEND, fix="echo half > half; wait_here")

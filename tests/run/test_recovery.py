@@ -48,7 +48,8 @@ def test_a_clean_tree_is_left_exactly_as_it_is(project):
     project.configure({".gitignore": "cache\n"})
     killed_in_b(project, "rm b.txt; touch cache")
     before = (project.worktree / "a.txt").stat()
-    project.gantry("resume")
+    project.agent(execute="exit 1")  # A run that is done has no worktree to look at.
+    project.gantry("resume", expect=1)
 
     assert project.events("salvage_saved", "worktree_reset") == []
     assert len(project.events("stage_interrupted")) == 1

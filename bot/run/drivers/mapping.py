@@ -24,6 +24,7 @@ from bot.run import prompts
 from bot.run.attempts import AttemptFailure, listed, try_attempts
 from bot.run.chunks import verify_and_commit
 from bot.run.context import Run
+from bot.run.filters import refuse_filtered
 from bot.run.inspection import inspect, protected_among
 from bot.run.saving import save_work
 from bot.run.stages import run_agent
@@ -163,6 +164,7 @@ class _MapRun:
             run.notice("sent_back", failure.what, chunk)
             save_work(run, "failed", lane=lane)
             return failure
+        refuse_filtered(run, tree, [c.path for c in inspection.changes if c.new], lane.repo)
         return make_patch(lane.repo, before, tree)
 
     def _start_lane(self, lane: Lane, *, with_artifacts: bool) -> str:
