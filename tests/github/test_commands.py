@@ -19,6 +19,12 @@ from bot.github.commands import Command, Unknown, parse_commands
         ("/gantry cancel\n---\nSent from my phone", [Command("cancel")]),
         ("> /gantry run\n\n/gantry cancel", [Command("cancel")]),
         ("`a\nb`  \n/gantry audit", [Command("audit")]),
+        (
+            "Hi\n/gantry run Export:\r\n\r\n- CSV\n```\n/gantry skip\n```\n/gantry status\nBye",
+            [Command("run", "Export:\n\n- CSV\n```\n/gantry skip\n```"), Command("status")],
+        ),
+        ("/gantry run\nExport orders\n", [Command("run", "\nExport orders")]),
+        ("/gantry map *.py Type it\nstrictly", [Command("map", "*.py Type it\nstrictly")]),
         ("/gantry rnu", [Unknown("rnu", "run")]),
         ("/gantry stop", [Unknown("stop", "cancel")]),
         ("/gantry xyzzy", [Unknown("xyzzy", None)]),

@@ -49,7 +49,7 @@ def read_plan(text: str, *, pull_request_body: bool = False) -> Plan:
     if not tasks:
         return Plan((), context if pull_request_body else visible_text(text), tuple(notes))
     if not any(task.is_open for task in tasks):
-        lead = "Every task in the plan is ticked or closed. Untick or add those to be built."
+        lead = "Every task in the plan is ticked or marked as done. Untick or add those to build."
         raise PlanError(" ".join([lead, *notes]))
     check_count(sum(task.is_open for task in tasks))
     passing = dict(joins(tasks, context))
@@ -88,6 +88,8 @@ def _chunks(tasks: Sequence[Task], passing: dict[int, list[int]]) -> Iterator[Ch
     key_of = list(keys(tasks))  # Closed tasks are counted too, so that a tick changes no other key.
     built_at = {index: later[-1] for later in passing.values() for index in later}
     built_at |= {test: later[-1] for test, later in passing.items() if later}
+    for index in sorted(built_at, reverse=True):  # A task may have been joined to a later one.
+        built_at[index] = built_at.get(built_at[index], built_at[index])
     members: dict[int, list[int]] = defaultdict(list)
     for index, task in enumerate(tasks):
         if task.is_open:

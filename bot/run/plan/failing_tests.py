@@ -18,12 +18,15 @@ _MOST_JOINED = 10  # Of more, the last ones. A test that comes late passes all t
 _LONGEST_TITLE = 1000
 
 # "T012 [P] [US1] ", "2.1 " or "Task 3: ".
-_LABELS = re.compile(r"(?:(?:task|step) |\S*\d\S* |\[[^\]]{1,20}\]:? |[^\w\s\[]+ ?){0,8}", re.I)
+_LABELS = re.compile(
+    r"(?:(?:task|step) |\S{0,9}\d\S{0,9} |\[[^\]]{1,20}\]:? |[^\w\s\[]+ ?){0,8}", re.I
+)
 _QUALIFIERS = r"(?:(?!(?:for|to|in|of|with|on|that|when|from|the \w+ (?:and|with))\b)[^\s:]+ )"
 _WRITES_TESTS = re.compile(
     rf"(?:red\W+)?(?:(?:write|add|create|extend) {_QUALIFIERS}{{0,5}}?(?:tests?|failing cases?)"
-    r"|(?:write|add|create|extend) \S*(?:[._](?:test|spec)|\btest_\w+)(?=\.\w)\.\w+"
-    r"|(?:failing|contract|integration|unit|e2e|component|property) tests?|tests?(?=:| for))\b"
+    r"|(?:write|add|create|extend) \S{0,200}(?:[._](?:test|spec)|\btest_\w+)\.\w+"
+    r"|(?:failing|contract|integration|unit|e2e|component|property|performance|smoke) tests?"
+    r"|tests?(?=:| for))\b"
     r"(?![/.-]\w| (?:helper|util|fixture|data|director|infra|config|setup|runner|script|project))",
     re.IGNORECASE,
 )
@@ -62,12 +65,12 @@ def joins(tasks: Sequence[Task], context: str) -> Iterator[tuple[int, list[int]]
         if not tests:
             continue
         is_watched = any(_watches_failure(tasks[index].title) for index in run)
-        is_red = is_watched or asks_for_red(tasks[run[0]].section)
+        is_red = is_watched or any(asks_for_red(tasks[index].section) for index in run)
         red = [index for index in tests if is_red or _SAYS_RED.search(_action(tasks[index].title))]
         later = _candidates(tasks, run[-1], may_leave_phase=bool(red))
         if later and _leads_its_phase(tasks, run, later[0]):
             red = tests
-        elif later and is_test_first:
+        elif later and is_test_first and not _is_polish(tasks[run[0]]):
             nearby = {i: _words(tasks[i].title) for i in [*_earlier(tasks, run[0]), *later]}
             red = [i for i in tests if i in red or _best(_words(tasks[i].title), nearby) in later]
         if red:
@@ -139,7 +142,7 @@ def _watches_pass(title: str) -> bool:
 def _runs_of_tests(tasks: Sequence[Task]) -> Iterator[list[int]]:
     def kind(index: int) -> tuple[bool, Section | None]:
         title = tasks[index].title
-        return writes_tests(title) or _watches_failure(title), tasks[index].section
+        return writes_tests(title) or _watches_failure(title), _phase(tasks[index])
 
     for (is_test, _), run in groupby((i for i, t in enumerate(tasks) if not t.is_group), kind):
         tests = list(run)
@@ -170,6 +173,11 @@ def _leads_its_phase(tasks: Sequence[Task], tests: Sequence[int], following: int
         return False
     is_first = tests[0] == 0 or _phase(tasks[tests[0] - 1]) is not _phase(tasks[tests[0]])
     return "test" in own.title.lower() and (is_first or "implement" in other.title.lower())
+
+
+def _is_polish(task: Task) -> bool:
+    """Even a test-first plan ends with tests of code that is there already."""
+    return bool(task.section and re.search("polish|final", task.section.title, re.IGNORECASE))
 
 
 def _phase(task: Task) -> Section | None:

@@ -16,12 +16,14 @@ from bot.run.plan.outline import (
     box_title,
     heading_level,
     holds_box,
+    inline,
     is_ticked,
     joined,
     span,
 )
 from bot.run.plan.tasks import MAX_TITLE, Task
 from bot.run.plan.text import TASK_LIKE
+from bot.run.plan.wording import CRITERIA_HEADING
 
 OPTIONAL_MARK = re.compile(r"^\\?\* +")  # Kiro writes "- [ ]* Title".
 # A title becomes a commit's subject. Other marks stay: they may be code, as in __init__ or *.py.
@@ -43,11 +45,13 @@ def list_tasks(sections: Iterable[Section], lines: Sequence[str]) -> list[Task]:
 
 def _section_tasks(section: Section, lines: Sequence[str]) -> Iterator[Task]:
     parts = list(_parts(section.blocks, lines))
-    starts = [index for index, part in enumerate(parts) if box(part)]
+    criteria = set(_criteria(parts, lines))
+    starts = [index for index, part in enumerate(parts) if box(part) and part not in criteria]
     has_text_between = False
     for start, stop in pairwise([*starts, len(parts)]):
         task = replace(_task(parts[start], lines), section=section)
-        text = list(takewhile(_may_describe, parts[start + 1 : stop]))
+        below = parts[start + 1 : stop]
+        text = list(takewhile(lambda part: part in criteria or _may_describe(part), below))
         if stop < len(parts):
             if text and heading_level(text[-1]):
                 text.pop()  # It introduces the next tasks.
@@ -59,6 +63,23 @@ def _section_tasks(section: Section, lines: Sequence[str]) -> Iterator[Task]:
             brief = f"{task.brief}\n\n{joined(lines[task.lines.stop : end])}".lstrip("\n")
             task = replace(task, brief=brief, lines=range(task.lines.start, end))
         yield task
+
+
+def _criteria(parts: Sequence[Node], lines: Sequence[str]) -> Iterator[Node]:
+    """The items below a line such as "Acceptance criteria:".
+
+    Among tasks they end at an empty line, since Markdown makes the next task one of their list.
+    """
+    is_open = follows_task = False
+    for before, part in pairwise(parts):
+        follows_task = follows_task or bool(box(before) and not is_open)
+        if before.type == "paragraph":
+            is_open = bool(CRITERIA_HEADING.match(inline(before).rpartition("\n")[2]))
+        elif follows_task and not lines[span(part).start - 1].strip():
+            is_open = False
+        is_open = is_open and part.type == "list_item"
+        if is_open:
+            yield part
 
 
 def _may_describe(part: Node) -> bool:

@@ -40,7 +40,7 @@ def read_markdown(blocks: Sequence[Node], lines: Sequence[str]) -> Reading:
         tasks.sort(key=lambda task: task.lines.start)
     else:
         lists = [each for each in outline if each not in asides]
-        tasks = [] if _is_closing_checklist(lists) else list_tasks(lists, lines)
+        tasks = [] if _has_only_checklists(lists) else list_tasks(lists, lines)
     boxes = [item for section in outline for item in section.boxes()]
     if not tasks and all(block.type == "blockquote" or not holds_box(block) for block in blocks):
         for block in blocks:
@@ -81,23 +81,34 @@ def _stages_without_headings(
     ]
 
 
-def _is_closing_checklist(outline: Sequence[Section]) -> bool:
-    """Whether the work is told under "Step 1", "Step 2" and so on, and boxes only come after."""
-    with_boxes = [each for each in outline if each.boxes()]
+def _has_only_checklists(outline: Sequence[Section]) -> bool:
+    """Whether the work is told under "Step 1", "Step 2" and so on, and the boxes only judge it."""
     stages = [each for each in outline if STAGE_HEADING.match(each.title)]
-    if not with_boxes or len(stages) < 2 or with_boxes[0].line <= stages[-1].line:
+    with_boxes = [each for each in outline if each.boxes()]
+    if len(stages) < 2 or not with_boxes or any(map(_lists_work, with_boxes)):
         return False
-    first = with_boxes[0]
-    titles = [each.title for each in first.lineage() if each.line >= stages[-1].line]
-    if NUMBERED_TASK.match(box_title(first.boxes()[0])) or any(map(WORK_HEADING.search, titles)):
-        return False
-    if not any(map(CHECK_HEADING.search, titles)):
+    if STAGE_HEADING.match(box_title(with_boxes[0].boxes()[0])):
+        return False  # The boxes are the steps, which the headings explain.
+    titles = (above.title for each in with_boxes for above in each.lineage() if above.level > 1)
+    if any(map(CHECK_HEADING.search, titles)):
+        return True
+    if with_boxes[0].line > stages[-1].line:
         raise PlanError(
             f"The steps from line {stages[0].line + 1} on have no boxes, so it is unclear whether "
-            f"they or the boxes under line {first.line + 1} are the tasks. Head each step "
+            f"they or the boxes under line {with_boxes[0].line + 1} are the tasks. Head each step "
             '"Task 1", "Task 2" and so on, or head the boxes "Tasks".'
         )
-    return True
+    return False
+
+
+def _lists_work(section: Section) -> bool:
+    title = box_title(section.boxes()[0])
+    return bool(
+        section.level < 2
+        or NUMBERED_TASK.match(title)
+        or any(STAGE_HEADING.match(each.title) for each in section.lineage())
+        or (WORK_HEADING.search(section.title))
+    )
 
 
 def _context(blocks: Sequence[Node], tasks: Sequence[Task], lines: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 LABEL_LEVEL = 7  # Of a line that stands in for a heading.
 
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 50}).enable("table").disable("inline")
-_FENCE = re.compile(r"\s*(`{3,})([^`]*)")
+_FENCE = re.compile(r"[\s>]*(?:[-*+] +|\d+[.)] +)?(`{3,})([^`]*)")
 _LABEL = re.compile(r"(\*\*|__).+\1:?|.{1,40}:")
 _BOX = re.compile(
     r"\[ {0,3}(?:(?P<ticked>[xX✓✔✅]\ufe0f?)|(?P<started>[-~/]))? {0,3}\]"

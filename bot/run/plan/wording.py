@@ -28,10 +28,15 @@ _NAMED = rf"{_DECORATION}(?:[\d.]+\)? )?(?:%s) ?(?:$|[^\w\s&/,])"
 CRITERIA_HEADING = re.compile(
     _NAMED
     % (
-        r"(?:\w+ )?(?:success|acceptance|exit|completion|done) (?:criteria|metrics)"
-        r"|definition of done|done when|open questions"
+        r"(?:\w+ )?(?:success|acceptance|exit|completion|validation|done) (?:criteria|metrics)"
+        r"|definition of done|(?:\w+ \d+ )?(?:done|complete) when"
+        r"|open questions|after (?:complet\w+|merg\w+)"
+        r"|(?:pre|post)-\w+ check(?:s|list)"
         r"|(?:[\w-]+ ){0,2}(?:validation|verification|completion|completeness|review|quality)"
-        r" checklist|验收标准|成功标准|完成标准|完了条件|受け入れ基準|критерии (?:приёмки|приемки)"
+        r" checklist"
+        r"|(?:验收|成功|完成)标准|(?:驗收|成功|完成)標準|完了条件|受け入れ(?:基準|条件)|완료 (?:기준|조건)"
+        r"|критерии (?:при[её]мки|готовности)|criterios de (?:aceptación|éxito)"
+        r"|critérios de (?:aceit\w+|sucesso)|critères d.acceptation|akzeptanzkriterien"
     ),
     re.IGNORECASE,
 )
