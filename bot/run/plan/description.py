@@ -35,21 +35,22 @@ def plan_section(blocks: Sequence[Node]) -> list[Node]:
 
 def _sections(blocks: Sequence[Node], wording: re.Pattern[str]) -> list[tuple[Node, list[Node]]]:
     found: list[tuple[Node, list[Node]]] = []
-    open_level, has_tasks = 0, False
+    open_level, is_complete = 0, False
     for block in blocks:
         level = heading_level(block)
         if open_level and _is_task_heading(block):
             open_level = min(open_level, level)  # "## Task 1" doesn't end a "## Plan".
         elif level and level <= open_level:
             open_level = 0
-        elif level == 2 and has_tasks and _TEMPLATE_HEADING.fullmatch(_words(block)):
-            open_level = 0  # A plan's title outranks the template's headings below it.
+        elif level == 2 and is_complete and _TEMPLATE_HEADING.fullmatch(_words(block)):
+            open_level = 0  # The template goes on below a plan's "# Title".
         if open_level:
             found[-1][1].append(block)
-            has_tasks = has_tasks or _holds_task(block)
+            is_complete = is_complete or _holds_task(block)
         elif level and wording.fullmatch(_words(block)):
             found.append((block, []))
-            open_level, has_tasks = level, False
+            # A bare "# Plan" may have its tasks under "## Checklist".
+            open_level, is_complete = level, _words(block) != "plan"
     return found
 
 

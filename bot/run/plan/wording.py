@@ -34,7 +34,8 @@ CRITERIA_HEADING = re.compile(
         r"|(?:pre|post)-\w+ check(?:s|list)"
         r"|(?:[\w-]+ ){0,2}(?:validation|verification|completion|completeness|review|quality)"
         r" checklist"
-        r"|(?:验收|成功|完成)标准|(?:驗收|成功|完成)標準|完了条件|受け入れ(?:基準|条件)|완료 (?:기준|조건)"
+        r"|(?:验收|成功|完成)标准|(?:驗收|成功|完成)標準"
+        r"|完了条件|受け入れ(?:基準|条件)|완료 (?:기준|조건)"
         r"|критерии (?:при[её]мки|готовности)|criterios de (?:aceptación|éxito)"
         r"|critérios de (?:aceit\w+|sucesso)|critères d.acceptation|akzeptanzkriterien"
     ),
