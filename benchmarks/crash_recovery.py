@@ -1,7 +1,10 @@
 """SIGKILL real runs, resume them, and compare each with a run that nobody disturbed.
 
 python -m benchmarks.crash_recovery every [SEED]    Before and after each journal event and git
-                                                    write, and again at a point of the recovery.
+                                                    write, during each checkout and setup, and
+                                                    again at a point of the recovery.
+python -m benchmarks.crash_recovery during          In the middle of each checkout and setup, of a
+                                                    run and of a recovery.
 python -m benchmarks.crash_recovery recovery        At every point of two recoveries.
 python -m benchmarks.crash_recovery random [SEED]   500 kills at random moments, git's included.
 """
@@ -18,7 +21,7 @@ from tempfile import TemporaryDirectory
 from tests.support.crashes import Kill, Trial
 
 RANDOM_KILLS = 500
-RECOVERY_POINTS = 50  # About as many as a recovery with a save and a reset has.
+RECOVERY_POINTS = 60  # About as many as a recovery with a save and a reset has.
 
 
 def every_point(points: list[str], draw: random.Random) -> Iterator[list[Kill]]:
@@ -26,10 +29,26 @@ def every_point(points: list[str], draw: random.Random) -> Iterator[list[Kill]]:
         yield [Kill(point), Kill(draw.randrange(RECOVERY_POINTS))]
 
 
-def every_point_of_recovery(points: list[str]) -> Iterator[list[Kill]]:
+def after_fix(trial: Trial) -> int:
+    """The point at which the second chunk's fix has made its edits."""
+    ends = [n for n, point in enumerate(trial.points) if point == "before stage_ended"]
+    return ends[trial.project.stages.index("fix")]
+
+
+def middles(points: list[str]) -> list[Kill]:
+    return [Kill(n) for n, point in enumerate(points) if point.startswith("during")]
+
+
+def every_middle(undisturbed: Trial, folder: Path) -> Iterator[list[Kill]]:
+    yield from ([kill] for kill in middles(undisturbed.points))
+    first = Kill(after_fix(undisturbed))
+    recovered = Trial.stage(folder).play(first)
+    yield from ([first, kill] for kill in middles(recovered.points))
+
+
+def every_point_of_recovery(undisturbed: Trial) -> Iterator[list[Kill]]:
     """After a kill in the second chunk's fix, and after one with the merge half done."""
-    agents = [n for n, point in enumerate(points) if point == "before stage_ended"]
-    for first in (agents[5], points.index("after git merge")):
+    for first in (after_fix(undisturbed), undisturbed.points.index("after git merge") + 1):
         yield from ([Kill(first), Kill(second)] for second in range(RECOVERY_POINTS + 20))
 
 
@@ -46,7 +65,8 @@ def main(mode: str, seed: int) -> int:
         timed.play()
         plans = {
             "every": every_point(undisturbed.points, draw),
-            "recovery": every_point_of_recovery(undisturbed.points),
+            "recovery": every_point_of_recovery(undisturbed),
+            "during": every_middle(undisturbed, Path(folder, "recovered")),
             "random": random_moments(time.monotonic() - started, draw),
         }[mode]
         for runs, plan in zip(itertools.count(1), plans):

@@ -33,6 +33,9 @@ def test_a_run_killed_and_killed_again_in_recovery_ends_the_same(undisturbed, tm
 @pytest.mark.parametrize(
     "point",
     [
+        "during git read-tree",  # The first checkout.
+        "during setup",
+        "during git merge",
         "after chunk_verified",
         "before chunk_committed",  # A commit without its event.
         "before pushed",

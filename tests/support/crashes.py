@@ -1,17 +1,20 @@
 """Kill a real run at a chosen point, resume it, and compare it with a run that nobody disturbed.
 
-The run has two chunks, a fix, and a finish with a conflict, a restore and an adjudication.
+The run has a setup, two chunks, a fix, and a finish with a conflict, a restore and an adjudication.
 """
 
 import itertools
 import os
+import resource
 import signal
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bot.agents.runner import Runner
 from bot.cli.main import main
+from bot.config import CONFIG_PATH
 from bot.git.repo import Repo
 from bot.journal.store import Journal
 from tests.support.github import eventually
@@ -24,6 +27,13 @@ _READS = {
     *("cat-file", "check-ref-format", "diff-files", "diff-tree", "for-each-ref", "grep", "log"),
     *("ls-files", "ls-tree", "merge-base", "rev-list", "rev-parse", "status", "worktree"),
 }
+_CHECKOUTS = {"read-tree", "checkout-index", "merge"}
+_APP = "".join(f"line {number}\n" for number in range(1, 2001))
+_SETUP = """
+mkdir -p installed; echo one > installed/one
+if mv "$NOTES/victim" "$NOTES/killed" 2>/dev/null; then kill -9 $(cat "$NOTES/killed"); exit 1; fi
+echo two > installed/two
+"""
 _EXECUTE = """
 echo "$GANTRY_CHUNK" > "$GANTRY_CHUNK.txt"
 case $GANTRY_CHUNK in
@@ -35,7 +45,11 @@ esac
 
 @dataclass(frozen=True)
 class Kill:
-    """At a numbered point, before or after a journal event or git write; or else after a time."""
+    """At a numbered point, or else after a time.
+
+    There is a point before and after each journal event and git write, and one in the middle of
+    each checkout and setup.
+    """
 
     point: int | None = None
     seconds: float | None = None
@@ -52,11 +66,11 @@ class Trial:
     @classmethod
     def stage(cls, folder):
         folder.mkdir(parents=True)
-        app = "".join(f"line {number}\n" for number in range(1, 41))
-        project = Project(folder, {"app": app})
-        project.configure(gate="touch litter; test ! -e broken")
+        project = Project(folder, {"app": _APP, "lib/untouched": "untouched\n"})
+        setup = project.command("setup", _SETUP)
+        project.configure(setup=setup, gate="touch litter; test -e installed/two -a ! -e broken")
         project.git("branch", BRANCH)
-        app = app.replace("line 10\n", "ten from main\n").replace("line 30\n", "thirty\n")
+        app = _APP.replace("line 10\n", "ten from main\n").replace("line 30\n", "thirty\n")
         project.checkout.commit("Move main", {"app": app})
         project.agent(
             execute=_EXECUTE,
@@ -101,10 +115,22 @@ class Trial:
             ),
             "no stage open": status["open_stages"] == [],
             "interrupted edits saved": self._edits <= saved,
+            "nothing invented": not self._invented(),
             "no save doubled": len(project.events("salvage_saved")) == len(status["salvage"]),
             "no save unrecorded": {m["id"] for m in project.manifests} == set(status["salvage"]),
         }
         return [expected for expected, holds in expectations.items() if not holds]
+
+    def _invented(self):
+        """Saved changes that only half a checkout or a setup can have made."""
+        project = self.project
+        return [
+            entry
+            for manifest in project.manifests
+            for entry in manifest["paths"]
+            if entry["change"] == "deleted"
+            or _is_no_work(entry["path"], project.read(entry["path"], manifest["snapshot"]))
+        ]
 
     def _advance(self, kill):
         project = self.project
@@ -145,8 +171,20 @@ class Trial:
         return {(line.partition("\t")[2], line.split()[2]) for line in listing}
 
 
+def _is_no_work(path, text):
+    if path == "app":
+        return not text.endswith("line 2000\n")
+    is_from_start = path in ("README.md", CONFIG_PATH, "lib/untouched")  # No agent edits these.
+    return is_from_start or path.startswith("installed/")
+
+
 def _files_in(worktree, project):
-    files = [f for f in worktree.rglob("*") if f.is_file() and f.name != ".git"]
+    files = [
+        file
+        for file in worktree.rglob("*")
+        if file.is_file() and file.name != ".git" and "<<<<<<<" not in (text := file.read_text())
+        if not _is_no_work(str(file.relative_to(worktree)), text)
+    ]
     ids = project.git("hash-object", *files).split() if files else []
     return {(str(file.relative_to(worktree)), id_) for file, id_ in zip(files, ids, strict=True)}
 
@@ -160,10 +198,30 @@ def _be_gantry(words, environment, fatal_point):
         os.dup2(output, stream)
     points, numbers = (notes / "points").open("w", buffering=1), itertools.count()
 
-    def reach(name):
+    def is_fatal(name):
         print(name, file=points)
-        if next(numbers) == fatal_point:
+        return next(numbers) == fatal_point
+
+    def reach(name):
+        if is_fatal(name):
             os.kill(os.getpid(), signal.SIGKILL)
+
+    def git(repo, verb, *args, run=Repo.run, **options):
+        writes_files = verb in _CHECKOUTS and (verb != "read-tree" or "-u" in args)
+        if not writes_files or not is_fatal(f"during git {verb}"):
+            return run(repo, verb, *args, **options)
+        # The kernel kills git half way through writing `app`, and its lock stays.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(_APP) // 2,) * 2)
+        try:
+            return run(repo, verb, *args, **options)
+        finally:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def command(runner, text, run=Runner.command, **options):
+        if "setup.sh" in text and is_fatal("during setup"):
+            (notes / "victim").write_text(str(os.getpid()))
+        return run(runner, text, **options)
 
     def between_points(function, name_of):
         def wrapped(*args, **options):
@@ -177,7 +235,8 @@ def _be_gantry(words, environment, fatal_point):
         return wrapped
 
     Journal.append = between_points(Journal.append, lambda _, __, event, *___: event.type)
-    Repo.run = between_points(Repo.run, lambda _, verb, *__: verb not in _READS and f"git {verb}")
+    Repo.run = between_points(git, lambda _, verb, *__: verb not in _READS and f"git {verb}")
+    Runner.command = command
     main(words, "gantry")
 
 
