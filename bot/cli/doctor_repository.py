@@ -18,7 +18,7 @@ from bot.run.start_failures import why_not_started
 
 _SHOWN_LINES = 15
 _NO_NETWORK = re.compile(
-    r"name resolution|Name or service not known|Could not resolve host|Network is unreachable"
+    r"name resolution|Name or service not known|Could not (resolve|reach) host|Network is unreachable"
     r"|EAI_AGAIN|ENOTFOUND|UnknownHostException|Unknown host|dial tcp: lookup"
 )
 _INSTALL = (
