@@ -13,7 +13,7 @@ from bot.cli.diagnosis import Diagnosis
 from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
 from bot.git.commits import GANTRY, read_file, resolve
 from bot.git.repo import GitError, Repo
-from bot.git.worktree import Worktree
+from bot.git.worktree import Worktree, submodules, uses_lfs
 from bot.run.start_failures import why_not_started
 
 _SHOWN_LINES = 15
@@ -42,6 +42,12 @@ def try_repository(
     if not config.gate:
         fix = "Name the command that runs the tests there; `gantry init` writes a first file."
         yield Diagnosis("FAIL", "config", f"{CONFIG_PATH} is missing, or has no gate.", fix)
+        return
+    if submodules(repo, head) or uses_lfs(repo, head):
+        finding = "Runs support neither submodules nor Git LFS, and this repository has one."
+        yield Diagnosis(
+            "FAIL", "checkout", finding, "Use the merge proof alone, which needs no gate."
+        )
         return
     yield Diagnosis("ok", "config", f"{CONFIG_PATH}; trying it in a fresh checkout of {head[:7]}")
     try:

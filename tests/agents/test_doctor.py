@@ -217,6 +217,12 @@ def test_a_repositorys_trial_names_the_cause(doctor, checkout, config, subject, 
     assert said in failure(report, subject) and "\033" not in report
 
 
+def test_a_repository_that_no_run_would_take_fails(doctor, checkout):
+    checkout.commit("Begin", {CONFIG_PATH: "gate: exit 0", ".gitattributes": "*.png filter=lfs\n"})
+
+    assert "Git LFS" in failure(doctor("--repo", str(checkout.path)), "checkout")
+
+
 def test_a_repository_is_not_tried_without_the_sandbox_that_was_asked_for(
     doctor, checkout, tmp_path
 ):
