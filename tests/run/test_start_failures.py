@@ -59,3 +59,14 @@ def test_what_was_missing_is_named_and_a_red_test_is_left_to_be_one(checkout, co
     done = subprocess.run(shell, cwd=checkout.path, capture_output=True, text=True)
 
     assert (bool(done.returncode), why_not_started(done.stdout)) == (True, cause), done.stdout
+
+
+def test_a_halt_on_a_gate_that_could_not_run_does_not_blame_the_tests(project):
+    project.configure(gate="no-such-runner tests")
+
+    project.run("a", expect=1)
+
+    [halt] = project.events("run_halted")
+    assert halt["reason"] == "red_start"
+    assert "`no-such-runner` was not found" in halt["message"]
+    assert "Mend the tests" not in halt["message"]
