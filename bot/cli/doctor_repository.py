@@ -19,7 +19,7 @@ from bot.run.start_failures import why_not_started
 _SHOWN_LINES = 15
 _NO_NETWORK = re.compile(
     r"name resolution|Name or service not known|Could not (resolve|reach) host"
-    r"|Network is unreachable|EAI_AGAIN|ENOTFOUND|UnknownHostException|Unknown host|dial tcp: lookup"
+    r"|Network is unreachable|EAI_AGAIN|ENOTFOUND|Unknown ?[hH]ost|dial tcp: lookup"
 )
 _INSTALL = (
     f"Correct the commands in {CONFIG_PATH}: what `setup` installs is not on the gate's PATH. "
