@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from bot.cli.main import main
 from tests.guard.histories import merge, on_main, text
+from tests.guard.test_pull_request import Audit
 
 pytestmark = pytest.mark.slow
 
@@ -57,3 +58,11 @@ def test_an_old_copy_that_brings_back_the_use_too_is_a_loss(checkout):
     checkout.commit("Drop an unused import", {"a.py": NOTES})
     checkout.commit("Add notes", {"a.py": USED, "notes.txt": "Notes\n"})
     assert audit(checkout)[:2] == (1, set())
+
+
+def test_where_it_is_not_used_that_is_a_question_with_a_rank(checkout):
+    diverge(checkout, f"{UNUSED}print()\n")
+    merge(checkout)
+    checkout.commit("Import it again", {"a.py": f"{UNUSED}print()\n"})
+    [finding] = Audit(checkout).findings
+    assert (finding["kind"], finding["verdict"], finding["rank"]) == ("commit", "contested", 2)

@@ -101,7 +101,7 @@ class _Recheck:
     def _loss(self, then: Finding, now: Finding) -> _Outcome:
         """A loss that the head still has: `then` as the merge had it, `now` as the head has."""
         if then.verdict == "contested" or (self._audit.base and now.verdict == "dropped"):
-            now = replace(now, verdict=then.verdict, reason=then.reason)
+            now = replace(now, verdict=then.verdict, reason=then.reason, rank=now.rank or then.rank)
         landed = [
             commit in self._history.entries and self._is_landed(commit) for commit in then.commits
         ]
