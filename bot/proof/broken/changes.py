@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from posixpath import basename
 
 from pathspec import GitIgnoreSpec
@@ -141,6 +142,7 @@ class Changes:
         return found
 
 
+@lru_cache(maxsize=10_000)
 def family_of(path: str) -> str:
     """Empty for data, and for code that nobody wrote by hand."""
     language = language_of(path)

@@ -91,16 +91,27 @@ def defined_in(text: bytes, family: str) -> Words:
     return frozenset(_definitions(text, family)) - _KEYWORDS
 
 
-def names_collide(pair: Mapping[Side, FileChange], family: str) -> bool:
-    """Whether both sides seem to add one definition, or one uses what the other took away."""
+def colliding_names(pair: Mapping[Side, FileChange], family: str) -> set[bytes]:
+    """What both sides seem to define or set, and what one uses though the other took it away."""
     patches = {side: change.patch for side, change in pair.items()}
-    if not all(patches.values()):
-        return True
-    if _gained(patches["main"], family) & _gained(patches["branch"], family):
-        return True
-    if any(lost_names(patches[s], family) & added_words(patches[other_side(s)]) for s in SIDES):
-        return True
-    return any(_settings(one) & _settings(other) for _, one, other in _neighbours(*pair.values()))
+    found = _gained(patches["main"], family) & _gained(patches["branch"], family)
+    for side in SIDES:
+        if lost := lost_names(patches[side], family):
+            found |= lost & added_words(patches[other_side(side)])
+    for _, one, other in _neighbours(*pair.values()):
+        found |= words(b" ".join(_settings(one) & _settings(other)))
+    return found
+
+
+def lines_adding(pair: Mapping[Side, FileChange], names: set[bytes]) -> list[int]:
+    """The result's lines that a parent lacks, and that have one of the names."""
+    return sorted(
+        number
+        for change in pair.values()
+        for span, lines in change.pieces()
+        for number, line in enumerate((x for x in lines if x[:1] == b"+"), span.new_start + 1)
+        if not names.isdisjoint(words(line))
+    )
 
 
 def edits_meet(pair: Mapping[Side, FileChange], family: str) -> bool:

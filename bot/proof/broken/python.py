@@ -5,8 +5,9 @@ import builtins
 import importlib.util
 import re
 import symtable
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -49,6 +50,25 @@ def looks_sound(content: bytes) -> bool:
             if table.lookup(name).is_global():
                 return False
     return True
+
+
+def has_faults_near(content: bytes, lines: Sequence[int]) -> bool:
+    """A quick `read`, which skips the body of each function that has none of the sorted `lines`."""
+    try:
+        with _parsing():
+            tree = ast.parse(content)
+            statements = list(tree.body)
+            for one in statements:
+                if isinstance(one, ast.ClassDef):
+                    statements += one.body
+                elif isinstance(one, _Definition):
+                    last = one.end_lineno or one.lineno
+                    if bisect_left(lines, one.lineno) == bisect_right(lines, last):
+                        one.body = [ast.copy_location(ast.Pass(), one.body[0])]
+            facts = _with_scopes(tree, _Names(tree))
+    except (SyntaxError, ValueError, Unreadable):
+        return True
+    return bool(facts.doubled or facts.undefined)
 
 
 def top_level_values(content: bytes, names: Collection[str]) -> dict[str, ast.expr]:

@@ -15,7 +15,7 @@ from bot.git.diff import FileChange
 from bot.proof.broken.across_files import missing_across_files
 from bot.proof.broken.changes import Changes
 from bot.proof.broken.child import in_child
-from bot.proof.broken.clues import edits_meet, names_collide
+from bot.proof.broken.clues import colliding_names, edits_meet, lines_adding
 from bot.proof.broken.defects import Defect
 from bot.proof.broken.facts import Unreadable
 from bot.proof.broken.findings import Describer, key_of
@@ -24,7 +24,7 @@ from bot.proof.broken.js_modules import dangling_imports
 from bot.proof.broken.languages import lacks_parser, language_of
 from bot.proof.broken.migrations import clashing_migrations
 from bot.proof.broken.one_file import defects_in
-from bot.proof.broken.python import looks_sound
+from bot.proof.broken.python import has_faults_near, looks_sound
 from bot.proof.merge import MergeAnalysis
 from bot.proof.model import Finding, Proof, Side, UncheckedFile
 
@@ -71,7 +71,13 @@ def find_broken(analysis: MergeAnalysis) -> Proof:
 def _gives_cause(changes: Changes, pair: Mapping[Side, FileChange], family: str) -> bool:
     """To parse every merged file would take most of a sweep's time."""
     patched = dict(zip(pair, changes.with_patches(pair.values()), strict=True))
-    if names_collide(patched, family):
+    if not all(change.patch for change in patched.values()):
+        return True
+    names = colliding_names(patched, family)
+    content = changes.content(pair["main"].new) if names else b""
+    if names and (family != "python" or not content):
+        return True
+    if names and in_child(has_faults_near, content, lines_adding(patched, names)):
         return True
     if not changes.is_resolved_by_hand(pair["main"].path) and not edits_meet(patched, family):
         return False
