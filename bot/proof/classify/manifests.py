@@ -83,10 +83,10 @@ class VersionEdits:
     def _own_versions(self) -> dict[Side | None, tuple[int, tuple[int, ...]] | None]:
         """Of each side, and for None of the result."""
         file = self._file
-        entries = {None: file.result, **{side: file.entry(side) for side in self._sides}}
+        entries = [(None, file.result), *((side, file.entry(side)) for side in self._sides)]
         return {
             side: _own_version(file.path, b"".join(file.trees.text(entry) or ()))
-            for side, entry in entries.items()
+            for side, entry in entries
         }
 
     @lazy
