@@ -12,6 +12,7 @@ from posixpath import splitext
 from bot.git.diff import Differ, FileChange
 from bot.git.merge import AutoMerge
 from bot.git.objects import ObjectReader, TreeEntry
+from bot.git.patches import is_large
 from bot.git.temp_repo import TEXT_LIMIT
 from bot.proof.lazy import lazy
 from bot.proof.model import Side
@@ -81,6 +82,11 @@ class SideChanges:
         suffixes = set(map(_suffix, sources))
         likely = [c for c in self.files if not c.old or _suffix(c.path) in suffixes]
         return self.differ.with_patches(likely)
+
+    def to_count(self, judged: Collection[str]) -> list[FileChange]:
+        """A large file counts as one change unless it is `judged`, which saves diffing it."""
+        whole = {c for c in self.files if c.path not in judged and is_large(self.objects, c)}
+        return [*whole, *self.differ.with_patches([c for c in self.files if c not in whole])]
 
     def everything(self) -> list[FileChange]:
         return self.differ.with_patches(self.files)

@@ -141,9 +141,9 @@ class MergeAnalysis:
     def proof(self) -> Proof:
         """The findings and the counts. Counting reads every file that a side changed."""
         lost = Counter((draft.side, draft.verdict) for draft in self.drafts)
-        counts = {}
+        counts, judged = {}, {name for draft in self.drafts for name in draft.file.names}
         for side, changes in self._sides.items():
-            total = count_changes(filter(self._is_counted, changes.everything()))
+            total = count_changes(filter(self._is_counted, changes.to_count(judged)))
             total += sum((one.side, one.identity) == (side, NEW_FILE_MODE) for one in self.drafts)
             dropped, contested = lost[side, "dropped"], lost[side, "contested"]
             counts[side] = Counts(total - dropped - contested, dropped, contested)
