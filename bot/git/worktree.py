@@ -209,10 +209,14 @@ class Worktree:
         """Merge into the files without committing, and return the paths that conflict."""
         # Half a merge can't be completed, so it is undone.
         with noted(self.git_dir, Checkout(self.head() or "", moves_head=True)) as note:
-            merged = self.repo.run("merge", "--no-commit", "--no-ff", commit, stdin=note, ok=(0, 1))
+            merge = ("merge", "--no-commit", "--no-ff", commit)
+            merged = self.repo.run(*merge, stdin=note, ok=(0, 1, 2, 128))
+            output = (merged.stdout + merged.stderr).decode(errors="replace").strip()
+            # Where git has refused, it wrote nothing, and the edits in its way are someone's.
+            if merged.returncode > 1 and "would be overwritten by merge" not in output:
+                raise GitError(f"git merge: {output}")
         conflicts = [path for code, path in status(self.repo, "no") if code in _UNMERGED]
         if merged.returncode and not conflicts:
-            output = (merged.stdout + merged.stderr).decode(errors="replace").strip()
             raise GitError(f"git merge: {output}")
         return conflicts
 

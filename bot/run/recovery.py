@@ -60,10 +60,10 @@ def _prepare(run: Run) -> None:
 
     require_history(run, run.main)
     worktree.keep_line_endings(run.head)
-    worktree.finish_checkout(run.head)
     if worktree.is_empty:
         worktree.reset(run.head)
-    elif not worktree.head():
+    worktree.finish_checkout(run.head)
+    if not worktree.head():
         worktree.reset_index(run.head)
 
 

@@ -7,7 +7,7 @@ redacted, and the patch is made from those. Its opening lines name whatever is n
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -53,7 +53,10 @@ class SecretFinder:
         return self.secrets.known_in(data) or not tokens_in(data) <= self.pushed_tokens
 
 
-def make_saved_patch(store: Repo, base: str, snapshot: str, finder: SecretFinder) -> bytes:
+def make_saved_patch(
+    store: Repo, base: str, snapshot: str, finder: SecretFinder, unfit: Mapping[str, str] = {}
+) -> bytes:
+    """`unfit` says what the snapshot itself lacks, and why."""
     with temp_checkout_repo(Repo(store.git_dir)) as scratch, ObjectReader(scratch) as objects:
         changes = diff_trees(scratch, base, snapshot)
         notes = dict.fromkeys(_too_large(scratch, changes), "left out, as it is too large")
@@ -72,6 +75,7 @@ def make_saved_patch(store: Repo, base: str, snapshot: str, finder: SecretFinder
             notes[path] = "left out, as it takes the place of a file that is"
             del kept[path]
         diff = binary_diff(scratch, base, write_tree(scratch, objects, tree_of(store, base), kept))
+    notes |= {path: f"left out ({what})" for path, what in unfit.items()}
     redact = finder.secrets.redact
     lines = (f"{json.dumps(redact(path))}: {note}\n" for path, note in sorted(notes.items()))
     return f"base-commit: {base}\n{''.join(lines)}\n".encode() + diff

@@ -68,8 +68,7 @@ def saved_diff(run: Run, chunk: str) -> str:
         return ""
     store = run.host.origin.store
     if (manifest := load(store, saved[-1])) and resolve(store, manifest.snapshot):
-        finder = _secret_finder(run, manifest.base, manifest)
-        patch = make_saved_patch(store, manifest.base, manifest.snapshot, finder)
+        patch = _patch(run, manifest.base, manifest, _secret_finder(run, manifest.base, manifest))
     else:
         patch = run.journal.blob(f"salvage/{saved[-1]}.patch") or b""
     return patch.decode(errors="replace")
@@ -105,8 +104,12 @@ def _store_in_database(run: Run, manifest: Manifest) -> None:
         if not has_secret and not finder.finds_in(encode(manifest)):
             run.journal.put_blob(f"salvage/{manifest.id}.bundle", transfer.pack(store, manifest.id))
     # Against what is pushed: the manifest's base may be a merge that never will be.
-    patch = make_saved_patch(store, base, manifest.snapshot, finder)
-    run.journal.put_blob(f"salvage/{manifest.id}.patch", patch)
+    run.journal.put_blob(f"salvage/{manifest.id}.patch", _patch(run, base, manifest, finder))
+
+
+def _patch(run: Run, base: str, manifest: Manifest, finder: SecretFinder) -> bytes:
+    unfit = {entry.path: entry.unfit for entry in manifest.entries if entry.unfit}
+    return make_saved_patch(run.host.origin.store, base, manifest.snapshot, finder, unfit)
 
 
 def _secret_finder(run: Run, base: str, manifest: Manifest) -> SecretFinder:

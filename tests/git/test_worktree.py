@@ -7,7 +7,7 @@ import pytest
 
 from bot.git.commits import GANTRY
 from bot.git.diff import diff_trees
-from bot.git.repo import Repo
+from bot.git.repo import GitError, Repo
 from bot.git.size_limits import left_out, too_large
 from bot.git.worktree import Worktree
 from bot.salvage.save import save
@@ -112,6 +112,15 @@ def test_a_checkout_that_was_cut_short_is_finished_by_the_next_owner(
     assert files.git("write-tree") == checkout.id(f"{expected}^{{tree}}")
     assert files.id("HEAD") == (other if operation == "reset" else start)
     assert not reopened.is_half_written
+
+
+def test_a_merge_that_git_refuses_leaves_the_edit_in_its_way(worktree, checkout):
+    other = checkout.commit("Other", {"data": "other\n"})
+    (worktree.path / "data").write_text("someone's edit\n")
+    with pytest.raises(GitError, match="overwritten"):
+        worktree.merge(other)
+    worktree.finish_checkout(other)
+    assert (worktree.path / "data").read_text() == "someone's edit\n"
 
 
 def test_a_worktree_has_its_stores_object_format_and_refs_as_files(tmp_path):

@@ -22,8 +22,11 @@ def test_a_huge_log_stops_neither_a_resume_nor_a_skip(gantry, repo, planned):
 
     assert repo.read("feature", "work.txt") == "Two\n"
     notices = [notice for notice in gantry.run_of(pull).notices if notice.kind == "left_out"]
+    assert "/aside/" in report(pull)
     folders = [Path(re.search(r"moved to (.*)\.", notice.message)[1]) for notice in notices]
     assert [(folder / "log").stat().st_size for folder in folders] == [1100 * 2**20] * 2
+    patch = gantry.journal.blob(gantry.run_of(pull).id, f"salvage/{folders[0].name}.patch")
+    assert b'"log": left out (file over 100 MiB)' in patch and b"+One" in patch
 
 
 def test_work_saved_after_an_unpushed_merge_applies_as_the_page_says(gantry, repo, tmp_path):
