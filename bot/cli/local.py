@@ -62,8 +62,7 @@ class LocalRuns:
     @property
     def name(self) -> str:
         """The repository's path, which is the same from each of its worktrees."""
-        common = self.repo.common_dir
-        return str(common.parent if common.name == ".git" else common)
+        return str(self.repo.location)
 
     def find(self, run_id: str | None) -> RunState:
         """The named run or this repository's latest, as `interrupted` if its owner has died."""

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from bot.git.diff import FileChange, diff_trees
 from bot.git.objects import ObjectReader
+from bot.git.partial_index import partial_index
 from bot.git.repo import Repo
-from bot.git.temp_repo import temp_checkout_repo, temp_index
+from bot.git.temp_repo import temp_checkout_repo
 
 # To diff a file takes up to thirty times its size in memory, so larger ones are never compared.
 LARGE_BYTES = 2 * 2**20
@@ -96,6 +97,8 @@ def edits_in(patch: str) -> list[HunkText]:
 
 def apply_patch(repo: Repo, tree: str, patch: bytes) -> str | None:
     """`tree` with the patch applied, or None if it doesn't fit. Files and index stay untouched."""
-    with temp_index(repo, tree) as with_index:
-        applied = with_index.run("apply", "--cached", "--whitespace=nowarn", stdin=patch, ok=(0, 1))
-        return None if applied.returncode else with_index.text("write-tree")
+    rows = repo.run("apply", "--numstat", "-z", stdin=patch, ok=(0, 128)).stdout.split(b"\0")[:-1]
+    paths = [os.fsdecode(row.split(b"\t", 2)[2]) for row in rows]
+    with partial_index(repo, tree, paths) as index:
+        applied = index.repo.run("apply", "--cached", "--whitespace=nowarn", stdin=patch, ok=(0, 1))
+        return None if applied.returncode else index.whole_tree()
