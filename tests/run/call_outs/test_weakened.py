@@ -4,13 +4,16 @@ import ast
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from bot.git.patches import LARGE_BYTES
+from bot.journal.values import NoticeKind
 from bot.run.call_outs import suites
 from bot.run.call_outs.weakened import added_skips, weakened_tests
 from tests.support.programs import PROJECT
+from tests.test_manual import named_in
 
 PYTHON = """\
 import pytest
@@ -267,3 +270,7 @@ def test_real_tests_are_found_as_python_finds_them_and_survive_a_formatter(chang
     narrow = {p: subprocess.check_output(ruff, input=text, text=True) for p, text in files.items()}
     assert narrow != files
     assert list(weakened_tests(changes(files, narrow))) == []
+
+
+def test_the_manual_lists_every_kind_of_call_out():
+    assert named_in("call-outs.md", "Kind") == set(get_args(NoticeKind))
