@@ -125,6 +125,7 @@ def test_a_finished_or_postponed_heading_is_not_built(done):
         ("## Task 1: A\n### Task 1.1: a\n### Task 2: B", ["Task 1: A", "Task 2: B"]),
         ("## Task 1: A\n## Task 1 notes\n## Task 2: B", ["Task 1: A", "Task 2: B"]),
         ("## Phase 1\n### Task 1: A\n- [ ] a\n## Phase 2\n- [ ] B", ["Task 1: A", "B"]),
+        ("## Task 1: Show ✅ for paid orders", ["Task 1: Show ✅ for paid orders"]),
         ("# Task 7: Ticket\n- [ ] A\n- [ ] B", ["A", "B"]),
         ("# Task 7: Ticket\n## Acceptance criteria\n- [ ] Fast", ["Task 7: Ticket"]),
         ("## A\n- [ ] Step 1: x\n- [ ] Step 2: y\n## B\n- [ ] Step 1: x", ["A", "B"]),
@@ -233,14 +234,20 @@ def story(number, **fields):
 
 
 def test_a_prd_is_built_by_priority_without_the_stories_that_pass():
-    wanted = story(3, priority=2, description="For a\u200d🔧.", acceptanceCriteria=["CSV", "Fast"])
-    prd = {"project": "Shop", "userStories": [story(1, priority=3), story(2, passes=True), wanted]}
+    wanted = story(
+        3, priority="2", description="For a\u200d🔧.", acceptanceCriteria=["CSV", "Fast"]
+    )
+    prd = {
+        "project": "Shop",
+        "userStories": [story(1, priority="10"), story(2, passes=True), wanted],
+    }
     plan = read_plan(json.dumps(prd))
     assert [(chunk.title, chunk.brief) for chunk in plan.chunks] == [
         ("Story 3", "For a\u200d🔧.\n\nAcceptance criteria:\n- CSV\n- Fast"),
         ("Story 1", ""),
     ]
     assert plan.context == "Project: Shop"
+    assert read_plan(f"```json\n{json.dumps(prd)}\n```") == plan
     wanted |= {"notes": "Tried once.", "id": "S9"}
     saved_on_windows = "\ufeff" + json.dumps(prd, indent=2, ensure_ascii=False).replace(
         "\n", "\r\n"
@@ -303,6 +310,7 @@ def circle():
         (json.dumps({"tasks": ["A"] * (MAX_CHUNKS + 1)}), f"{MAX_CHUNKS + 1} open tasks"),
         ("---\ntodos:\n  - content: a: b\n---\n", "not valid YAML, at line 3"),
         ("---\na: &a [x]\ntodos:\n  - content: *a\n---\n", "YAML alias"),
+        ("---\ntodos:\n  - " + "[" * 100_000 + "\n---\n", "nest more than"),
         ("## Task 1: A\n```\nmake\n## Task 2: B", "line 4 is inside the code .* line 2"),
         ("## Step 1\nx\n## Step 2\ny\n## Misc\n- [ ] A", "unclear whether .* under line 5"),
         ("- [ ] A\n\n- B\n\n- [ ] C", "line 3 stands among tasks"),

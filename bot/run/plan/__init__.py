@@ -78,8 +78,8 @@ def _read(text: str, pull_request_body: bool) -> Reading:
     blocks = parse_blocks(lines)
     if pull_request_body:
         blocks = plan_section(blocks)
-        if [block.type for block in blocks] == ["fence"] and (data := read_json(blocks[0].content)):
-            return data
+    if [block.type for block in blocks] == ["fence"] and (reading := read_json(blocks[0].content)):
+        return reading
     return read_markdown(blocks, lines)
 
 

@@ -16,8 +16,11 @@ from bot.run.plan.wording import (
 )
 
 _DONE = r"(?:done|completed?|finished|skipped|cancell?ed|deferred|已完成|完了)"
+_TICK = r"(?:\[[xX]\]|[✅✓✔☑]\ufe0f?)"
+# At either end of the title, since "Show ✅ for paid orders" is still to be done.
 _CLOSED_TITLE = re.compile(
-    rf"\[[xX]\]|[✅✓✔☑]|^~~|~~$|(?i:[(\[]{_DONE}[)\]]|[—–-] {_DONE}$)| (?:DONE|COMPLETED?)$"
+    rf"(?:^(?:- )?|\d[:：.]? ){_TICK}|{_TICK}\W*(?:(?i:{_DONE})\b.*)?$|^~~|~~$"
+    rf"|(?i:[(\[]{_DONE}[)\]]|[—–-] {_DONE}$)| (?:DONE|COMPLETED?)$"
 )
 _CLOSED_STATUS = re.compile(rf"^[-* ]{{0,4}}status[:* ]{{1,5}}\W{{0,4}}{_DONE}\b", re.I | re.M)
 _OPEN_MARK = re.compile(r"^(?:- )?\[[ ~/-]?\] ?")
@@ -90,7 +93,7 @@ def heading_tasks(
         label = TASK_HEADING.match(title)
         is_closed = (
             (boxes and all(map(is_ticked, boxes)))
-            or _CLOSED_TITLE.search(title)
+            or _CLOSED_TITLE.search(title[:1000])
             or _CLOSED_STATUS.search(joined(lines[first : min(first + 6, heading.stop)]))
             or (label and label["label"] in ticked)
         )

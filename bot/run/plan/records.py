@@ -56,16 +56,12 @@ def read_front_matter(text: str) -> Reading | None:
     if not found or not re.search(r"^todos:\s+- ", found[1], re.MULTILINE):
         return None
     try:
-        if any(
-            isinstance(event, yaml.AliasEvent) for event in yaml.parse(found[1], yaml.BaseLoader)
-        ):
-            raise PlanError("The plan's front matter has a YAML alias. Write its value out.")
+        _refuse_costly_yaml(found[1])
         plan = yaml.load(found[1], yaml.BaseLoader)  # It makes only text, lists and mappings.
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        where = (
-            f", at line {text.count(chr(10), 0, found.start(1)) + mark.line + 1}" if mark else ""
-        )
+        first_line = text.count("\n", 0, found.start(1)) + 1
+        where = f", at line {first_line + mark.line}" if mark else ""
         raise PlanError(f"The plan's front matter is not valid YAML{where}.") from None
     if not isinstance(plan, dict) or not _list_name(plan):
         return None
@@ -75,6 +71,22 @@ def read_front_matter(text: str) -> Reading | None:
         raise PlanError(f"The plan is too long to repeat for {len(tasks)} todos. Split it.")
     tasks = [replace(task, brief=f"{task.brief}\n\n{body}".strip()) for task in tasks]
     return Reading(tasks, f"{context}\n\n{body}".strip(), notes)
+
+
+def _refuse_costly_yaml(source: str) -> None:
+    """Aliases multiply a text, and PyYAML's time grows with the square of its depth."""
+    depth = 0
+    for event in yaml.parse(source, yaml.BaseLoader):
+        if isinstance(event, yaml.AliasEvent):
+            raise PlanError("The plan's front matter has a YAML alias. Write its value out.")
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        _check_depth(depth)
+
+
+def _check_depth(depth: int) -> None:
+    if depth > _MAX_DEPTH:
+        raise PlanError(f"The plan's fields nest more than {_MAX_DEPTH} deep. Flatten them.")
 
 
 def _read_tags(plan: Record) -> Reading:
@@ -153,13 +165,16 @@ def _order(records: Sequence[Record], tasks: Sequence[Task]) -> Iterator[int]:
     ready: list[tuple[float, int]] = []
     while sorter.is_active():
         for index in sorter.get_ready():
-            priority = records[index].get("priority")
-            heappush(
-                ready, (priority if isinstance(priority, int | float) else float("inf"), index)
-            )
+            heappush(ready, (_priority(records[index]), index))
         _, index = heappop(ready)
         sorter.done(index)
         yield index
+
+
+def _priority(record: Record) -> float:
+    """1, "1" and "P1" come first. Words, such as task-master's "high", set no order."""
+    found = re.fullmatch(r"[Pp]?(-?\d+(?:\.\d+)?)", str(record.get("priority")).strip())
+    return float(found[1] if found else "inf")
 
 
 def _describe(record: Record, depth: int = 0) -> str:
@@ -175,8 +190,7 @@ def _describe(record: Record, depth: int = 0) -> str:
 
 
 def _as_text(value: object, depth: int) -> str:
-    if depth > _MAX_DEPTH:
-        raise PlanError(f"The plan's fields nest more than {_MAX_DEPTH} deep. Flatten them.")
+    _check_depth(depth)
     if isinstance(value, dict):
         return _describe(value, depth)
     if isinstance(value, list):
