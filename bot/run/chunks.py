@@ -100,12 +100,10 @@ class _ChunkVerifier:
         inspection = inspect(run, run.head, tree)
         if inspection.failure:
             run.notice("sent_back", inspection.failure.what, chunk)
-        failure = (
-            inspection.failure or gate(run, tree, chunk, inspection.changes) or self._review(tree)
-        )
-        if not failure:
-            run.look_at_main()  # It may have put these files under a filter meanwhile.
-            refuse_filtered(run, tree, [change.path for change in inspection.changes if change.new])
+            return tree, inspection.failure
+        run.look_at_main()  # It may have put these files under a filter meanwhile.
+        refuse_filtered(run, tree, [change.path for change in inspection.changes if change.new])
+        if not (failure := gate(run, tree, chunk, inspection.changes) or self._review(tree)):
             call_out(run, run.head, tree, inspection, chunk)
         return tree, failure
 

@@ -20,11 +20,11 @@ from bot.run.call_outs.counts import compare_test_counts
 from bot.run.context import Run
 from bot.run.folder import delete
 from bot.run.incremental import Reuse, reusable
-from bot.run.inotify import Watch
 from bot.run.inputs import Inputs
 from bot.run.inspection import protected_among
 from bot.run.stages import run_command
 from bot.run.start_failures import why_not_started
+from bot.run.watch import Watch
 
 _LONGEST_PATH_LIST = 100_000  # In bytes, well within what a system passes to a program.
 _ONLY_WHEN_FRESH = "The tree passed with what earlier commands left, but not in a fresh checkout."

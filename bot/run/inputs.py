@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 from bot.git.diff import FileChange, diff_trees
 from bot.git.objects import SYMLINK, ObjectReader
 from bot.git.repo import Repo
-from bot.run.inotify import Watch
+from bot.run.watch import Watch
 
 _MANIFESTS = GitIgnoreSpec.from_lines(
     [

@@ -13,9 +13,9 @@ from bot.journal.events import StageEnded
 from bot.journal.values import AgentStage, Chunk, HaltReason, StageName, Usage
 from bot.run.budget import Allowance, Limit
 from bot.run.context import Run
-from bot.run.inotify import Watch
 from bot.run.saving import save_work
 from bot.run.stops import Halt, Restart
+from bot.run.watch import Watch
 
 _Outcome = TypeVar("_Outcome", Outcome, AgentOutcome)
 _LEAST_USD = 0.0001  # Agents are told four decimals.

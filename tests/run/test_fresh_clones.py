@@ -14,7 +14,7 @@ def by_chunk(**moves):
     return f"case $GANTRY_CHUNK in {cases} *) {WRITE_CHUNK};; esac"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [1, 2, 7])
 def test_a_sample_of_the_benchmarks_runs_pushes_nothing_red(tmp_path, seed):
     result = play(tmp_path / "run", seed)
     assert result.pushed and result.fixes

@@ -7,8 +7,8 @@ import pytest
 from bot.git.as_cloned import folders_of
 from bot.git.repo import Repo
 from bot.run.incremental import reusable
-from bot.run.inotify import Watch
 from bot.run.inputs import Inputs
+from bot.run.watch import Watch
 from tests.support.repos import Checkout
 
 FILES = {

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path, PurePosixPath
 
 from bot.git.repo import nul_fields
+from bot.git.worktree import Worktree
 from bot.journal.values import Chunk
 from bot.run.context import Run
 from bot.run.inputs import is_manifest
@@ -31,11 +32,12 @@ _CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 _LARGEST_SOURCE = 2**20
 
 
-def call_out_ignored_source(run: Run, chunk: Chunk | None) -> None:
+def call_out_ignored_source(run: Run, chunk: Chunk | None, lane: Worktree | None = None) -> None:
     """Name each such file once, and keep a copy, since the worktree will go."""
-    root, repo = run.worktree.path, run.worktree.repo
-    paths = [p for p in run.untracked_files.agents_files if _SOURCE.search(p)]
-    if not (paths := [path for path in paths if not _BY_TOOLS.search(path)]):
+    worktree = lane or run.worktree
+    root, repo = worktree.path, worktree.repo
+    files = lane.untracked(ignored_too=True) if lane else run.untracked_files.agents_files
+    if not (paths := [p for p in files if _SOURCE.search(p) and not _BY_TOOLS.search(p)]):
         return
     ignored = nul_fields(repo, "ls-files", "--others", "--ignored", "--exclude-standard")
     folders = {folder for path in paths for folder in PurePosixPath(path).parents[:-1]}
