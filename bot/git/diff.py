@@ -80,6 +80,11 @@ class FileChange(NamedTuple):
             yield span, piece.split(b"\n")[1:]
 
 
+def without_index(repo: Repo) -> Repo:
+    """For `diff-tree`, which reads the whole index first, though it compares only trees."""
+    return repo.with_env(GIT_INDEX_FILE=str(repo.git_dir / "no-index"))
+
+
 def diff_trees(repo: Repo, old: str, new: str) -> list[FileChange]:
     """Without patches. A rename is a deletion and an addition."""
     return _raw_diff(repo, "diff-tree", "-r", old, new)
@@ -219,6 +224,7 @@ class Differ(ExitStack):
 def _raw_diff(repo: Repo, command: str, *args: str) -> list[FileChange]:
     # To learn whether a submodule is dirty, git would run itself under the submodule's config.
     options = ("-z", "--raw", "--no-renames", "--ignore-submodules=dirty")
+    repo = without_index(repo) if command == "diff-tree" else repo
     return _parse(repo.run(command, *options, *args).stdout)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from bot.git.checkout_note import Checkout, noted
 from bot.git.commits import Identity, tree_of
-from bot.git.diff import changed_paths
+from bot.git.diff import changed_paths, without_index
 from bot.git.partial_index import partial_index
 from bot.git.repo import Repo, newline_joined, nul_fields
 from bot.git.size_limits import object_sizes
@@ -41,7 +41,8 @@ class Lane(Worktree):
     def start_from(self, tree: str, source: Repo) -> None:
         """Make the files those of `tree`, whose objects `source` has."""
         self.clear()
-        rows = source.text("diff-tree", "-r", "-t", "--diff-filter=d", self._commit, tree)
+        diff = ("diff-tree", "-r", "-t", "--diff-filter=d")
+        rows = without_index(source).text(*diff, self._commit, tree)
         objects = {tree, *(row.split()[3] for row in rows.splitlines())}
         if lacking := objects - object_sizes(self.repo, objects).keys():
             pack = ("pack-objects", "--quiet", "--window=0", f"{self.git_dir}/objects/pack/pack")

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from bot.git.diff import FileChange, changed_paths
+from bot.git.diff import FileChange, changed_paths, without_index
 from bot.git.lane import Lane
 from bot.git.patches import apply_patch, make_patch
 from bot.git.repo import GitError, Repo
@@ -165,7 +165,7 @@ class _MapRun:
             save_work(run, "failed", lane=lane)
             return failure
         refuse_filtered(run, tree, [c.path for c in inspection.changes if c.new], lane.repo)
-        return make_patch(lane.repo, before, tree)
+        return make_patch(without_index(lane.repo), before, tree)
 
     def _start_lane(self, lane: Lane, *, with_artifacts: bool) -> str:
         run, tree = self._run, self._tree
