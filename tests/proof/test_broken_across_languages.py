@@ -174,6 +174,11 @@ def test_a_module_that_the_other_side_moved(checkout, use):
     ]
 
 
+def test_an_import_of_a_removed_module_is_one_finding(checkout):
+    use = {"src/a.ts": "import { total } from './store';\n"}
+    assert len(reasons(merged(checkout, STORE | {"a.md": ""}, use, {"src/store.ts": None}))) == 1
+
+
 def test_a_new_import_in_a_file_that_the_other_side_moved(checkout):
     text = "".join(map(JS.format, "abcdef"))
     branch, main = {"src/a.js": "require('./store');\n" + text}, {"src/a.js": None, "a.js": text}

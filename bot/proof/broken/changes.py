@@ -7,7 +7,7 @@ resolver.
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from posixpath import basename
 
@@ -37,6 +37,7 @@ _remembered: dict[tuple[str, Reader], FileFacts | str] = {}
 @dataclass
 class Changes:
     analysis: MergeAnalysis
+    _since: dict[Side, dict[str, FileChange]] = field(default_factory=dict)
 
     @lazy
     def parent_trees(self) -> dict[Side, str]:
@@ -45,15 +46,18 @@ class Changes:
 
     @lazy
     def since(self) -> dict[Side, dict[str, FileChange]]:
-        """What turns each parent into the result, by path, without what the rules leave out."""
-        return {
-            side: {
+        return {side: self.since_parent(side) for side in SIDES}
+
+    def since_parent(self, side: Side) -> dict[str, FileChange]:
+        """What turns a parent into the result, by path, without what the rules leave out."""
+        if side not in self._since:
+            analysis, tree = self.analysis, self.parent_trees[side]
+            self._since[side] = {
                 change.path: change
-                for change in self.analysis.differ.changed_files(tree, self.analysis.result)
-                if not self.analysis.is_left_out(change.path)
+                for change in analysis.differ.changed_files(tree, analysis.result)
+                if not analysis.is_left_out(change.path)
             }
-            for side, tree in self.parent_trees.items()
-        }
+        return self._since[side]
 
     @lazy
     def mixed(self) -> list[dict[Side, FileChange]]:

@@ -45,7 +45,8 @@ class _Step:
 
 def clashing_migrations(changes: Changes) -> Iterator[Clash | Missing]:
     one, other = (
-        {folder for path in changes.since[side] for folder in _folders(path)} for side in SIDES
+        {folder for path in changes.since[side] for folder in migration_folders(path)}
+        for side in SIDES
     )
     for folder in sorted(one & other):
         result = _listing(changes, changes.analysis.result, folder)
@@ -60,7 +61,7 @@ def clashing_migrations(changes: Changes) -> Iterator[Clash | Missing]:
             yield from _by_number(_migrations_among(result), own)
 
 
-def _folders(path: str) -> Iterator[str]:
+def migration_folders(path: str) -> Iterator[str]:
     """Where the file may be a migration, or lie in a migration's own folder."""
     if path.startswith(("doc/", "docs/")):
         return

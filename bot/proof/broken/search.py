@@ -16,13 +16,13 @@ from bot.proof.broken.across_files import missing_across_files
 from bot.proof.broken.changes import Changes
 from bot.proof.broken.child import in_child
 from bot.proof.broken.clues import colliding_names, edits_meet, lines_adding
-from bot.proof.broken.defects import Defect
+from bot.proof.broken.defects import Defect, Missing
 from bot.proof.broken.facts import Unreadable
 from bot.proof.broken.findings import Describer, key_of
 from bot.proof.broken.go_packages import doubled_in_packages
 from bot.proof.broken.js_modules import dangling_imports
 from bot.proof.broken.languages import lacks_parser, language_of
-from bot.proof.broken.migrations import clashing_migrations
+from bot.proof.broken.migrations import clashing_migrations, migration_folders
 from bot.proof.broken.one_file import defects_in
 from bot.proof.broken.python import has_faults_near, looks_sound
 from bot.proof.merge import MergeAnalysis
@@ -35,6 +35,9 @@ def find_broken(analysis: MergeAnalysis) -> Proof:
     """A proof that holds only the `broken` findings and the files that could not be checked."""
     changes = Changes(analysis)
     if analysis.result in changes.parent_trees.values():
+        return Proof()
+    # The first parent's difference is mostly the smaller, and is often only prose.
+    if not any(map(_may_break, changes.since_parent("branch").values())):
         return Proof()
     defects: list[Defect] = []
     unchecked = []
@@ -52,7 +55,8 @@ def find_broken(analysis: MergeAnalysis) -> Proof:
         except Unreadable as error:
             unchecked.append(UncheckedFile(path, str(error)))
     defects += missing_across_files(changes)
-    defects += dangling_imports(changes)
+    named = {one.place for one in defects if isinstance(one, Missing)}
+    defects += (one for one in dangling_imports(changes) if one.place not in named)
     defects += doubled_in_packages(changes)
     defects += clashing_migrations(changes)
     by_path: dict[str, dict[str, Defect]] = defaultdict(dict)
@@ -66,6 +70,12 @@ def find_broken(analysis: MergeAnalysis) -> Proof:
             unchecked.append(UncheckedFile(path, f"It has {rest} more than the defects shown."))
     ordered = sorted(findings, key=lambda finding: (finding.path, finding.line, finding.key))
     return Proof(findings=tuple(ordered), unchecked=tuple(unchecked))
+
+
+def _may_break(change: FileChange) -> bool:
+    path = change.path
+    is_source = bool(language_of(path)) or lacks_parser(path)
+    return is_source or change.status in "DR" or next(migration_folders(path), None) is not None
 
 
 def _gives_cause(changes: Changes, pair: Mapping[Side, FileChange], family: str) -> bool:
