@@ -16,6 +16,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from io import BufferedReader
 from typing import IO, TypeVar, cast
 
 from bot.proof.broken.facts import Unreadable
@@ -122,7 +123,7 @@ def serve() -> None:
         with suppress(ValueError):  # It is lower already, or the system has no such limit.
             resource.setrlimit(limit, (most, most))
     gc.set_threshold(100_000)  # A syntax tree is many small objects.
-    requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    requests, answers = cast(BufferedReader, sys.stdin.buffer), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a parser prints is no answer.
     while select.select([requests], [], [], _IDLE_SECONDS)[0] and requests.peek(1):
         seconds, wait_seconds, function, arguments = pickle.load(requests)

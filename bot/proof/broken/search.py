@@ -83,12 +83,11 @@ def _gives_cause(changes: Changes, pair: Mapping[Side, FileChange], family: str)
     patched = dict(zip(pair, changes.with_patches(pair.values()), strict=True))
     if not all(change.patch for change in patched.values()):
         return True
-    names = colliding_names(patched, family)
-    content = changes.content(pair["main"].new) if names else b""
-    if names and (family != "python" or not content):
-        return True
-    if names and in_child(has_faults_near, content, lines_adding(patched, names)):
-        return True
+    if names := colliding_names(patched, family):
+        if family != "python" or not (content := changes.content(pair["main"].new)):
+            return True
+        if in_child(has_faults_near, content, lines_adding(patched, names)):
+            return True
     if not changes.is_resolved_by_hand(pair["main"].path) and not edits_meet(patched, family):
         return False
     if family != "python":
