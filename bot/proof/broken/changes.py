@@ -74,12 +74,23 @@ class Changes:
 
     def is_now_built(self, side: Side, path: str) -> bool:
         """Whether a parent's file left for a new line in `.gitignore`, as a build's output does."""
-        ignores = [one for one in self.since[side].values() if basename(one.path) == ".gitignore"]
         return any(
-            path.startswith(folder := one.path.removesuffix(".gitignore"))
-            and _ignores(os.fsdecode(added_text(one.patch)), path.removeprefix(folder))
-            for one in self.with_patches(ignores)
+            path.startswith(folder) and patterns.match_file(path.removeprefix(folder))
+            for folder, patterns in self._newly_ignored[side]
         )
+
+    @lazy
+    def _newly_ignored(self) -> dict[Side, list[tuple[str, GitIgnoreSpec]]]:
+        """The patterns that the result adds to each parent, with the folder that they are for."""
+        return {
+            side: [
+                (one.path.removesuffix(".gitignore"), _patterns(added_text(one.patch)))
+                for one in self.with_patches(
+                    change for path, change in since.items() if basename(path) == ".gitignore"
+                )
+            ]
+            for side, since in self.since.items()
+        }
 
     def sources(self, side: Side) -> dict[str, list[FileChange]]:
         """The changes since a parent to code that defines and uses names, by family."""
@@ -160,11 +171,11 @@ def is_unparsed(facts: FileFacts) -> bool:
     return bool(facts.syntax_errors) and not facts.bound
 
 
-def _ignores(patterns: str, path: str) -> bool:
+def _patterns(text: bytes) -> GitIgnoreSpec:
     try:
-        return GitIgnoreSpec.from_lines(patterns.splitlines()).match_file(path)
-    except (ValueError, re.error):  # Git passes over a malformed line.
-        return False
+        return GitIgnoreSpec.from_lines(os.fsdecode(text).splitlines())
+    except (ValueError, re.error):  # Git doesn't refuse a malformed line.
+        return GitIgnoreSpec.from_lines(())
 
 
 def _has_new_content(change: FileChange) -> bool:
