@@ -253,7 +253,7 @@ def _arguments(words: Sequence[str]) -> list[str]:
 def _blocks(text: str, name: str) -> Parts:
     """Each unindented line with those under it and its decorators, by the name that it gives."""
     blocks: dict[str, list[str]] = defaultdict(list)
-    current, decorators = "", []
+    current, decorators = "", list[str]()
     for line in code_lines(text):
         if re.match(r"\[|@[\w.]+(\(|$)", line) or (decorators and line[0] in " \t)"):
             decorators.append(line)
