@@ -25,17 +25,14 @@ def attribute_files(paths: Collection[str]) -> set[str]:
 @contextmanager
 def head_at(worktree: Worktree, commit: str) -> Iterator[None]:
     """For a while, and without the cost of starting git twice."""
-
-    def write(content: bytes) -> None:
-        (draft := worktree.git_dir / "HEAD.lock").write_bytes(content)
-        draft.replace(worktree.git_dir / "HEAD")
-
-    before = worktree.head_file()
-    write(f"{commit}\n".encode())
+    head, backup, draft = (worktree.git_dir / n for n in ("HEAD", "gantry-head", "HEAD.lock"))
+    backup.write_bytes(worktree.head_file())
+    draft.write_text(f"{commit}\n")
+    draft.replace(head)
     try:
         yield
     finally:
-        write(before)
+        backup.replace(head)  # This works on a full disk too.
 
 
 def check_out_again(worktree: Worktree, paths: Collection[str] | None = None) -> None:

@@ -6,6 +6,7 @@ reports nothing: it records events, and `Host.on_event` tells the front end of e
 
 from contextlib import suppress
 
+from bot.agents.disk import naming_a_full_disk
 from bot.git.merge import would_conflict
 from bot.git.remote import Unreachable
 from bot.git.repo import GitError
@@ -73,7 +74,8 @@ def _run_until_stopped(run: Run) -> None:
     (run.folder / _SAVED).unlink(missing_ok=True)
     run.record(RunStarted(worktree=str(run.folder / "tree")))
     try:
-        _work(run)
+        with naming_a_full_disk(run.folder):
+            _work(run)
     except Unreachable:
         raise
     except HandedOver:

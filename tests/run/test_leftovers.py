@@ -31,6 +31,13 @@ def test_ignored_source_is_called_out_once_and_kept_but_output_is_not(project):
     assert [file.read_text() for file in project.home.glob("aside/**/api.js")] == ["new\n"]
 
 
+def test_ignored_source_of_a_maps_unit_is_called_out(project):
+    project.configure({".gitignore": "lib/\n"})
+    project.agent(execute="echo more >> README.md; mkdir lib; touch lib/api.js")
+    project.gantry("map", "README.md", "Extend it", "--branch", BRANCH)
+    assert project.notices == {"ignored_source": ["lib/api.js"]}
+
+
 def test_a_crash_keeps_an_agents_edit_to_a_file_that_setup_made(project):
     project.configure(setup="test -e lock || echo 1 > lock")
     project.agent(execute=f"if once; then echo 2 >> lock; wait_here; fi; {WRITE_CHUNK}")

@@ -22,6 +22,7 @@ from bot.journal.events import ChunkAlreadyDone, PlanMade, UnitFinished
 from bot.journal.values import Chunk
 from bot.run import prompts
 from bot.run.attempts import AttemptFailure, listed, try_attempts
+from bot.run.call_outs.ignored import call_out_ignored_source
 from bot.run.chunks import verify_and_commit
 from bot.run.context import Run
 from bot.run.filters import refuse_filtered
@@ -165,6 +166,7 @@ class _MapRun:
             save_work(run, "failed", lane=lane)
             return failure
         refuse_filtered(run, tree, [c.path for c in inspection.changes if c.new], lane.repo)
+        call_out_ignored_source(run, chunk, lane)
         return make_patch(without_index(lane.repo), before, tree)
 
     def _start_lane(self, lane: Lane, *, with_artifacts: bool) -> str:
