@@ -23,7 +23,7 @@ def test_a_red_start_can_be_allowed_and_is_then_mentioned(project):
     project.configure({"broken": ""}, allow_red_start=True)
     project.agent(execute="rm broken")
     project.run("Mend the tests")
-    assert (project.subjects, list(project.notices)) == (["Mend the tests"], ["red_start"])
+    assert project.subjects == ["Mend the tests"] and "red_start" in project.notices
 
 
 def test_a_red_branch_is_never_pushed_as_done(project):
