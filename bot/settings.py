@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     poll_seconds: float = Field(default=0.5, gt=0)
     sweep_seconds: float = Field(default=60, gt=0)
     base_delay_seconds: float = Field(default=10, gt=0)
+    long_audit_seconds: float = Field(default=5, gt=0)
     worker_timeout_seconds: float = Field(default=30, gt=0)
     shutdown_seconds: float = Field(default=25, gt=0)
     keep_days: float = Field(default=14, gt=0)

@@ -8,6 +8,7 @@ import pytest
 from bot.git.remote import FETCH_LOCK
 from bot.locks import locked
 from bot.service.pulls.clone import clone_path
+from bot.service.pulls.guard_jobs import GuardJob, check_pull
 from tests.guard.histories import (
     CONFIG,
     bad_merge,
@@ -22,6 +23,7 @@ from tests.guard.pulls import NAME, open_fork, open_pull, push, settled
 from tests.support.github import eventually
 
 FAITHFUL = text(l5="fixed", l25="feature")
+EVERY_AUDIT_IS_LONG = {"GANTRY_LONG_AUDIT_SECONDS": 0.001}
 
 
 def keys(check):
@@ -318,7 +320,9 @@ def test_failing_calls_and_scrambled_deliveries_double_nothing(gantry, repo, git
     assert github.faults.injected
 
 
-def test_two_thousand_findings_are_posted_within_githubs_limits(gantry, repo, github):
+def test_two_thousand_findings_are_posted_within_githubs_limits(serve, repo, github):
+    gantry = serve(**EVERY_AUDIT_IS_LONG)
+
     def files(word):
         lines = "".join(f"keep {n}\nalso {n}\n{word} value {n}\n" for n in range(200))
         return {f"part{number}.txt": lines.replace(" ", f" {number}.") for number in range(10)}
@@ -378,7 +382,8 @@ def test_a_refused_fetch_is_reported_and_not_waited_out(gantry, repo, github):
     assert (check.conclusion, "IP allow list" in check.summary) == ("action_required", True)
 
 
-def test_a_long_audit_shows_as_in_progress_and_then_ends(gantry, repo):
+def test_a_long_audit_shows_as_in_progress_and_then_ends(serve, repo):
+    gantry = serve(**EVERY_AUDIT_IS_LONG)
     with held_up(gantry, repo):
         pull = open_pull(repo, bad_merge)
         begun = eventually(lambda: pull.check(NAME))
@@ -388,8 +393,21 @@ def test_a_long_audit_shows_as_in_progress_and_then_ends(gantry, repo):
     assert [run.conclusion for run in repo.checks(queued)] == ["failure"]
 
 
+def test_a_verdict_stands_during_a_long_audit_that_nobody_asked_for(serve, repo, github):
+    gantry = serve(**EVERY_AUDIT_IS_LONG)
+    pull = open_pull(repo, bad_merge)
+    check = settled(gantry, pull)
+    calls, writes = len(github.requests), len(github.writes)
+    with held_up(gantry, repo):
+        job = GuardJob(installation=repo.installation.id, repository=repo.id, number=pull.number)
+        check_pull.enqueue(gantry.jobs, job)
+        eventually(lambda: any("/check-runs" in each.path for each in github.requests[calls:]))
+    assert (settled(gantry, pull), len(github.writes)) == (check, writes)
+
+
 @pytest.mark.parametrize("then", ["closed in an outage", "refused for good"])
-def test_a_long_audit_that_gets_no_verdict_is_not_left_in_progress(gantry, repo, github, then):
+def test_a_long_audit_that_gets_no_verdict_is_not_left_in_progress(serve, repo, github, then):
+    gantry = serve(**EVERY_AUDIT_IS_LONG)
     # Or the installation's own sweep would check the pull request a second time.
     eventually(lambda: [one for one in gantry.logged("Job done") if "repository" in one["job"]])
     with held_up(gantry, repo):

@@ -64,6 +64,24 @@ def test_a_queued_run_ends_the_check_of_one_whose_end_was_never_published(desk):
     assert open_checks(desk.pull.repo) == []
 
 
+def test_a_report_that_comes_just_before_the_last_writes_nothing(desk):
+    head, writes = desk.pull.head, len(desk.pull.github.writes)
+    for event in (
+        ev.BranchFollowed(cause="start", commit=head),
+        ev.FoldStarted(source="main", theirs=head),
+        ev.MergeReconciled(source="main", theirs=head),
+        ev.Pushed(commit=head),
+        ev.BranchAudited(head=head, others=1),
+    ):
+        desk.record(event)
+    desk.publish()
+    assert (len(desk.pull.github.writes), desk.store.is_report_owed()) == (writes, True)
+
+    desk.record(ev.RunStarted(worktree="/w"))  # As after a crash.
+    desk.publish()
+    assert len(desk.pull.github.writes) > writes
+
+
 def test_a_refused_check_holds_up_no_comment_and_stays_owed(desk):
     desk.record(ev.RunCancelled())
     desk.pull.github.faults.fail("PATCH", "/check-runs", status=403, message="Not accessible")

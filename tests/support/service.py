@@ -28,6 +28,7 @@ _QUICK = {
     "GANTRY_LOG_FORMAT": "json",
     "GANTRY_SANDBOX": "none",
     "GANTRY_BASE_DELAY_SECONDS": "0.2",
+    "GANTRY_LONG_AUDIT_SECONDS": "3600",  # Or the machine's load would decide what is written.
 }
 
 

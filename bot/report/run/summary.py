@@ -139,7 +139,7 @@ def _activity(state: RunState, name: Name) -> str:
     """Coarse on purpose: each change of wording costs a write to GitHub."""
     if state.cancel:
         return "stopping, and saving the work"
-    if not state.healthy:
+    if not state.healthy and state.request.driver != "fold":
         will_plan = state.request.goal and not state.planned
         return "checking the gate, then planning" if will_plan else "checking the gate"
     if not state.planned:

@@ -19,7 +19,7 @@ from bot.git.commits import is_ancestor, read_file, resolve, resolve_all
 from bot.git.history import walk
 from bot.git.remote import Remote, Unreachable
 from bot.git.repo import GitError
-from bot.github.checks import Check, close_checks, set_check
+from bot.github.checks import Check, check_runs, close_checks, set_check
 from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import PullRequest
@@ -48,7 +48,6 @@ _Verdict = tuple["Guard", CheckReport]
 CHECK_NAME = "Gantry merge proof"
 COMMENT_KEY = "guard"
 
-_LONG_AUDIT_SECONDS = 5  # A shorter one costs one write, since it never shows as in progress.
 _UNDER_WAY = "?"  # No fingerprint equals it.
 _SOURCES_FETCHED = 20  # Of cherry-picks, in one audit.
 _FULL_ID_LENGTHS = (40, 64)  # Git can't fetch an abbreviated id.
@@ -91,10 +90,17 @@ class Guard:
     def begin(self) -> None:
         """Show a check in progress. Its commit is noted first, so that it can always be ended."""
         self._follow_head()
-        self.show_running()
-
-    def show_running(self) -> None:
         self._show(RUNNING)
+
+    def show_running_if_unchecked(self) -> None:
+        """A verdict stands until the next, or a busy base could keep a check in progress for good.
+
+        GitHub can't reopen a check either, and a new one needs all its annotations again.
+        """
+        if (run := self.latest_run()) and run.status == "running":
+            return  # Its own check shows that work goes on, and each chunk would cost a write more.
+        if not check_runs(self.client, CHECK_NAME, self.commit):
+            self._show(RUNNING)
 
     def abandon(self, reason: str) -> None:
         """End a check that was begun, and that an outage kept from its verdict."""
@@ -109,7 +115,7 @@ class Guard:
         """
         try:
             self._follow_head()
-            with _calling_after(_LONG_AUDIT_SECONDS, if_long):
+            with _calling_after(self._service.settings.long_audit_seconds, if_long):
                 return self._audit()
         except (Unreachable, Unavailable, NoAccess, SQLAlchemyError):
             raise

@@ -126,7 +126,7 @@ def check_pull(service: Service, job: GuardJob) -> None:
             if job.by:
                 guard.begin()  # Otherwise an unchanged verdict looks like no answer.
             guard.expect_verdict()
-            guard.publish(guard.audit(if_long=guard.show_running))
+            guard.publish(guard.audit(if_long=guard.show_running_if_unchecked))
             # The API can lag behind a push's delivery, and nothing else would check the new head.
             if guard.commit == job.replaced:
                 _look_again(service, check_pull, job)

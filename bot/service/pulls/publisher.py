@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _LOOK_AGAIN_SECONDS = 120
 _AFTER_REFUSAL_SECONDS = 3600
 _GIVE_UP_AFTER = timedelta(days=14)  # By then GitHub itself has marked an open check as stale.
+_AFTER_THE_FOLD = ev.Pushed | ev.Noticed | ev.BranchAudited
 CHECK_NAME = "Gantry"
 REPORT_KEY = "run"  # Marks the one comment.
 
@@ -63,6 +64,8 @@ def publish_report(service: Service, ref: PullRequestRef) -> None:
     if not (run_id := service.journal.latest(subject=ref.subject)):
         store.update_report(due=None)
         return
+    if _is_about_to_end(service, run_id):
+        return
     try:
         write_report(service, ref, run_id)
     except Unavailable:
@@ -73,6 +76,13 @@ def publish_report(service: Service, ref: PullRequestRef) -> None:
         hopeless = datetime.now(UTC) - service.journal.state(run_id).updated > _GIVE_UP_AFTER
         due = None if hopeless else time.time() + _AFTER_REFUSAL_SECONDS
         store.update_report(due=due)
+
+
+def _is_about_to_end(service: Service, run_id: str) -> bool:
+    """Whether only the last push is left. A late report would spend writes just before the last."""
+    events = (entry.event for entry in reversed(service.journal.entries(run_id)))
+    last = next(one for one in events if not isinstance(one, _AFTER_THE_FOLD))
+    return isinstance(last, ev.MergeReconciled) and last.source == "main"
 
 
 def publish_overdue_reports(service: Service) -> None:
