@@ -127,6 +127,49 @@ def test_a_higher_version_does_not_hold_a_lower_one():
 
 
 @pytest.mark.parametrize(
+    ("base", "lost", "kept"),
+    [
+        ("1.0.0", "1.1.0", "1.1.0rc1"),
+        ("1.0.0", "1.1.0", "1.1.0-canary.3"),
+        ("1.0.0", "1.1.0", "1.1.0.dev0"),
+        ("8.1.0", "8.1.3", "8.2.3"),
+        ("1.0.0.dev0", "1.0.0", "2.0.0"),
+        ("0.25", "0.75", "1.75"),
+        ("10.0.0.1", "10.0.0.7", "10.0.3.7"),
+        ("2024-01-01", "2024-01-15", "2024-02-15"),
+        ("10:00:00", "10:30:00", "11:30:00"),
+    ],
+)
+def test_a_number_counts_only_whole(base, lost, kept):
+    old, ours, theirs = (f'the_setting = "{number}"' for number in (base, lost, kept))
+    assert absent(old, ours, theirs, theirs) == {"ours"}
+    assert not absent(old, ours, ours.replace("the_", "a_"), ours.replace("the_", "a_"))
+
+
+def test_a_version_in_a_tuple_counts_only_whole():
+    old, ours, theirs = (f"VERSION = ({n})" for n in ("1, 0, 0", "1, 0, 1", "2, 0, 1"))
+    assert absent(old, ours, theirs, theirs) == {"ours"}
+    old, ours, theirs = (f"size = ({n})" for n in ("1, 0, 0", "1, 0, 1", "2, 0, 1"))
+    assert not absent(old, ours, theirs, theirs)
+
+
+@pytest.mark.parametrize(
+    ("versions", "is_right"),
+    [
+        (("10", "20", "15", "25"), False),
+        (("1.0.0", "1.1.0", "1.0.1", "1.1.1"), False),
+        (("py:3.10", "py:3.11", "py:3.10-slim", "py:3.11-slim"), True),
+        (("2010-2020", "2009-2020", "2010-2021", "2009-2021"), True),
+        (("8080:80", "9090:80", "8080:81", "9090:81"), True),
+        (("10px", "20px", "10em", "20em"), True),
+    ],
+)
+def test_two_edits_of_one_number_do_not_combine(versions, is_right):
+    lost = absent(*(f"the_setting = {value}" for value in versions))
+    assert lost == (set() if is_right else {"ours", "theirs"})
+
+
+@pytest.mark.parametrize(
     ("old", "new", "is_rename"),
     [("host", "name", True), ("False", "True", False), ("10", "20", False), ("'a'", "'b'", False)],
 )

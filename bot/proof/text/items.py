@@ -17,6 +17,7 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz.distance import Indel
 
 from bot.proof.text.lines import Lines
+from bot.proof.text.numbers import keeps_numbers
 
 _LONGEST = 2000  # Bytes.
 _MOST_TOKENS = 400
@@ -58,6 +59,8 @@ def joins_items(old: bytes, edited: Sequence[bytes], found: bytes) -> bool:
     if len(result) > _MOST_TOKENS or result in (base, one, other):
         return False
     if not _counts_add_up(base, one, other, result):
+        return False
+    if not all(keeps_numbers(old, new, found) for new in edited):
         return False
     if _has_new_operator(base, one, other, result):
         return False

@@ -9,6 +9,7 @@ from rapidfuzz.distance import Indel
 
 from bot.proof.lazy import lazy
 from bot.proof.text.lines import Lines, contains, stripped
+from bot.proof.text.numbers import keeps_numbers, keeps_versions
 
 _WORD = re.compile(rb"[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
 _LONGEST_LINE = 4000  # Bytes. Comparing two lines takes the product of their lengths.
@@ -91,6 +92,8 @@ def contains_edit(old: bytes, new: bytes, found: bytes, *, untouched: bool = Fal
     # If the distances add up, going from `new` to `found` undid no part of the edit.
     if Indel.distance(before, after) + Indel.distance(after, now) != Indel.distance(before, now):
         return False
+    if not keeps_versions(old, new, found):
+        return False
     added = [op for op in Indel.opcodes(before, after) if op.tag == "insert"]
     is_placed = _between_same_words if untouched else _beside_same_word
     return alike(new, found) and all(
@@ -113,6 +116,7 @@ def combines(old: bytes, edited: Sequence[bytes], found: bytes) -> bool:
         and Counter(found + old) == Counter(one + other)
         and Indel.distance(one, found) <= Indel.distance(old, other)
         and Indel.distance(other, found) <= Indel.distance(old, one)
+        and all(keeps_numbers(old, new, found) for new in edited)
     )
 
 
