@@ -52,6 +52,11 @@ IN_DOUBT = {
     "unpinned/requirements.txt": ("click==8.1.0\n", "click\n", "click==8.1.3\n"),
     "moved/requirements.txt": ("typing_extensions==4.1.0\n", "#\n", "typing_extensions==4.1.1\n"),
     "moved/setup.cfg": ("", "Typing-Extensions==4.1.0\n", ""),
+    "constrained/requirements.txt": ("urllib3==2.2.0\n", "#\n", "urllib3==2.2.2\n"),
+    "constrained/constraints.txt": ("", "urllib3==2.2.0\n", ""),
+    "locked/requirements.txt": ("idna==3.6.0\n", "#\n", "idna==3.6.1\n"),
+    "locked/uv.lock": ("", 'name = "idna"\nversion = "3.6.0"\n', ""),
+    "forced/package.json": each(NEEDS, ("ws", "1.0.0"), ("**/ws", "1.0.0"), ("ws", "1.0.1")),
     "notes.txt": pins("8.1.0", "8.1.7", "8.1.3"),
 }
 
@@ -60,8 +65,15 @@ def test_only_a_version_that_the_result_has_surely_outgrown_is_superseded(checko
     files = OUTGROWN | IN_DOUBT
     base, kept, lost = ({path: texts[i] for path, texts in files.items()} for i in range(3))
     findings = Merge.build(checkout, base, kept, lost, kept).proof.findings
-    assert {one.path for one in findings} == files.keys() - {"moved/setup.cfg"}
+    assert {one.path for one in findings} == {path for path in files if base[path]}
     assert {one.path for one in findings if one.rank == 5} == OUTGROWN.keys()
+
+
+def test_a_key_in_a_dependency_s_table_is_no_dependency(checkout):
+    old, lost = each('[dependencies.log]\nversion = "%s"\n', "0.4.1", "0.4.2")
+    kept = '[dependencies]\nlog = "0.4.1"\n'
+    merged = Merge.build(checkout, *({"Cargo.toml": text} for text in (old, kept, lost, kept)))
+    assert [one.rank for one in merged.proof.findings] == [4]
 
 
 def test_a_subject_tells_a_merge_between_lines_of_releases():

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 
 from bot.proof.inputs import FileVersions, SideChanges
 from bot.proof.lazy import lazy
+from bot.proof.lock_files import is_lock_file
 from bot.proof.model import Side, other_side
 from bot.proof.text.hunks import Hunk
 from bot.proof.text.versions import changes_only_versions, includes, masked, release_in
@@ -17,6 +18,11 @@ from bot.proof.text.versions import changes_only_versions, includes, masked, rel
 _MANIFESTS = (
     *("package.json", "composer.json", "Cargo.toml", "go.mod", "Gemfile", "*.gemspec"),
     *("pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "requirements/*"),
+)
+# Where else a dependency may be declared or pinned.
+_SETTINGS = (
+    *("*.toml", "*.cfg", "*.ini", "*.in", "*.yml", "*.yaml"),
+    *("*constraints*", "Pipfile", "*Dockerfile*", "*.gemfile", "go.work"),
 )
 _TOML_SECTION = rb"^\[(?:project|tool\.poetry|(?:workspace\.)?package)\]\r?\n"
 _IN_TOML = _TOML_SECTION + rb"(?:(?!\[).*\n)*?version *= *"
@@ -37,7 +43,9 @@ _OWN_VERSIONS = {
 _RELEASE = rb"""["']?v?(?P<release>\d{1,20}(?:\.\d{1,20})+)"""
 _LIMIT = re.compile(rb"<|!=")
 _NAME = re.compile(rb"""\s*(?:(?:gem|require|\S+_dependency)[ (]+)?["']?([@A-Za-z][\w@./-]*)""")
+_KEYS = (b"version", b"tag", b"rev", b"branch")  # Of a dependency whose name is on another line.
 _WORD = re.compile(rb"[\w@./-]+")
+_PART = re.compile(rb"[\w-]+")
 _LONGEST_LINE = 500  # Bytes.
 
 
@@ -46,7 +54,7 @@ class VersionEdits:
 
     def __init__(self, file: FileVersions, sides: Mapping[Side, SideChanges]) -> None:
         self._file, self._sides = file, sides
-        self._words: dict[Side, set[bytes]] = {}
+        self._parts: dict[Side, set[bytes] | None] = {}
 
     def is_superseded(self, hunk: Hunk) -> bool:
         """Whether the result has outgrown each of its lines, where both sides changed the file."""
@@ -72,9 +80,11 @@ class VersionEdits:
             return False
         if wanted <= before or _LIMIT.search(new):  # It keeps a bad release out.
             return False
-        word = _normalised(name[1])
+        if (word := _normalised(name[1])) in _KEYS:
+            return False
         if not (naming := self._lines_by_word.get(word)):
-            return word not in self._in_manifests_of(other_side(side))
+            declared = self._declared_by(other_side(side))
+            return declared is not None and not declared.issuperset(_PART.findall(word))
         kept = naming[0]
         is_only_line = len(naming) == 1 and _shape(kept) == _shape(new)
         return is_only_line and includes(release_in(kept), wanted)
@@ -98,13 +108,17 @@ class VersionEdits:
                 lines.setdefault(word, []).append(line)
         return lines
 
-    def _in_manifests_of(self, side: Side) -> set[bytes]:
-        """The words of the manifests that a side changed. It may have moved a dependency there."""
-        if side not in self._words:
-            changed = (one.new for one in self._sides[side].files if _is_manifest(one.path))
-            text = b"\n".join(map(self._file.trees.content, changed))
-            self._words[side] = set(_WORD.findall(_normalised(text)))
-        return self._words[side]
+    def _declared_by(self, side: Side) -> set[bytes] | None:
+        """The parts of names, as `ws` of `**/ws@1`, wherever a side may have moved a dependency.
+
+        None if one of those files can't be read.
+        """
+        if side not in self._parts:
+            changed = (one.new for one in self._sides[side].files if _may_declare(one.path))
+            texts = list(map(self._file.trees.text, changed))
+            text = b"\n".join(line for lines in texts for line in lines or ())
+            self._parts[side] = None if None in texts else set(_PART.findall(_normalised(text)))
+        return self._parts[side]
 
 
 def _own_version(path: str, text: bytes) -> tuple[int, tuple[int, ...]] | None:
@@ -118,6 +132,10 @@ def _own_version(path: str, text: bytes) -> tuple[int, tuple[int, ...]] | None:
 
 def _is_manifest(path: str) -> bool:
     return any(_is_named(path, name) for name in _MANIFESTS)
+
+
+def _may_declare(path: str) -> bool:
+    return is_lock_file(path) or any(_is_named(path, name) for name in (*_MANIFESTS, *_SETTINGS))
 
 
 def _is_named(path: str, name: str) -> bool:
