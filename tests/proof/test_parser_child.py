@@ -51,6 +51,21 @@ def test_a_child_gets_no_secret_and_what_it_prints_is_no_answer(monkeypatch):
     assert in_child(os.write, 1, b"noise") == 5
 
 
+def test_the_user_s_warning_filter_makes_no_syntax_error(monkeypatch):
+    monkeypatch.setenv("PYTHONWARNINGS", "error")
+    child._close_idle()
+    assert not in_child(language_of("a.py").read, rb'digit = "\d"').syntax_errors
+
+
+def test_a_child_imports_nothing_from_the_working_folder(monkeypatch, tmp_path):
+    for name in ("sitecustomize", "pickle", "pyflakes", "bot"):
+        (tmp_path / f"{name}.py").write_text("import os\nos._exit(1)\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", ".")
+    child._close_idle()
+    assert in_child(language_of("a.py").read, b"total").undefined == {"total": [1]}
+
+
 def test_a_fork_has_children_of_its_own():
     ours = in_child(os.getpid)
     with ProcessPoolExecutor(1, get_context("fork")) as pool:

@@ -22,7 +22,7 @@ from typing import IO, TypeVar, cast
 from bot.proof.broken.facts import Unreadable
 
 MAX_SECONDS = 3.0  # Of processor time, so that a busy machine gives the same answer.
-MAX_WAIT_SECONDS = 30.0  # For a hang that uses none.
+MAX_WAIT_SECONDS = 300.0  # For a hang that uses none. A starved machine must not reach it.
 MAX_MEMORY = 2**30
 _IDLE_SECONDS = 60
 
@@ -68,8 +68,9 @@ def in_child(function: Callable[..., _Answer], *arguments: object) -> _Answer:
 
 class _Child:
     def __init__(self) -> None:
+        # Under PYTHONWARNINGS=error, an invalid escape sequence would be a syntax error.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)],
+            [sys.executable, "-P", "-Wignore", "-c", _START, *map(os.path.abspath, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
