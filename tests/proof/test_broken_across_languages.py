@@ -32,6 +32,13 @@ def test_a_rename(checkout, home, text, old, user, use):
     ]
 
 
+def test_python_that_ends_its_lines_with_a_carriage_return(checkout):
+    home = "class Store:\n    def {}(self): ...\n"
+    use = {"a.py": "def f(shop):\r    pass\r    shop.sum_up()\r"}
+    base, main = ({"store.py": home.format(name)} for name in ("sum_up", "add"))
+    assert len(reasons(merged(checkout, base, use, main))) == 1
+
+
 def test_a_comment_keeps_no_name_alive(checkout):
     renamed = {"store.js": JS.format("sum") + GAP + "// Once known as sumUp.\n"}
     use = {"a.js": "store.sumUp();\n"}

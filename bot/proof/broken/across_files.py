@@ -190,10 +190,12 @@ class _Search:
         before = self._changes.names(home.old_path, home.old)
         if not before or name not in before.exported or self._overrides(name, home, before):
             return False
-        if name not in self._gone and lombok.is_generated(self._changes, name, home.path):
-            self._gone[name] = False
         if name not in self._gone:
-            self._gone[name] = len(self._gone) < _MOST_SEARCHES and self._is_nowhere(name)
+            self._gone[name] = (
+                len(self._gone) < _MOST_SEARCHES
+                and self._is_nowhere(name)
+                and not lombok.is_generated(self._changes, name, home.path)
+            )
         return self._gone[name]
 
     def _overrides(self, name: str, home: FileChange, before: FileFacts) -> bool:

@@ -79,7 +79,8 @@ class Receivers:
     ) -> None:
         self._changes, self._user, self._facts, self._home = changes, user, facts, home
         self._family = family_of(user.path)
-        self._lines = changes.content(user.new).decode(errors="replace").split("\n")
+        line_end = r"\r\n?|\n" if self._family == "python" else r"\n"  # As its parser counts.
+        self._lines = re.split(line_end, changes.content(user.new).decode(errors="replace"))
         stem = splitext(home.old_path)[0].rpartition("/")[2]
         types = (name for name in defined.exported if name[0].isupper())
         self._home_words = {word.lower() for word in (stem, *types)}
@@ -135,7 +136,8 @@ class Receivers:
     def _declaration(self, name: str, line: int) -> tuple[str, int, bool] | None:
         """The nearest type or value of a variable, its line, and whether it is a type."""
         shapes = _DECLARATIONS.get(self._family, (_TYPE_FIRST, _ASSIGNED))
-        for number in (*range(line, 0, -1), *range(line + 1, len(self._lines) + 1)):
+        last = len(self._lines)
+        for number in (*range(min(line, last), 0, -1), *range(line + 1, last + 1)):
             if name in (text := self._lines[number - 1][:_LONGEST_LINE]):
                 for shape in shapes:
                     found = re.search(shape.replace("NAME", re.escape(name)), text)
