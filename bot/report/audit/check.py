@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.proof.pull_request.model import (
-    key_of_skipped,
-)
+from bot.proof.pull_request.model import key_of_skipped
 from bot.report.audit.advice import steps
 from bot.report.audit.findings import Findings, who_and_why
 from bot.report.audit.mode import Mode
@@ -20,18 +18,10 @@ from bot.report.audit.sections import (
     title,
     unchecked_files,
 )
-from bot.report.audit.words import (
-    examined,
-    standing_in,
-)
+from bot.report.audit.words import examined, standing_in
 from bot.report.check_report import Button, CheckReport, Conclusion
 from bot.report.finding import removes_untouched
-from bot.report.text import (
-    clip,
-    code,
-    fenced,
-    paragraphs,
-)
+from bot.report.text import clip, code, fenced, paragraphs
 
 _TEXT_BYTES = 64_000
 _ANNOTATIONS = 250  # Five requests. The text and `gantry audit` have the rest.

@@ -4,17 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.proof.model import FAILURES, Finding, Location
-from bot.proof.pull_request.model import (
-    Clearance,
-    JudgedMerge,
-    PullRequestAudit,
-)
-from bot.report.audit.words import (
-    listed,
-    listed_clearances,
-    names_for,
-    standing_in,
-)
+from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
+from bot.report.audit.words import listed, listed_clearances, names_for, standing_in
 from bot.report.check_report import Annotation
 from bot.report.finding import FindingView, Names, needs_a_look, severity
 from bot.report.links import Links

@@ -3,19 +3,10 @@
 from dataclasses import dataclass, replace
 
 from bot.proof.model import Finding
-from bot.proof.pull_request.model import (
-    ACCEPTABLE,
-    JudgedMerge,
-    PullRequestAudit,
-    key_of_skipped,
-)
+from bot.proof.pull_request.model import ACCEPTABLE, JudgedMerge, PullRequestAudit, key_of_skipped
 from bot.report.audit.advice import Commands
 from bot.report.audit.mode import BLOCKING, Mode, fails
-from bot.report.audit.words import (
-    doubts,
-    lock_file_keys,
-    standing_in,
-)
+from bot.report.audit.words import doubts, lock_file_keys, standing_in
 from bot.report.check_report import Conclusion
 from bot.report.finding import Names
 from bot.report.links import Links

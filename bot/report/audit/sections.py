@@ -1,26 +1,9 @@
 """The parts that the checks of an open and of a merged pull request share."""
 
-from bot.proof.pull_request.model import (
-    PullRequestAudit,
-    key_of_skipped,
-)
+from bot.proof.pull_request.model import PullRequestAudit, key_of_skipped
 from bot.report.audit.result import GuardResult
-from bot.report.audit.words import (
-    all_clear,
-    doubts,
-    examined,
-    standing_in,
-    tally,
-)
-from bot.report.text import (
-    clip,
-    code,
-    counted,
-    fenced,
-    fit_items,
-    inline,
-    paragraphs,
-)
+from bot.report.audit.words import all_clear, doubts, examined, standing_in, tally
+from bot.report.text import clip, code, counted, fenced, fit_items, inline, paragraphs
 
 ROWS = 10  # Of the table in a summary or a comment.
 LIST_BYTES = 9_500  # A summary has five lists.
