@@ -44,9 +44,11 @@ claude:
       ending: unavailable
     - when: {type: result, is_error: "true", api_error_status: 401|402|403}
       ending: bad_key
+    - when: {type: result, is_error: "true", result: "(?is).*credit balance.*"}
+      ending: bad_key
     - when:
         terminal_reason: api_error
-        result: "(?is).*(credit balance|usage limits?\\b|disabled organization|\
+        result: "(?is).*(usage limits?\\b|disabled organization|\
           organization has been disabled|could not load.*credentials).*"
         api_error_status: 400|null
       ending: bad_key
@@ -61,21 +63,25 @@ claude:
         result: (?is).*(model identifier|invalid model|invocation of model).*
       ending: misconfigured
       advice: *unknown-model
-    # An `rm $(...)` is denied for its form, in every mode, and the model is told how to reword it.
-    - when: {type: system, subtype: permission_denied, decision_reason: "(?s)(?!Dangerous rm).*"}
+    # Not every denial: the operator's deny rules are meant, and the model is told how to reword an
+    # `rm $(...)`, which is denied for its form in every mode.
+    - when:
+        subtype: permission_denied
+        decision_reason_type: safetyCheck
+        decision_reason: (?s)(?!Dangerous rm).*
       ending: misconfigured
       text: message
       advice: &denied >-
-        Claude Code edits such files only in Gantry's sandbox. Turn that on, with --sandbox or
-        GANTRY_SANDBOX=bwrap, or make this edit yourself.
-    # A release that prints no such line lists what it denied at the end.
-    - when: {type: result, permission_denials.*.tool_name: Edit|Write}
+        Claude Code edits the files that it guards only in Gantry's sandbox. Turn that on, with
+        --sandbox or GANTRY_SANDBOX=bwrap, or make this edit yourself.
+    # For a compound command, and in older releases, only the words to the model tell.
+    - when:
+        type: user
+        message.content.*.is_error: "true"
+        message.content.*.content: "(?s)(Claude requested permissions to (edit|write to)|\
+          This Bash command contains multiple operations).*"
       ending: misconfigured
-      text: permission_denials.*.tool_input
-      advice: *denied
-    - when: {type: result, permission_denials.*.tool_input.command: '(?s)(?!null$|.*\brm(dir)? ).*'}
-      ending: misconfigured
-      text: permission_denials.*.tool_input
+      text: message.content.*.content
       advice: *denied
 
 codex:

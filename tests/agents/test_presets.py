@@ -1,5 +1,6 @@
 """The real, pinned programs against a scripted model. This tests plumbing, not any model."""
 
+import json
 import re
 import socket
 from pathlib import Path
@@ -107,7 +108,7 @@ def test_files_that_the_program_guards_are_edited(request, model, name, kind):
     "call",
     [
         ("Bash", {"command": "echo a > .npmrc"}),
-        ("Bash", {"command": "rm -f .npmrc"}),
+        ("Bash", {"command": "rm -f .npmrc; touch a"}),
         ("Edit", {"file_path": ".npmrc", "old_string": "", "new_string": "a"}),
     ],
 )
@@ -120,15 +121,19 @@ def test_an_edit_that_claude_is_denied_outside_the_sandbox_is_no_success(plain, 
     assert (outcome.ending, list(plain.worktree.iterdir())) == ("misconfigured", [])
     assert ".npmrc" in outcome.message and "--sandbox" in outcome.message
     assert outcome.usd > 0
-    # Its last line alone tells as much, except of an `rm`.
+    # What it told the model says as much, in a release that prints no line for a denial.
     transcript = Transcript(plain.operator.agents[name].output)
-    transcript.add(re.search(rb'.*"type":"result".*\n', plain.log.read_bytes())[0])
-    assert transcript.ending == ("ok" if "rm -f" in str(call) else "misconfigured")
+    transcript.add(re.sub(rb'.*"permission_denied".*\n', b"", plain.log.read_bytes()))
+    assert transcript.ending == "misconfigured"
 
 
 @pytest.mark.parametrize("name", ["claude"], indirect=True)
-def test_a_command_that_claude_must_only_reword_halts_nothing(boxed, model, name):
-    model.command = "rm -rf $(echo build)"
+@pytest.mark.parametrize("command", ["rm -rf $(echo build)", "true && git push"])
+def test_a_command_that_claude_must_reword_or_that_you_forbid_halts_nothing(
+    boxed, model, name, command
+):
+    boxed.configure(agents={name: {"arguments": "--disallowedTools 'Bash(git push:*)'"}})
+    model.command = command
 
     assert boxed.agent(name).ending == "ok"
     assert '"permission_denied"' in boxed.log.read_text()
@@ -163,9 +168,7 @@ def test_an_account_without_credit_is_not_waited_for(boxed, model, name):
     ("status", "refusal", "ending"),
     [
         (400, "You have reached your specified API usage limits.", "bad_key"),
-        (400, "This organization has been disabled.", "bad_key"),
         (404, "model: large", "misconfigured"),
-        (400, "Invalid model name passed in model=large.", "misconfigured"),
     ],
 )
 def test_a_refusal_that_would_meet_every_attempt_is_no_failed_attempt(
@@ -175,6 +178,27 @@ def test_a_refusal_that_would_meet_every_attempt_is_no_failed_attempt(
     model.refusals, model.refusal = [status] * 50, refusal
 
     assert boxed.agent(name).ending == ending
+
+
+@pytest.mark.parametrize(
+    ("status", "said", "ending"),
+    [
+        (400, "This organization has been disabled.", "bad_key"),
+        (400, "Invalid model name passed in model=large.", "misconfigured"),
+        (400, "The prompt is too long.", "failed"),
+        (500, "Your credit balance is too low. Quota exceeded.", "bad_key"),  # By a gateway.
+    ],
+)
+def test_a_refusal_is_told_by_its_words(plain, status, said, ending):
+    result = {"type": "result", "is_error": True, "terminal_reason": "api_error"}
+    lines = {
+        "claude": {**result, "api_error_status": status, "result": said},
+        "codex": {"type": "turn.failed", "error": {"message": said}},
+    }
+    for name, line in lines.items():
+        transcript = Transcript(plain.operator.agents[name].output)
+        transcript.add(f"{json.dumps(line)}\n".encode())
+        assert transcript.ending == ending
 
 
 def test_rate_limits_and_server_errors_are_waited_out(boxed, model, name):
