@@ -23,21 +23,24 @@ class Cloud:
     keys: tuple[str, ...]  # Variables that hold credentials.
     key_files: tuple[str, ...]  # Variables that name a file of credentials.
     settings: re.Pattern[str]  # The names of its other variables.
+    sole_key: str | None = None  # One of `keys` that is good for models only, and needs no other.
 
     @property
     def credentials(self) -> tuple[str, ...]:
         return self.keys + self.key_files
 
-    def variables(self, own: Mapping[str, str], granted: Mapping[str, str]) -> dict[str, str]:
-        """Granted credentials replace all of Gantry's own, since half of each would not work."""
-        source = granted if granted.keys() & self.credentials else own
+    def variables(self, *sources: Mapping[str, str]) -> dict[str, str]:
+        """Later sources win. Credentials come from one alone, since half of each would not work."""
+        last = next((each for each in reversed(sources) if each.keys() & self.credentials), {})
+        names = [self.sole_key] if self.sole_key and last.get(self.sole_key) else self.credentials
         return {
             **{
                 name: value
-                for name, value in {**own, **granted}.items()
+                for source in sources
+                for name, value in source.items()
                 if self.settings.fullmatch(name)
             },
-            **{name: source[name].strip() for name in self.credentials if name in source},
+            **{name: last[name].strip() for name in names if name in last},
         }
 
     def files(self, variables: Mapping[str, str]) -> dict[str, Path]:
@@ -68,6 +71,7 @@ CLOUDS = (
             r"|CONTAINER_CREDENTIALS_FULL_URI|EC2_METADATA_DISABLED)"
             r"|ANTHROPIC_(BEDROCK_\w+|\w*MODEL\w*)|CLAUDE_CODE_SKIP_BEDROCK_AUTH"
         ),
+        sole_key="AWS_BEARER_TOKEN_BEDROCK",
     ),
     Cloud(
         "Google Vertex AI",

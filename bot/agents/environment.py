@@ -46,8 +46,10 @@ def cleared(operator: Operator, *, home: Path, cache: Path, sandboxed: bool) -> 
 
 def without_keys(operator: Operator, variables: Mapping[str, str]) -> dict[str, str]:
     """Leaves out each model key, also where it was copied to another name."""
-    names = operator.key_names.union(*(cloud.credentials for cloud in operator.clouds))
-    keys = [key for name in names if len(key := os.environ.get(name, "").strip()) >= SHORTEST]
+    own = operator.key_names.union(*(cloud.credentials for cloud in operator.clouds))
+    keys = [key for name in own if len(key := os.environ.get(name, "").strip()) >= SHORTEST]
+    clouds = operator.clouds_for(variables)
+    names = operator.key_names.union(*(cloud.credentials for cloud in clouds))
     return {
         name: value
         for name, value in variables.items()
@@ -65,7 +67,7 @@ def of_agent(
         name: offered[name].strip() for name in (*agent.keys, *agent.inherit) if name in offered
     }
     if cloud := cloud_of(agent, variables):
-        variables |= cloud.variables(os.environ, granted)
+        variables |= cloud.variables(os.environ, granted, agent.variables)
     return {
         **variables,
         **agent.variables,

@@ -172,10 +172,7 @@ class Operator(Section):
     def private_paths(self) -> tuple[Path, ...]:
         """What no sandbox may show: Gantry's home, this file, and the files of secrets."""
         key_files = (
-            file
-            for cloud in self.clouds
-            for source in self._sources
-            for file in cloud.files(source).values()
+            file for cloud, source in self._cloud_sources for file in cloud.files(source).values()
         )
         return (*self._private_paths, *key_files)
 
@@ -183,6 +180,10 @@ class Operator(Section):
     def clouds(self) -> list[Cloud]:
         """Those that serve models here. Until one does, its credentials are ordinary variables."""
         return switched_on(*self._sources)
+
+    def clouds_for(self, granted: Mapping[str, str]) -> list[Cloud]:
+        """Those that may serve a repository with these variables."""
+        return switched_on(*self._own_sources, granted)
 
     @property
     def key_names(self) -> set[str]:
@@ -195,19 +196,26 @@ class Operator(Section):
         ]
         sources = self._sources
         keys = [source[name] for name in self.key_names for source in sources if name in source]
-        keys += [
-            key for cloud in self.clouds for source in sources for key in cloud.secrets(source)
-        ]
+        keys += [key for cloud, source in self._cloud_sources for key in cloud.secrets(source)]
         return [*keys, *(secret.get_secret_value() for secret in granted)]
 
     @property
     def _sources(self) -> list[Mapping[str, str]]:
         """Every place where a variable may be set."""
-        return [
-            os.environ,
-            *(preset.variables for preset in self.agents.values()),
-            *(grants.variables for grants in self.repositories.values()),
-        ]
+        return [*self._own_sources, *(grants.variables for grants in self.repositories.values())]
+
+    @property
+    def _own_sources(self) -> list[Mapping[str, str]]:
+        return [os.environ, *(preset.variables for preset in self.agents.values())]
+
+    @property
+    def _cloud_sources(self) -> list[tuple[Cloud, Mapping[str, str]]]:
+        """Where each cloud's credentials are. A repository that doesn't use it keeps its own."""
+        pairs = [(cloud, source) for cloud in self.clouds for source in self._own_sources]
+        for pattern, grants in self.repositories.items():
+            granted = self.variables_for(pattern) | grants.variables  # With those of wider entries.
+            pairs += [(cloud, granted) for cloud in self.clouds_for(granted)]
+        return pairs
 
     def variables_for(self, repository: str) -> dict[str, str]:
         """The variables and secrets of every entry that matches; later entries win."""

@@ -164,7 +164,8 @@ class Runner:
             name: str(shutil.copyfile(file, folder / name))
             for name, file in cloud.files(variables).items()
         }
-        for secret in cloud.secrets(copies):  # A token may have been renewed since the start.
+        # A token may have been renewed since the start.
+        for secret in cloud.secrets({**variables, **copies}):
             self.secrets.add(secret)
         return copies
 

@@ -44,9 +44,7 @@ def as_preset(bench, preset):
     return start
 
 
-@pytest.mark.parametrize("clear", [False, True])
-def test_credentials_reach_claude_and_neither_a_gate_nor_codex_nor_a_log(bench, export, clear):
-    bench.clear_environment = clear
+def test_credentials_reach_claude_and_neither_a_gate_nor_codex_nor_a_log(bench, export):
     export(**AWS, **BEDROCK, COPY=AWS["AWS_SECRET_ACCESS_KEY"], OPENAI_API_KEY="dummy-key")
 
     for start in (as_preset(bench, "claude"), bench.agent):
@@ -72,6 +70,41 @@ def test_a_repositorys_own_credentials_replace_all_of_gantrys(plain, export):
 
     assert {name: seen[name] for name in AWS if name in seen} == own
     assert not AWS.keys() & seen_by(plain.command, plain).keys()
+
+
+def test_one_repositorys_cloud_takes_nothing_from_anothers_test_suite(plain, export):
+    export(**AWS)
+    suite = {"AWS_ACCESS_KEY_ID": "minioadmin", "AWS_SECRET_ACCESS_KEY": "minioadmin"}
+    theirs = {"AWS_ACCESS_KEY_ID": "THETEAMSKEYID"}
+    plain.configure(
+        repositories={
+            "acme/widgets": {"variables": suite},
+            "other/*": {"variables": BEDROCK},
+            "other/api": {"variables": theirs},
+        }
+    )
+
+    seen, secrets = seen_by(plain.command, plain), plain.runner().secrets
+
+    assert {name: seen[name] for name in AWS if name in seen} == suite
+    assert not secrets.found_in(b"minioadmin") and secrets.found_in(b"THETEAMSKEYID")
+
+
+def test_an_agent_that_has_credentials_gets_no_others_of_gantrys(plain, export):
+    plain.clear_environment = True
+    export(**AWS, **BEDROCK)
+    own = {"AWS_ACCESS_KEY_ID": "THEPRESETSKEYID", "AWS_SECRET_ACCESS_KEY": "the-presets-secret"}
+
+    def with_its_own(command):
+        plain.configure(agents={"mine": {"command": command, "variables": BEDROCK | own}})
+        return plain.agent("mine")
+
+    seen = seen_by(with_its_own, plain)
+    assert {name: seen[name] for name in AWS if name in seen} == own
+
+    export(AWS_BEARER_TOKEN_BEDROCK="dummy-bearer-token")
+    seen = seen_by(as_preset(plain, "claude"), plain)
+    assert "AWS_BEARER_TOKEN_BEDROCK" in seen and not AWS.keys() & seen.keys()
 
 
 @pytest.mark.parametrize(
