@@ -26,9 +26,10 @@ _ETC = (
     *("hosts", "resolv.conf", "nsswitch.conf", "protocols", "services", "mime.types", "fonts"),
     *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies"),
     *("pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "java*", "python3*"),
-    # Toolchains in /usr keep parts of themselves here. Maven's settings.xml may hold passwords.
+    # Toolchains in /usr keep parts of themselves here. Maven's settings.xml and the pools of
+    # PHP's FPM may hold passwords.
     *("maven/m2.conf", "maven/logging", "maven/toolchains.xml", "groovy", "R", "perl", "mono"),
-    *("php", "php.ini", "php.d"),
+    *("php/*/cli", "php/*/mods-available", "php/conf.d", "php/php.ini", "php.ini", "php.d"),
 )
 _NO_SANDBOX = "To run untrusted code without one, set GANTRY_SANDBOX=none."
 
