@@ -48,7 +48,7 @@ _REFUSALS: dict[Refusal, str] = {
 }
 _WORKFLOW_TIMEOUT = r"Unable to determine if workflow can be created"
 _SERVER_ERROR = rf"error in commit_refs|Internal Server Error|\] \(failure\)|{_WORKFLOW_TIMEOUT}"
-_BAD_CERTIFICATE = r"SSL certificate|certificate (verif|subject name|file)|issuer certificate"
+_BAD_CERTIFICATE = r" certificate(?![\w.-])"  # Each build of curl has its own sentences.
 _PERMANENT_FAILURE = rf"(returned error:|HTTP) 4(03|13)|{_BAD_CERTIFICATE}"
 
 

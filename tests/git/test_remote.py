@@ -70,6 +70,25 @@ def test_a_502_is_an_outage_and_a_lasting_403_is_not(github, remote):
         assert raised.type is kind
 
 
+@pytest.mark.parametrize(
+    ("said", "kind"),
+    [
+        ("server verification failed: certificate signer not trusted.", GitError),
+        ("server verification failed: certificate has expired.", GitError),
+        ("SSL certificate problem: unable to get local issuer certificate", GitError),
+        ("Could not resolve host: certificate.example.com", Unreachable),
+    ],
+)
+def test_a_bad_certificate_is_known_in_each_curls_words(tmp_path, monkeypatch, said, kind):
+    output = f"fatal: unable to access 'https://127.0.0.1/acme/certificate/': {said}"
+    monkeypatch.setattr(Remote, "_transfer", lambda *_: (128, output))
+
+    with pytest.raises(GitError) as raised:
+        Remote("https://127.0.0.1/acme/certificate", tmp_path / "cache", str).tip("main")
+
+    assert raised.type is kind
+
+
 def test_a_certificate_that_is_not_trusted_is_no_outage(tmp_path):
     pem = tmp_path / "server.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1"
