@@ -66,7 +66,7 @@ def try_repository(
                 sandbox=sandbox,
                 clear_environment=True,
             )
-            yield from _try_commands(config, worktree, runner, head)
+            yield from _try_commands(config, worktree, runner)
     except (GitError, OSError) as error:
         fix = "Check the repository with `git fsck`, and the room in GANTRY_HOME."
         yield Diagnosis("FAIL", "checkout", str(error), fix)
@@ -79,9 +79,7 @@ def _read_config(repo: Repo, head: str) -> Config:
     return parse_config(file.read_bytes() if file.exists() else None)
 
 
-def _try_commands(
-    config: Config, worktree: Worktree, runner: Runner, head: str
-) -> Iterator[Diagnosis]:
+def _try_commands(config: Config, worktree: Worktree, runner: Runner) -> Iterator[Diagnosis]:
     for stage, command in (("setup", config.setup), ("gate", config.gate)):
         if not command:
             continue
@@ -98,7 +96,6 @@ def _try_commands(
             yield _failure(stage, outcome, config)
             return
         yield Diagnosis("ok", stage, f"It passed in {outcome.seconds:.0f} s.")
-        worktree.checkout_paths(head, worktree.edited())  # A run undoes setup's edits too.
 
 
 def _failure(stage: str, outcome: Outcome, config: Config) -> Diagnosis:

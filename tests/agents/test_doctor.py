@@ -217,6 +217,13 @@ def test_a_repositorys_trial_names_the_cause(doctor, checkout, config, subject, 
     assert said in failure(report, subject) and "\033" not in report
 
 
+def test_the_gate_sees_setups_edits_as_it_does_in_a_run(doctor, checkout):
+    config = "setup: echo new > stamp\ngate: grep new stamp"
+    checkout.commit("Begin", {CONFIG_PATH: config, "stamp": "old\n"})
+
+    assert "ok    gate" in doctor("--repo", str(checkout.path))
+
+
 def test_a_repository_that_no_run_would_take_fails(doctor, checkout):
     checkout.commit("Begin", {CONFIG_PATH: "gate: exit 0", ".gitattributes": "*.png filter=lfs\n"})
 
