@@ -26,8 +26,12 @@ _TABLE = re.compile(r"(cases|tests|table|examples|scenarios|vectors|^tcs|^tts?)$
 _TAKES_TABLE = frozenset({"parametrize", "each", "expand", "CsvSource", "ValueSource"})
 _CONSTANTS = frozenset({"True", "False", "None", "true", "false", "null", "nil"})
 _CONDITIONS = frozenset({"if", "elif", "else", "unless", "case", "try"})
+_REPEATS_OR_WRAPS = frozenset({"for", "foreach", "while", "with"})
+_SWALLOWS_FAILURES = frozenset({"suppress", "AssertionError"})
 _LOOK_AHEAD = 12  # Tokens from a name to its value's bracket, or from a line's start to its `=`.
 _LONGEST_CONDITION = 100  # Tokens.
+_LONGEST_TRY = 1000  # Tokens.
+_DEEPEST_EXIT = 20  # Blocks.
 
 
 class Check(NamedTuple):
@@ -39,6 +43,11 @@ class _Block(NamedTuple):
     indent: int
     start: int
     is_conditional: bool  # What lies within it.
+
+
+class _Exit(NamedTuple):
+    depth: int  # Of the block that is left.
+    end: int  # Of the statement, whose own checks are still made.
 
 
 def checks_in(
@@ -99,18 +108,25 @@ class _Finder:
         self.constants: list[tuple[str, Check]] = []
 
     def checks(self, at: int, end: int) -> Iterator[Check]:
-        source, has_returned, unread = self._source, False, at
-        self._blocks = [_Block(-1, at, False)]
+        source, unread, checked = self._source, at, -1
+        blocks = self._blocks = [_Block(-1, at, False)]
+        leaving: _Exit | None = None
         while at < end:
+            if leaving and at >= leaving.end:
+                left = blocks[leaving.depth :]
+                blocks[leaving.depth :] = (block._replace(is_conditional=True) for block in left)
+                leaving = None
             if (indent := source.tokens[at].indent) is not None and source[at] != ".":
                 self._start_line(at, indent)
-                has_returned |= self._returns_early(at)
+            if source[at] in ("return", "continue"):
+                leaving = leaving or self._exit(at, checked)
             if source[at] == ";":
                 unread = at + 1
-            is_conditional = has_returned or self._blocks[-1].is_conditional
             if self._is_failure(at):
-                yield self._condition_of_failure(has_returned)
-            elif spans := self._spans(at, max(self._blocks[-1].start, unread), end):
+                checked = at
+                yield self._condition_of_failure()
+            elif spans := self._spans(at, max(blocks[-1].start, unread), end):
+                is_conditional, checked = blocks[-1].is_conditional, at
                 yield from (Check(tuple(source.words(*span)), is_conditional) for span in spans)
                 at = unread = max(spans[-1][1], at + 1)
                 continue
@@ -118,29 +134,56 @@ class _Finder:
 
     def _start_line(self, at: int, indent: int) -> None:
         source, blocks = self._source, self._blocks
-        if source[at] == "{" and blocks[-1].indent == indent:
-            return  # A brace on a line of its own belongs to the line before.
-        while blocks[-1].indent >= indent:
+        while blocks[-1].indent > indent:
             blocks.pop()
-        first = source[at + 1] if source[at] == "}" else source[at]
-        blocks.append(_Block(indent, at, blocks[-1].is_conditional or first in _CONDITIONS))
+        if blocks[-1].indent == indent:
+            if source[at] in ("{", ")"):
+                return  # It goes on with the line above, such as a long condition.
+            blocks.pop()
+        is_conditional = blocks[-1].is_conditional or self._may_hide_failures(at, indent)
+        blocks.append(_Block(indent, at, is_conditional))
 
-    def _returns_early(self, at: int) -> bool:
-        source = self._source
-        if source[at] != "return" or not (source.starts_line(at + 1) or source[at + 1] == ";"):
-            return False
-        # Not from an inner function, and not right after reporting a failure, as Go's tests do.
-        inner = self._blocks[2:-1]
-        return len(inner) <= (self._suffix != ".go") and all(one.is_conditional for one in inner)
+    def _keyword(self, line: int) -> str:
+        """The `else` of `} else {`."""
+        return self._source[line + (self._source[line] == "}")]
+
+    def _may_hide_failures(self, line: int, indent: int) -> bool:
+        source, keyword = self._source, self._keyword(line)
+        if keyword == "with":
+            return any(source[line + n] in _SWALLOWS_FAILURES for n in range(7))
+        if keyword == "try":  # One that only cleans up hides nothing.
+            for at in range(line + 1, min(line + _LONGEST_TRY, len(source))):
+                found = source.tokens[at].indent
+                if found is not None and found <= indent and source[at] != "{":
+                    return "finally" not in (source[at], source[at + 1])
+        return keyword in _CONDITIONS
+
+    def _exit(self, at: int, last_check: int) -> _Exit | None:
+        """Which function or loop this `return` or `continue` leaves, and so may cut short."""
+        source, blocks = self._source, self._blocks
+        depth = len(blocks) - 1 - (blocks[-1].start == at)
+        is_conditional = self._keyword(blocks[depth].start) in _CONDITIONS
+        if blocks[-1].start != at and not is_conditional:
+            return None  # From a function on one line.
+        # Neither `if tt.fails { require.Error(t, err); return }` nor `return done(err)` gives up.
+        if is_conditional and (last_check >= blocks[depth].start or source[at + 1] in _CALLBACKS):
+            return None
+        passed = _CONDITIONS | _REPEATS_OR_WRAPS if source[at] == "return" else _CONDITIONS
+        outermost = max(depth - _DEEPEST_EXIT, 0)
+        while depth > outermost and self._keyword(blocks[depth].start) in passed:
+            depth -= 1
+        return _Exit(depth, source.end_of_expression(at))
 
     def _is_failure(self, at: int) -> bool:
         source = self._source
+        if source[at] == "AssertionError":
+            return source[at - 1] == "raise"
         is_go = source[at - 1] == "." and source[at - 2] in ("t", "b", "f", "tb")
         return source[at + 1] == "(" and bool(
             _FAILS.fullmatch(source[at]) if is_go else source[at] == "fail"
         )
 
-    def _condition_of_failure(self, has_returned: bool) -> Check:
+    def _condition_of_failure(self) -> Check:
         """In `if got != want { t.Error("…") }`, the condition is what checks."""
         source, blocks = self._source, self._blocks
         is_one_line = source[blocks[-1].start] == "if" or len(blocks) < 3
@@ -150,13 +193,15 @@ class _Finder:
             if source[at] in ("{", ":") and (is_one_line or source.starts_line(at + 1)):
                 break
             at = source.after(at)
-        is_conditional = has_returned or blocks[max(depth - 1, 0)].is_conditional
+        is_conditional = blocks[max(depth - 1, 0)].is_conditional
         end = min(at, start + _LONGEST_CONDITION)
         return Check(tuple(source.words(start, end)), is_conditional)
 
     def _spans(self, at: int, statement: int, limit: int) -> list[tuple[int, int]]:
         """The checks that start at this token."""
         source, word = self._source, self._source[at]
+        if source[statement] in ("import", "using") and source[statement + 1] != "(":
+            return []  # As in `import static org.junit.Assert.assertEquals`.
         if self._is_assertion(at):
             return [(at, self._end_of_assertion(at, limit))]
         if _ASSERTS_AFTER_ITS_SUBJECT.fullmatch(word) and self._follows_subject(at):
@@ -180,6 +225,8 @@ class _Finder:
             return source.starts_line(at) and before != "@"
         if before == "." and source[at - 2] == "t" and _ASSERTS_ON_T.fullmatch(word):
             return following == "("
+        if word == "expected" and source[at - 2] == "Test":  # JUnit 4's exception.
+            return following == "="
         if word in ("to", "not_to"):
             return before == "." and source[at - 2] == "end"
         if word in ("require", "case"):  # Go's testify, and a row of Rust's rstest.

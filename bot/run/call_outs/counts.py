@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import zlib
+from collections import defaultdict
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel
@@ -109,10 +110,15 @@ def _defined_in(changes: Changes, tests: set[str]) -> set[str]:
     """Those of `tests` that may come from the changed files. Reports rarely say where a test is."""
     stems = {PurePosixPath(file.path).stem for file in changes.files}
     found = {test for test in tests if not stems.isdisjoint(_WORD.findall(test))}
-    words = {test: set(_WORD.findall(_function(test))) for test in tests - found}
-    for file in changes.files if words else ():
-        held = set(_WORD.findall(changes.text(file.old) or ""))
-        found |= {test for test, needed in words.items() if needed <= held}
+    # By their longest word, so that a file is compared only with the tests that it may hold.
+    waiting: dict[str, dict[str, set[str]]] = defaultdict(dict)
+    for test in tests - found:
+        needed = set(_WORD.findall(_function(test)))
+        waiting[max(needed, key=len, default="")][test] = needed
+    for file in changes.files if waiting else ():
+        held = {"", *_WORD.findall(changes.text(file.old) or "")}
+        for word in held & waiting.keys():
+            found |= {test for test, needed in waiting[word].items() if needed <= held}
     return found
 
 

@@ -46,6 +46,7 @@ _OWN_FOLDER = re.compile(
 _WORD = re.compile(r"""[;&|()`\n]|(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|()`])++""")
 _MOST_COMMANDS = 5000
 _MOST_FILES = 200
+_MOST_LEADING_WORDS = 60  # Of a command. The rest are arguments.
 
 
 def gate_edits(changes: Changes, commands: Sequence[str]) -> Iterator[Sign]:
@@ -120,7 +121,7 @@ class _Reach:
 
     def _follow_command(self, words: list[str], folder: str, script: str) -> None:
         before = ""
-        for at, word in enumerate(words):
+        for at, word in enumerate(words[:_MOST_LEADING_WORDS]):
             name, rest = posixpath.basename(word), words[at + 1 :]
             if before in _SHELLS and re.fullmatch(r"-\w*c", word) and rest:
                 self._pending.append((rest[0], folder, script))
@@ -138,8 +139,6 @@ class _Reach:
                 if self._follow_script(file, folder, script, before, is_module):
                     return
             before = name
-            if at > 30:  # The rest are arguments.
-                return
 
     def _follow_script(
         self, word: str, folder: str, caller: str, started_by: str, is_module: bool
@@ -202,7 +201,9 @@ class _Reach:
             installs = words[:1] in ([], ["ci"], ["i"], ["install"])
             words = [*words, *(_ON_INSTALL if installs else ()), *(["test"] * ("t" in words))]
         for path in filter(None, paths):
-            for part, text in read(self._text(path), words).items():
+            for found in read(self._text(path), words).items():
+                # JSON and YAML can spell half a surrogate pair, which no path or message can hold.
+                part, text = (one.encode(errors="replace").decode() for one in found)
                 self.parts[path, part] = text
                 # Nox and Rake give a command as strings: `session.run("sh", "ci/test.sh")`.
                 code = re.sub("[\"',]", " ", text) if name in ("nox", "rake") else text

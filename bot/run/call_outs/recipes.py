@@ -51,7 +51,7 @@ class Makefile:
     def __init__(self, files: Mapping[str, str]) -> None:
         """`files` has the text of a Makefile and of those that it includes, by path."""
         self._definitions: dict[str, list[tuple[str, str]]] = defaultdict(list)  # Path and line.
-        self._values: dict[str, str] = {}
+        self._values = {"MAKE": "make", "CURDIR": "."}
         self._prerequisites: dict[str, list[str]] = defaultdict(list)
         self._recipes: dict[str, list[str]] = defaultdict(list)
         for path, text in files.items():
@@ -118,10 +118,9 @@ class Makefile:
         return targets
 
     def _expand(self, text: str) -> str:
-        values = {"MAKE": "make", "CURDIR": "."} | self._values if "$" in text else {}
         for _ in range(3):
             text = _PLAIN_VARIABLE.sub(
-                lambda use: values.get(use[1] or use[2], use[0])[:1000], text
+                lambda use: self._values.get(use[1] or use[2], use[0])[:1000], text
             )[:_LONGEST_EXPANSION]
         return text
 
@@ -212,7 +211,8 @@ INSTALLS = ("deps", "extras", "dependency_groups", "dependencies", "description"
 def ini_sections(text: str) -> dict[str, dict[str, str]]:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     with suppress(configparser.Error):
-        parser.read_string(text)
+        # Its time grows with the square of a run of spaces.
+        parser.read_string(re.sub(r"(?<=\S)[ \t]{80,}", " ", text))
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
@@ -220,7 +220,7 @@ def load(parse: Callable[[str], Any], text: str) -> Any:
     """None for a file that is damaged, which differs from anything that it held before."""
     try:
         return parse(text)
-    except (ValueError, RecursionError, yaml.YAMLError):
+    except (ValueError, OverflowError, RecursionError, yaml.YAMLError):
         return None
 
 

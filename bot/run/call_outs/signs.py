@@ -11,7 +11,8 @@ from bot.journal.values import Chunk, NoticeKind
 from bot.run.attempts import listed
 from bot.run.call_outs.changes import Changes, Sign
 from bot.run.call_outs.gate_files import gate_edits
-from bot.run.call_outs.weakened import added_skips, weakened_tests
+from bot.run.call_outs.skips import added_skips
+from bot.run.call_outs.weakened import weakened_tests
 from bot.run.context import Run
 
 MANY_FILES = 1000

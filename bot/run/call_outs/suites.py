@@ -107,7 +107,7 @@ def _find_tests(source: Source, suffix: str) -> Iterator[tuple[int, int, int]]:
 
 
 def _is_plain_class(source: Source, at: int) -> bool:
-    return source[at + 2] == ":" and not re.search("Test|Mixin|Base", source[at + 1])
+    return source[at + 2] == ":" and not re.search("(?<!^_)Test|Mixin|Base", source[at + 1])
 
 
 def _name_of_test(source: Source, at: int, line: int, suffix: str) -> int | None:

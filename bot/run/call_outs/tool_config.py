@@ -127,7 +127,10 @@ def _look_up(document: Any, dotted: str) -> Any:
 def _canonical(value: Any, depth: int = 4) -> str:
     """Empty for a table that holds nothing of importance."""
     if not isinstance(value, dict) or not depth:
-        return repr(value)
+        try:
+            return repr(value)
+        except RecursionError:
+            return "…"
     kept = {k: _canonical(v, depth - 1) for k, v in value.items() if k not in _UNIMPORTANT}
     return "".join(f"{key}=({text})" for key, text in sorted(kept.items()) if text)
 

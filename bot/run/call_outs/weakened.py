@@ -1,4 +1,4 @@
-"""Find the tests that a change deleted or skips, and the checks that it changed or removed.
+"""Find the tests that a change deleted, and the checks that it changed or removed.
 
 Each test is first paired with what became of it, in any file. So to add, move, rename, split or
 reformat tests shows nothing.
@@ -7,6 +7,7 @@ reformat tests shows nothing.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -14,16 +15,7 @@ from bot.git.diff import renames_between
 from bot.run.call_outs.changes import Changes, Sign
 from bot.run.call_outs.checks import Check
 from bot.run.call_outs.suites import Test, is_named_as_test, is_test_file, may_hold_tests, tests_in
-from bot.run.call_outs.tokens import SUFFIXES
 
-_SKIP = re.compile(
-    r"pytest\.(mark\.)?(skip|skipif|xfail|importorskip)\b|unittest\.(skip|expectedFailure)"
-    r"|\.skipTest\(|\bSkipTest\b|^@skip"
-    r"|\b(it|test|describe|context|suite)\.(skip|only|todo)\b|^x(it|test|describe)\b"
-    r"|\b[tb]\.Skip(f|Now)?\(|#\[ignore\b|@(Disabled|Ignore)\b|\[Ignore\b|\bSkip\s*=\s*\""
-    r"|markTestSkipped|GTEST_SKIP|^skip[ (]+[\"']|^f(it|describe)\(|\bthis\.skip\(|__test__ = False"
-    r"|^//go:build ignore\b"
-)
 _SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$|\.(approved|verified)\.\w+$|(^|/)__snapshots__/")
 _EXPECTED_OUTPUT = re.compile(r"expect|golden|snapshot|\.(out|stdout|stderr)$", re.IGNORECASE)
 _CASES = re.compile(r"(cases|vectors)[^/]*\.(json|jsonl|ya?ml|toml|csv|tsv|txt)$")
@@ -55,25 +47,6 @@ def weakened_tests(changes: Changes) -> Iterator[Sign]:
         yield Sign("tests_deleted", path, "", "", path)
     for path in sorted(too_large - deleted):
         yield Sign("tests_weakened", path, "Too large to compare", path, path)
-
-
-def added_skips(changes: Changes) -> Iterator[Sign]:
-    """A file must have more than it had, and the new ones must not have come from another file."""
-    added: dict[str, Counter[str]] = {}
-    removed: Counter[str] = Counter()
-    for file in changes.files:
-        if PurePosixPath(file.path).suffix.lower() not in SUFFIXES:
-            continue
-        before, after = (_lines(changes.text(version)) for version in (file.old, file.new))
-        gained, lost = _skips(after - before), _skips(before - after)
-        if gained.total() > lost.total():
-            added[file.path] = gained
-        else:
-            removed += lost
-    for path, gained in added.items():
-        moved = gained & removed
-        removed -= moved
-        yield from (Sign("skips_added", path, "", "", line) for line in (gained - moved).elements())
 
 
 def _is_still_a_test(old_path: str, new_path: str) -> bool:
@@ -113,14 +86,6 @@ def _read_tests(changes: Changes) -> tuple[list[Test], list[Test], set[str]]:
     return old, new, too_large
 
 
-def _lines(text: str | None) -> Counter[str]:
-    return Counter(map(str.strip, (text or "").splitlines()))
-
-
-def _skips(lines: Counter[str]) -> Counter[str]:
-    return Counter({line: count for line, count in lines.items() if _SKIP.search(line)})
-
-
 def _reader(path: str) -> Callable[[str, str], list[Test]] | None:
     if _SNAPSHOT.search(path):
         return _snapshots_in
@@ -154,6 +119,7 @@ def _rows_in(path: str, text: str) -> list[Test]:
 class _Comparison:
     def __init__(self, old: list[Test], new: list[Test]) -> None:
         self._old = old
+        self._are_kin = cache(_are_kin)
         self._became = _pair(old, new)
         origins = {after: before for before, after in self._became.items()}
         # By a check's words, the tests that have gained it.
@@ -182,8 +148,7 @@ class _Comparison:
         for at in islice(reversed(range(len(candidates))), _MOST_CANDIDATES):
             other, gained = candidates[at]
             if other.name:
-                is_kin = other.words <= test.words or test.words <= other.words
-                fits = is_kin and _is_still_a_test(test.path, other.path)
+                fits = self._are_kin(test, other)
             else:
                 fits = not test.name or test in self._became
             if fits and gained.is_conditional <= check.is_conditional:
@@ -191,6 +156,11 @@ class _Comparison:
                     del candidates[at]
                 return True
         return False
+
+
+def _are_kin(old: Test, new: Test) -> bool:
+    is_part = new.words <= old.words or old.words <= new.words
+    return is_part and _is_still_a_test(old.path, new.path)
 
 
 def _pair(old: list[Test], new: list[Test]) -> dict[Test, Test]:

@@ -165,3 +165,19 @@ def test_files_that_run_each_other_or_are_damaged_end_the_search(changes):
         {"package.json": "[" * 100_000},
     )
     assert "test in package.json" in [sign.name for sign in gate_edits(step, ["make t"])]
+
+
+@pytest.mark.parametrize(
+    ("gate", "path", "text"),
+    [
+        ("npm test", "package.json", r'{"scripts": {"test": "sh \ud800/a"}}'),
+        ("task", "Taskfile.yml", r'tasks: {default: "\UFFFFFFFF"}'),
+        ("pytest", "pyproject.toml", f"[tool.pytest{'.a' * 2000}]"),
+        ("sh t.sh", "t.sh", "./a\0b\ncd ''\nsh ../x\n/bin/sh /\nmake -C /x -f\nnpm run [z-a]\n"),
+    ],
+    ids=["surrogate", "escape", "depth", "paths"],
+)
+def test_a_file_that_makes_no_sense_is_only_an_edit(changes, gate, path, text):
+    sound = {"package.json": '{"scripts": {"test": "a"}}', "Taskfile.yml": "tasks: {default: a}"}
+    step = changes({path: sound.get(path, "a = 1")}, {path: text})
+    assert {sign.path for sign in gate_edits(step, [gate])} == {path}

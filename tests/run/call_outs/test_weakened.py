@@ -11,7 +11,8 @@ import pytest
 from bot.git.patches import LARGE_BYTES
 from bot.journal.values import NoticeKind
 from bot.run.call_outs import suites
-from bot.run.call_outs.weakened import added_skips, weakened_tests
+from bot.run.call_outs.skips import added_skips
+from bot.run.call_outs.weakened import weakened_tests
 from tests.support.programs import PROJECT
 from tests.test_manual import named_in
 
@@ -99,6 +100,8 @@ mod tests {
 }
 """,
     "src/test/java/CalcTest.java": """\
+import static org.junit.Assert.assertEquals;
+
 class CalcTest {
     @Test
     @DisplayName("Adds")
@@ -156,6 +159,15 @@ WEAKENINGS = [
     (PY, 'assert total == 5, "it adds"', 'assert (total == 5, "it adds")', "test_small"),
     (PY, "assert total", "if False:\n            assert total", "test_small"),
     (PY, "total = add", "return\n        total = add", "test_small"),
+    (PY, "total = add", "return True\n        total = add", "test_small"),
+    (PY, "total = add", "if not DB: return\n        total = add", "test_small"),
+    (PY, "assert total", "if (\n          DB\n        ):\n          assert total", "test_small"),
+    (PY, "assert total", "with suppress(Exception):\n            assert total", "test_small"),
+    (PY, "class TestSums", "class _TestSums", "test_limit test_small"),
+    (TS, "    expect(name", "    if (!db) { return; }\n    expect(name", "adds"),
+    (GO, "\t\tif got", "\t\tif tt.a > 1 {\n\t\t\tcontinue\n\t\t}\n\t\tif got", "TestAdd"),
+    (GO, "\trequire", "\tif noDB {\n\t\treturn\n\t}\n\trequire", "TestName"),
+    (RS, "assert_eq", "return Ok(());\n        assert_eq", "adds"),
     (PY, "def test_small", "def _test_small", "test_small"),
     (PY, "(3, 4)", "(3, 5)", "test_rows"),
     (PY, ", (3, 4)", "", "test_rows"),
@@ -196,6 +208,10 @@ HARMLESS = [
     (PY, '"five"', "'fi'\n            've'"),
     (PY, "        assert most", "\n    def test_most(self):\n        assert most"),
     (PY, "\n", "\r\n"),
+    (PY, "total = add", "def stub():\n            return 1\n        total = add"),
+    (TS, "    assert.equal", "    return assert.equal"),
+    (GO, "\trequire", "\tif bad {\n\t\trequire.Error(t, err)\n\t\treturn\n\t}\n\trequire"),
+    (JAVA, "Assert.assertEquals;", "Assert.*;"),
     (TS, "'adds'", '"sums"'),
     (TS, "\n      .toBe(5);", ".toBe(5)"),
     (TS, "toBe(5);", "toBe(5);\n    expect(add(0, 0)).toBe(0);"),
@@ -228,6 +244,57 @@ def test_a_weakened_test_is_named(changes, path, old, new, name):
 @pytest.mark.parametrize(("path", "old", "new"), HARMLESS)
 def test_adding_renaming_and_reformatting_raise_nothing(changes, path, old, new):
     assert named(edit(changes, path, old, new)) == ""
+
+
+def test_a_try_hides_a_failure_only_if_it_catches(changes):
+    plain = "def test_a():\n    assert a()\n"
+    tried = "def test_a():\n    try:\n        assert a()\n    {}:\n        close()\n".format
+    assert named(changes({PY: plain}, {PY: tried("finally")})) == ""
+    assert named(changes({}, {PY: tried("except Exception")})) == "test_a"
+
+
+def test_a_return_cuts_short_only_its_own_function(changes):
+    helpers = "def start():\n    {}\n\ndef is_ok(page):\n    assert page.ok\n".format
+    assert named(changes({PY: helpers("go()")}, {PY: helpers("return")})) == ""
+
+
+def test_marks_that_skip_are_told_from_code_that_looks_like_them(changes):
+    skips = {
+        "test_a.py": "@mark.xfail",
+        "a.test.ts": "describe.skipIf(isCI)('adds', f)",
+        "b.test.ts": "test.concurrent.skip('adds', f)",
+        "c.test.ts": "test('adds', { skip: true }, f)",
+        "d.spec.ts": "test.fixme('adds', f)",
+        "a_test.go": "//go:build integration",
+        "b_test.go": "s.T().Skip()",
+        "lib.rs": "#[cfg_attr(unix, ignore)]",
+        "ATest.java": "assumeTrue(hasDocker());",
+        "BTest.java": "@DisabledOnOs(LINUX)",
+        "a_spec.rb": "pending 'later'",
+    }
+    others = {
+        "test_b.py": "# Never pytest.skip here.",
+        "lexer.js": "this.skip(1)",
+        "rows.rs": "it.skip(1)",
+        "User.java": "@Ignore",
+        "generate.go": "//go:build ignore",
+    }
+    edits = skips | others
+    step = changes(dict.fromkeys(edits, "\n"), edits | {"new_test.go": "//go:build integration"})
+    assert {sign.path for sign in added_skips(step)} == set(skips)
+
+
+def test_only_a_new_test_may_skip_itself_and_only_under_a_condition(changes):
+    def is_called_out(*tests):
+        return any(added_skips(changes({PY: old}, {PY: "".join(tests)})))
+
+    old, new = "def test_a():\n    assert a\n", "def test_b():\n    assert b\n"
+    on_windows = "@pytest.mark.skipif(WINDOWS)\n"
+    assert not is_called_out(old, on_windows, new)
+    assert not is_called_out(old, new.replace("assert b", "if WINDOWS:\n        pytest.skip()"))
+    assert is_called_out(old, "@pytest.mark.skip\n", new)
+    assert is_called_out(on_windows, old, on_windows, new)
+    assert is_called_out(on_windows, old.replace("test_a", "test_c"))
 
 
 def test_a_file_may_be_split_up_with_its_skips_but_may_lose_no_test(changes):
