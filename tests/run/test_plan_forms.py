@@ -116,7 +116,14 @@ def test_task_headings_as_people_write_them(heading):
     ],
 )
 def test_a_finished_or_postponed_heading_is_not_built(done):
-    assert titles(f"{done}\n\n## Task 2: Mark as done") == ["Task 2: Mark as done"]
+    plan = read_plan(f"{done}\n\n## Task 2: Mark as done")
+    assert [chunk.title for chunk in plan.chunks] == ["Task 2: Mark as done"]
+    assert "not built: line" in plan.notes[-1]
+
+
+def test_a_heading_that_may_be_a_task_is_noted():
+    plan = read_plan("## Task 1: A\n## Final task: B\n## Task summary")
+    assert plan.notes == ("These headings are not read as tasks, and not built: line 2.",)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +136,21 @@ def test_a_finished_or_postponed_heading_is_not_built(done):
         ("# Task 7: Ticket\n- [ ] A\n- [ ] B", ["A", "B"]),
         ("# Task 7: Ticket\n## Acceptance criteria\n- [ ] Fast", ["Task 7: Ticket"]),
         ("## A\n- [ ] Step 1: x\n- [ ] Step 2: y\n## B\n- [ ] Step 1: x", ["A", "B"]),
-        ("## Tasks\n### 1. A\n- [ ] x\n- [ ] y\n### 2. B\n- [ ] z", ["1. A", "2. B"]),
+        ("## Tasks\n### 1. A\nIn a.py.\n- [ ] x\n- [ ] y\n### 2. B\n- [ ] z", ["1. A", "2. B"]),
+        ("## Tasks\n### 1. Back end\n- [ ] A\n- [ ] B\n### 2. Pages\n- [ ] C", ["A", "B", "C"]),
+        ("## Iteration 1\n- [ ] A\n- [ ] B\n## Iteration 2\n- [ ] C", ["A", "B", "C"]),
+        ("## Task 4711: Ticket\n- [ ] A\n- [ ] B", ["A", "B"]),
+        ("## T5 support\n- [ ] A\n## BERT support\n- [ ] B", ["A", "B"]),
+        ("- [ ] A\n- [ ] B\n## Task 1 notes\nUse CSV.", ["A", "B"]),
+        ("## Task 1: A\n- [ ] x\n## Wrap-up\n- [ ] y", ["Task 1: A"]),
+        ("# Task 1: A\n## Task 2: B", ["Task 1: A", "Task 2: B"]),
+        ("## Task 1: A\n## Task N+1: B", ["Task 1: A", "Task N+1: B"]),
+        ("## Task 1: Mark orders as DONE", ["Task 1: Mark orders as DONE"]),
+        ("## Task 1: A\nStatus: cancelled orders are hidden", ["Task 1: A"]),
+        ("## Task 1: A\n```yaml\nstatus: done\n```", ["Task 1: A"]),
+        ("- [ ] A\n\nDone when: it runs\n\n- [ ] B\n\n**Done when:** green", ["A", "B"]),
+        ("- [ ] 3 retries\n- [ ] 3.5 second timeout", ["3 retries", "3.5 second timeout"]),
+        ("---\ntodos:\n  - ask Bob\n---\n- [ ] A", ["A"]),
         ("## Tasks\n### 1. A\n- [ ] 1.1 x\n- [ ] 1.2 y", ["1.1 x", "1.2 y"]),
         ("## 1. Parser\n- [ ] A\n## 2. Verification\n- [ ] B", ["A", "B"]),
         ("## Work\n- [ ] A\n## Definition of done\n### Speed\n- [ ] Fast", ["A"]),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from bot.run.plan.errors import PlanError
 from bot.run.plan.outline import Section, box_title, is_ticked, joined, span
@@ -20,9 +20,13 @@ _TICK = r"(?:\[[xX]\]|[✅✓✔☑]\ufe0f?)"
 # At either end of the title, since "Show ✅ for paid orders" is still to be done.
 _CLOSED_TITLE = re.compile(
     rf"(?:^(?:- )?|\d[:：.]? ){_TICK}|{_TICK}\W*(?:(?i:{_DONE})\b.*)?$|^~~|~~$"
-    rf"|(?i:[(\[]{_DONE}[)\]]|[—–-] {_DONE}$)| (?:DONE|COMPLETED?)$"
+    rf"|(?i:[(\[]{_DONE}[)\]]|[—–-] {_DONE}$)|(?<! as| to| is) (?:DONE|COMPLETED?)$"
 )
-_CLOSED_STATUS = re.compile(rf"^[-* ]{{0,4}}status[:* ]{{1,5}}\W{{0,4}}{_DONE}\b", re.I | re.M)
+# But not "Status: cancelled orders are hidden".
+_CLOSED_STATUS = re.compile(
+    rf"^[-* ]{{0,4}}status[:* ]{{1,5}}\W{{0,4}}{_DONE}\b(?! (?!(?:on|in|by|at|and)\b)[a-z])",
+    re.IGNORECASE | re.MULTILINE,
+)
 _OPEN_MARK = re.compile(r"^(?:- )?\[[ ~/-]?\] ?")
 _TASKS_TITLE = re.compile(r"(?:implementation )?(?:tasks|steps)", re.IGNORECASE)
 _ATX_HEADING = re.compile(r" {0,3}(#{1,6}) +(.*)")
@@ -39,12 +43,29 @@ def task_headings(sections: Sequence[Section]) -> list[Section]:
             for each, found in named.items()
             if found["separator"] is not None or found["label"] not in labels
         }
-    if len(named) > 1 or any(each.boxes() for each in sections if not is_aside(each.title)):
+    with_boxes = [each for each in sections if each.boxes() and not is_aside(each.title)]
+    if len(named) > 1 or with_boxes:
         titles = [each for each in sections if each.level == 1]
-        if titles and titles == sections[1:2]:
+        if titles and titles == sections[1:2] and not _starts_the_count(list(named)):
             named.pop(titles[0], None)  # The whole plan's title, such as a ticket's.
+    if len(named) == 1 and with_boxes and not _is_only_task(next(iter(named)), with_boxes):
+        named = {}
     chosen = set(named) or _unnamed_task_headings(sections)
     return [each for each in sections if each in chosen and not _is_subtask(each, chosen)]
+
+
+def _starts_the_count(headings: Sequence[Section]) -> bool:
+    return [_number(each.title) for each in headings[:2]] == [1, 2]
+
+
+def _is_only_task(heading: Section, with_boxes: Sequence[Section]) -> bool:
+    """Beside a task list, one "Task 4711" is a ticket, and one "T5 support" is a topic."""
+    own = [each for each in with_boxes if heading in each.lineage()]
+    if own and FIRST_STEP.match(box_title(own[0].boxes()[0])):
+        return True
+    label = TASK_HEADING.match(heading.title)
+    is_first = label and re.search(r"(?<![1-9])1$", label["label"])
+    return bool(is_first and (own or heading.line < with_boxes[0].line))
 
 
 def _is_subtask(heading: Section, tasks: set[Section]) -> bool:
@@ -71,7 +92,10 @@ def _unnamed_task_headings(sections: Sequence[Section]) -> set[Section]:
         and _TASKS_TITLE.fullmatch(each.parent.title)
     }
     titles = [first_boxes[each] for each in numbered if each in first_boxes]
-    return numbered if titles and not any(map(NUMBERED_TASK.match, titles)) else set()
+    # "1. Back end" only groups its boxes, where "1. Add the writer" is a task with steps.
+    are_topics = all(len(each.title.split()) <= 3 and len(each.blocks) == 1 for each in numbered)
+    is_list = are_topics or any(map(NUMBERED_TASK.match, titles))
+    return numbered if titles and not is_list else set()
 
 
 def heading_tasks(
@@ -91,16 +115,24 @@ def heading_tasks(
         brief = joined(lines[first : body[-1].stop]).removesuffix("\n---").rstrip()
         boxes = [item for section in body for item in section.boxes()]
         label = TASK_HEADING.match(title)
-        is_closed = (
-            (boxes and all(map(is_ticked, boxes)))
-            or _CLOSED_TITLE.search(title[:1000])
-            or _CLOSED_STATUS.search(joined(lines[first : min(first + 6, heading.stop)]))
+        is_open = not (boxes and all(map(is_ticked, boxes)))
+        is_said_done = is_open and bool(
+            _CLOSED_TITLE.search(title[:1000])
+            or _CLOSED_STATUS.search(_opening_prose(heading, lines))
             or (label and label["label"] in ticked)
         )
         # Without its number, so that a task put in above changes no key.
         identity = (title[label.end() :] if label else title.lstrip("0123456789.) "), brief)
         place = range(heading.line, body[-1].stop)
-        yield Task(title, brief, not is_closed, identity, place, heading.parent)
+        is_open = is_open and not is_said_done
+        yield Task(
+            title, brief, is_open, identity, place, heading.parent, is_said_done=is_said_done
+        )
+
+
+def _opening_prose(heading: Section, lines: Sequence[str]) -> str:
+    prose = (block for block in heading.blocks if block.type not in ("fence", "code_block"))
+    return joined(islice((lines[line] for block in prose for line in span(block)), 6))
 
 
 def _body(sections: Sequence[Section], *, is_last: bool) -> Sequence[Section]:

@@ -28,8 +28,10 @@ from bot.run.plan.wording import CRITERIA_HEADING
 OPTIONAL_MARK = re.compile(r"^\\?\* +")  # Kiro writes "- [ ]* Title".
 # A title becomes a commit's subject. Other marks stay: they may be code, as in __init__ or *.py.
 _BOLD_START = re.compile(r"^\*\*([\w`][^*]*)(?<!\s)\*\*")
-_NUMBER = re.compile(r"(\d+(?:\.\d+)*)\.?\s")
+_NUMBER = re.compile(r"(?=\d+\.|\d+ [A-Z])(\d+(?:\.\d+)*)\.?\s")  # Not "3 retries".
 _ANNOTATION = re.compile(r"\s*(?:[-*+] +)?[_*]+(?:Requirements?|Validates|Leverage)\b.*|\s*")
+# "Done when: it runs" is complete, and introduces no list.
+_SENTENCE = re.compile(r"[:：][\s*_]*[^\s*_(]|\.[*_]*$")
 _MISPLACED_TASK_ADVICE = {
     "fence": "in a code fence. Take the list out of the fence",
     "code_block": "indented by four spaces or a tab, which makes it code. Remove the indent",
@@ -74,7 +76,8 @@ def _criteria(parts: Sequence[Node], lines: Sequence[str]) -> Iterator[Node]:
     for before, part in pairwise(parts):
         follows_task = follows_task or bool(box(before) and not is_open)
         if before.type == "paragraph":
-            is_open = bool(CRITERIA_HEADING.match(inline(before).rpartition("\n")[2]))
+            label = inline(before).rpartition("\n")[2]
+            is_open = bool(CRITERIA_HEADING.match(label)) and not _SENTENCE.search(label)
         elif follows_task and not lines[span(part).start - 1].strip():
             is_open = False
         is_open = is_open and part.type == "list_item"

@@ -25,6 +25,7 @@ from bot.run.plan.wording import (
     POSTPONED_HEADING,
     STAGE_HEADING,
     TASK_HEADING,
+    UNNUMBERED_TASK,
     WORK_HEADING,
     is_aside,
 )
@@ -45,7 +46,8 @@ def read_markdown(blocks: Sequence[Node], lines: Sequence[str]) -> Reading:
     if not tasks and all(block.type == "blockquote" or not holds_box(block) for block in blocks):
         for block in blocks:
             refuse_stray_task(block, lines)
-    return Reading(tasks, _context(blocks, tasks, lines), list(_notes(boxes, tasks)))
+    notes = [*_notes(boxes, tasks), *(_heading_notes(outline, tasks) if headings else ())]
+    return Reading(tasks, _context(blocks, tasks, lines), notes)
 
 
 def _asides(outline: Sequence[Section]) -> set[Section]:
@@ -128,6 +130,21 @@ def _notes(boxes: Sequence[Node], tasks: Sequence[Task]) -> Iterator[str]:
     marked = [line + 1 for line, item in unticked.items() if line in starts and _is_marked(item)]
     if marked:
         yield f"Tasks marked as started or optional are built, unless ticked: {_lines(marked)}."
+
+
+def _heading_notes(outline: Sequence[Section], tasks: Sequence[Task]) -> Iterator[str]:
+    if done := [task.lines.start + 1 for task in tasks if task.is_said_done]:
+        yield f"Tasks that are said to be done or put off are not built: {_lines(done)}."
+    taken = {line for task in tasks for line in task.lines}
+    above = {each for task in tasks if task.section for each in task.section.lineage()}
+    left_out = [
+        each.line + 1
+        for each in outline
+        if TASK_HEADING.match(each.title) or UNNUMBERED_TASK.match(each.title)
+        if each.line not in taken and each not in above
+    ]
+    if left_out:
+        yield f"These headings are not read as tasks, and not built: {_lines(left_out)}."
 
 
 def _is_marked(item: Node) -> bool:

@@ -63,8 +63,9 @@ def read_front_matter(text: str) -> Reading | None:
         first_line = text.count("\n", 0, found.start(1)) + 1
         where = f", at line {first_line + mark.line}" if mark else ""
         raise PlanError(f"The plan's front matter is not valid YAML{where}.") from None
-    if not isinstance(plan, dict) or not _list_name(plan):
-        return None
+    name = _list_name(plan)
+    if not name or not any(isinstance(todo, dict) for todo in plan[name]):
+        return None  # Bare lines are its author's reminders, and the tasks are in the body.
     tasks, context, notes = _read(plan)
     body = visible_text(text[found.end() :])
     if len(body) * len(tasks) > 8 * MAX_PLAN_BYTES:

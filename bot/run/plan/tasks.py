@@ -26,6 +26,7 @@ class Task:
     lines: range = range(0)  # Of a Markdown plan, counted from 0.
     section: Section | None = None  # Under which heading it stands.
     is_group: bool = False  # It only names the tasks that follow it.
+    is_said_done: bool = False  # Closed by its wording, which may have been misread.
 
 
 class Reading(NamedTuple):

@@ -2,14 +2,21 @@
 
 import re
 
-_TASK = "task|iteration|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク|작업|태스크"
-_NUMBER = r"(?:[A-Z]{1,4}-?)?\d+(?:[.-][A-Z]?\d+)*[a-zA-Z]?|[A-Z](?:[.-]\d+)?(?= ?[:：.—–-])"
+_TASK = (
+    r"task|iteration(?! \d+\W*$)"  # A bare "Iteration 2" is a sprint, and groups tasks.
+    "|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク|작업|태스크"
+)
+_NUMBER = r"(?:[A-Z]{1,4}-?)?\d+(?:[.-][A-Z]?\d+)*[a-zA-Z]?|[A-Z](?:[.+-]\d+)?(?= ?[:：.—–-])"
 _DECORATION = r"(?:\[[xX]\]|[\W_]){0,12}"
 
 # "Task 3: Title", "✅ Task 2.1 — Title", "T001: Title" or "US-004: Title".
 TASK_HEADING = re.compile(
     rf"{_DECORATION}(?P<label>(?i:{_TASK})[ _-]?#?(?P<number>{_NUMBER})|(?:T-?|US-)\d+(?:\.\d+)*)"
     r"(?![A-Za-z\d])(?P<separator> ?(?:[:：.)—–|(\[-]|$))?"
+)
+# Not read as a task, though its author may think so.
+UNNUMBERED_TASK = re.compile(
+    rf"{_DECORATION}(?:(?:final|last|extra|bonus|optional) task\b|task(?: \w+)?: )", re.IGNORECASE
 )
 # A part of the work that may hold several tasks.
 STAGE_HEADING = re.compile(
