@@ -234,4 +234,5 @@ def _as_bad_input(*kinds: type[Exception]) -> Iterator[None]:
 
 
 def _exit(state: RunState) -> NoReturn:
-    sys.exit(0 if state.status == "done" and not state.unresolved else 1)
+    is_open = state.unresolved or (state.audit and state.audit.others_block)
+    sys.exit(0 if state.status == "done" and not is_open else 1)
