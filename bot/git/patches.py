@@ -1,7 +1,7 @@
 """Patches as text: make one, read its hunks, and apply it to another tree."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.git.diff import FileChange, diff_trees
@@ -42,12 +42,6 @@ def readable_diff(repo: Repo, old: str, new: str) -> str:
     small_only = repo.with_config({"core.bigFileThreshold": str(LARGE_BYTES)})
     shown = small_only.run(*_PLAIN_DIFF, "-p", "--find-renames", old, new)
     return shown.stdout.decode(errors="replace")
-
-
-def new_content(repo: Repo, tip: str, known: Iterable[str]) -> bytes:
-    """The messages and patches of the commits that only `tip` has. Binary files count as text."""
-    shown = ("-p", "-m", "--text", "--no-ext-diff", "--no-textconv", "--no-show-signature")
-    return repo.run("log", *shown, tip, "--not", *known, "--").stdout
 
 
 def is_large(objects: ObjectReader, change: FileChange) -> bool:

@@ -1,7 +1,6 @@
-"""Saved work as bytes: a patch to read, or a package for another machine."""
+"""Saved work as a package for another machine."""
 
 from bot.git.commits import resolve
-from bot.git.patches import binary_diff
 from bot.git.repo import GitError, Repo
 from bot.git.snapshots import SNAPSHOT_REFS, create_bundle, keep_snapshot, read_bundle
 from bot.salvage.manifests import (
@@ -14,14 +13,6 @@ from bot.salvage.manifests import (
     write,
     writing,
 )
-
-
-def patch(store: Repo, manifest_id: str) -> bytes | None:
-    """The diff from base to snapshot, fit for `git apply`; None where the store lacks it."""
-    manifest = load(store, manifest_id)
-    if manifest is None or not resolve(store, manifest.snapshot):
-        return None
-    return binary_diff(store, manifest.base, manifest.snapshot)
 
 
 def pack(store: Repo, manifest_id: str) -> bytes:

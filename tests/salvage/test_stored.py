@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from bot.cli.main import main
 from bot.salvage.manifests import decode, encode, read_all
-from bot.salvage.transfer import patch, unpack
+from bot.salvage.transfer import unpack
 from tests.salvage.support import edited
 from tests.support.repos import Checkout
 
@@ -79,4 +79,4 @@ def test_a_package_from_the_database_is_opened(tmp_path):
     clone.git("fetch", "-q", BUNDLE, "refs/heads/*:refs/remotes/origin/*")
     unpack(clone.repo, (STORED / f"{OF_A_RUN}.package").read_bytes())
     assert read_all(clone.repo) == ([decode((STORED / f"{OF_A_RUN}.json").read_bytes())], [])
-    assert b"+edited 2\n" in patch(clone.repo, OF_A_RUN)
+    assert clone.read(f"refs/gantry/salvage/{OF_A_RUN}", "app.py") == edited(2)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from bot.salvage.manifests import SalvageError, dismiss, load, mark_rebuilt, read_all
-from bot.salvage.transfer import pack, patch, unpack
+from bot.salvage.transfer import pack, unpack
 from tests.salvage.support import edited
 from tests.support.repos import Checkout
 
@@ -14,16 +14,19 @@ def elsewhere(project, tmp_path):
     return Checkout(tmp_path / "elsewhere.git")
 
 
-def test_the_patch_applies_binary_files_included(run, project):
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_released_patch_function_still_gives_one_that_applies(run, project):
+    from bot.salvage.transfer import patch
+
+    assert patch(run.store, "0123456789ab") is None
     run.tree.write({"app.py": edited(1), "image": b"\0\xff", "docs/guide.md": None})
     manifest = run.save()
     project.git("apply", "--index", stdin=patch(run.store, manifest.id))
     assert project.git("write-tree") == project.id(f"{manifest.snapshot}^{{tree}}")
 
 
-def test_a_store_that_lacks_the_manifest_has_no_patch_and_nothing_to_mark(run):
+def test_a_store_that_lacks_the_manifest_has_nothing_to_mark(run):
     mark_rebuilt(run.store, "0123456789ab", run.base)
-    assert patch(run.store, "0123456789ab") is None
     assert read_all(run.store) == ([], [])
 
 
@@ -34,7 +37,7 @@ def test_a_package_brings_an_unpushed_base_and_an_agents_commits(run, elsewhere)
     manifest = run.save()
     unpack(elsewhere.repo, pack(run.store, manifest.id))
     assert read_all(elsewhere.repo) == ([manifest], [])
-    assert patch(elsewhere.repo, manifest.id) == patch(run.store, manifest.id)
+    assert elsewhere.read(manifest.snapshot, "merged") == "yes"
     assert elsewhere.read(own, "app.py") == edited(1)
     elsewhere.git("fsck", "--connectivity-only")
 

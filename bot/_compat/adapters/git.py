@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,6 +20,11 @@ class Change:
 
 def changes(repo: Repo, old: str, new: str) -> list[Change]:
     return [Change(change.status, change.path) for change in diff_trees(repo, old, new)]
+
+
+def new_content(repo: Repo, tip: str, known: Iterable[str]) -> bytes:
+    shown = ("-p", "-m", "--text", "--no-ext-diff", "--no-textconv", "--no-show-signature")
+    return repo.run("log", *shown, tip, "--not", *known, "--").stdout
 
 
 def renames(repo: Repo, old: str, new: str) -> dict[str, str]:
