@@ -6,7 +6,9 @@ import shlex
 import pytest
 import sqlalchemy as sa
 
+from bot.git.repo import Repo
 from bot.journal.tables import blobs
+from bot.salvage.manifests import read_all
 from tests.agents.bench import write_operator_file
 from tests.pulls.reading import report, verdict
 from tests.support.repos import Checkout
@@ -102,6 +104,11 @@ def test_no_secret_reaches_a_log_the_database_a_comment_or_a_commit(deploy, gith
     run = service.run_of(pull)
     assert {stage.name for stage in run.stages.values()} >= {"fix", "resolve", "adjudicate"}
     assert [notice.kind for notice in run.notices].count("sent_back") == 2
+    assert len(run.salvage) > 2
+    pull.comment("\n".join(f"/gantry salvage dismiss {manifest}" for manifest in run.salvage))
+    service.settle()
+    manifests, _ = read_all(Repo(service.home / "clones" / f"{repo.id}.git"))
+    assert all(entry.dismissed for manifest in manifests for entry in manifest.entries)
     check = pull.check("Gantry")
     places = {
         "the service's log": service.output,
