@@ -19,6 +19,8 @@ class Watcher:
         self._queue = inotify.open_queue()
         self._is_complete = self._queue >= 0 and self._watch(root)
         self._watched = set(self._folders.values())
+        if not self._is_complete:
+            self.close()  # The limit is the user's, whose other programs need watches too.
 
     def written(self) -> set[str] | None:
         """None where it can't tell: a limit of the kernel's was hit, or a folder itself changed."""

@@ -3,9 +3,11 @@
 import os
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from bot.git import inotify
 from bot.git.commits import GANTRY
 from bot.git.lane import Lane
 from bot.git.repo import Repo
@@ -89,3 +91,24 @@ def test_a_write_that_no_watcher_sees_is_found_in_the_end(lane, tmp_path):
     (tmp_path / "outside").write_text("through a link\n")
     lane.clear()
     assert lane.has_unseen_changes()
+
+
+def test_at_the_limit_of_watches_a_lane_holds_none_and_looks_everywhere(lane, monkeypatch):
+    add_watch, queues = inotify.add_watch, []
+
+    def limited(queue, folder, mask):
+        queues.append(queue)
+        return -1 if folder.name == "deep" else add_watch(queue, folder, mask)
+
+    monkeypatch.setattr(inotify, "add_watch", limited)
+    lane.close()
+    lane.clear()
+    assert Path(f"/proc/self/fd/{queues[0]}").resolve().name != "anon_inode:inotify"
+    do(lane, "echo more >> src/deep/c")
+
+
+def test_writes_past_the_end_of_the_kernels_queue_are_found(lane):
+    events = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    for number in range(events + 1):  # In turns, since the kernel joins equal events.
+        os.utime(lane.path / ("top", "src/a")[number % 2])
+    do(lane, "echo more >> far/d")
