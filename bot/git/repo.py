@@ -170,5 +170,10 @@ def nul_joined(paths: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{path}\0" for path in paths))
 
 
+def c_quoted(path: str) -> str:
+    """For the places where git reads a name from a line of text."""
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'
+
+
 def newline_joined(lines: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{line}\n" for line in lines))

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from bot.git.diff import FileChange
 from bot.git.objects import SYMLINK, TreeEntry
-from bot.git.repo import Repo, newline_joined
+from bot.git.repo import Repo, c_quoted, newline_joined, nul_fields
 
 MAX_NEW_FILE_BYTES = 100 * 2**20  # GitHub takes no larger file either.
 MAX_CHANGE_BYTES = 250 * 2**20
@@ -34,6 +35,28 @@ def too_large(
     )
     cutoff = next(fitting, 0)
     return {name for name, size in sizes.items() if size > cutoff}
+
+
+def too_large_files(repo: Repo, sizes: Mapping[str, int], commits: Iterable[str]) -> set[str]:
+    """`too_large` for files of the working tree, going by what they would add to `commits`.
+
+    A file that was only moved adds nothing. One that was over the limit already adds its growth.
+    """
+    if not too_large(sizes):
+        return set()
+    added, blobs = dict(sizes), {}
+    for row in (row for commit in commits for row in nul_fields(repo, "ls-tree", "-rl", commit)):
+        details, _, path = row.partition("\t")
+        *_, blob, size = details.split()
+        if size.isdigit():
+            blobs[blob] = int(size)
+            if path in sizes and blobs[blob] > MAX_NEW_FILE_BYTES:
+                added[path] = min(added[path], max(sizes[path] - blobs[blob], 0))
+    root, known_sizes = Path(repo.work_tree or ""), set(blobs.values())
+    alike = [p for p in sizes if sizes[p] in known_sizes and not (root / p).is_symlink()]
+    ids = repo.text("hash-object", "--stdin-paths", stdin=newline_joined(map(c_quoted, alike)))
+    added |= {path: 0 for path, blob in zip(alike, ids.split(), strict=True) if blob in blobs}
+    return too_large(added)
 
 
 def object_sizes(repo: Repo, objects: Iterable[str]) -> dict[str, int]:

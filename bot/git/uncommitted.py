@@ -17,6 +17,7 @@ from bot.git.size_limits import (
     is_placeholder,
     object_sizes,
     too_large,
+    too_large_files,
 )
 from bot.git.temp_repo import copy_index, objects_only_repo, temp_checkout_repo
 
@@ -192,7 +193,8 @@ class _FileReader:
         paths = sorted({path.removesuffix("/") for path in candidates})
         present = [path for path in paths if self._can_stage(path)]
         gone = set(paths).difference(present)
-        for path in too_large(self._sizes).intersection(present):
+        oversized = too_large_files(self._scratch, self._sizes, [self._base])
+        for path in oversized.intersection(present):
             self.unfit[path] = _too_large_because(self._sizes[path])
         present = [path for path in present if path not in self.unfit]
         for flags, batch in (

@@ -9,12 +9,13 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from bot.git.checkout_note import Checkout, noted, unfinished_checkout
+from bot.git.checkout_note import Checkout, noted, unfinished_checkout, with_later_edits
 from bot.git.commits import Identity, resolve, update_ref
 from bot.git.partial_index import empty_index, entries_at, set_entries
-from bot.git.repo import STREAMING, GitError, Repo, nul_fields, nul_joined
-from bot.git.size_limits import too_large, write_placeholder
+from bot.git.repo import STREAMING, GitError, Repo, c_quoted, nul_fields, nul_joined
+from bot.git.size_limits import LIMITS, too_large_files, write_placeholder
 from bot.git.temp_repo import temp_index
 
 _OPERATION_STATE = (
@@ -22,6 +23,13 @@ _OPERATION_STATE = (
     *("rebase-merge", "rebase-apply", "sequencer"),
 )
 _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
+_REFUSED_MERGE = re.compile("would be (overwritten|removed) by merge|would lose untracked files")
+
+
+class _ToStage(NamedTuple):
+    added: set[str]
+    removed: set[str]
+    oversized: set[str]
 
 
 class Worktree:
@@ -102,8 +110,8 @@ class Worktree:
     def stage_all(self, *, new_files: bool = True) -> str:
         """Stage the files as they are, and return their tree.
 
-        A file that is too large is never read. A placeholder is staged under its name, so that the
-        tree shows it: see `size_limits.left_out`.
+        A file that is too large is never stored. A placeholder is staged under its name, so that
+        the tree shows it: see `size_limits.left_out`.
         """
         return self._stage(self.repo, status(self.repo, "all" if new_files else "no"))
 
@@ -145,11 +153,8 @@ class Worktree:
 
         For example, a file that `commit` stores with CRLF although it has the `text` attribute.
         """
-        quoted = (
-            "".join(f"\\{byte:03o}" for byte in os.fsencode(_pattern(path)))
-            for path in unnormalised(self.repo, commit)
-        )
-        rules = "".join(f'"{pattern}" -text\n' for pattern in quoted)
+        patterns = map(_pattern, unnormalised(self.repo, commit))
+        rules = "".join(f"{c_quoted(pattern)} -text\n" for pattern in patterns)
         self._settings[self.git_dir / "info/attributes"] += rules.encode()
         self._restore_settings()
 
@@ -166,14 +171,24 @@ class Worktree:
 
     @property
     def is_half_written(self) -> bool:
-        """Whether a checkout was cut short. Then no difference in the files is anyone's work."""
+        """Whether a checkout was cut short, which leaves differences that are nobody's work."""
         return unfinished_checkout(self.git_dir) is not None
 
     def finish_checkout(self, fallback: str) -> None:
-        """Complete one that was cut short or, if its tree is lost, reset to `fallback`."""
-        if checkout := unfinished_checkout(self.git_dir):
-            is_possible = resolve(self.repo, checkout.tree, "tree")
-            self._check_out(checkout if is_possible else Checkout(fallback, moves_head=True))
+        """Complete one that was cut short or, if its tree is lost, reset to `fallback`.
+
+        Files that someone has edited since it stopped stay as they are.
+        """
+        if not (checkout := unfinished_checkout(self.git_dir)):
+            return
+        needed = (checkout.tree, checkout.merging or checkout.tree)
+        if not all(resolve(self.repo, name, "tree") for name in needed):
+            checkout = Checkout(fallback, moves_head=True)
+        elif checkout.paths is None and (edited := with_later_edits(self.repo, checkout)):
+            if checkout.moves_head:
+                self.move_head(checkout.tree)
+            checkout = Checkout(edited)
+        self._check_out(checkout)
 
     def clean(self) -> None:
         """Delete what is neither tracked nor ignored."""
@@ -207,17 +222,28 @@ class Worktree:
 
     def merge(self, commit: str) -> list[str]:
         """Merge into the files without committing, and return the paths that conflict."""
+        visible = set(self.untracked(ignored_too=False))
         # Half a merge can't be completed, so it is undone.
-        with noted(self.git_dir, Checkout(self.head() or "", moves_head=True)) as note:
+        undoing = Checkout(self.head() or "", moves_head=True, merging=commit)
+        with noted(self.git_dir, undoing) as note:
             merge = ("merge", "--no-commit", "--no-ff", commit)
             merged = self.repo.run(*merge, stdin=note, ok=(0, 1, 2, 128))
             output = (merged.stdout + merged.stderr).decode(errors="replace").strip()
             # Where git has refused, it wrote nothing, and the edits in its way are someone's.
-            if merged.returncode > 1 and "would be overwritten by merge" not in output:
+            if merged.returncode > 1 and not _REFUSED_MERGE.search(output):
                 raise GitError(f"git merge: {output}")
-        conflicts = [path for code, path in status(self.repo, "no") if code in _UNMERGED]
+            # Output that the other side no longer ignores is no part of the merge.
+            self.ignore(set(self.untracked(ignored_too=False)) - visible)
+        entries = status(self.repo, "all")
+        conflicts = [path for code, path in entries if code in _UNMERGED]
         if merged.returncode and not conflicts:
             raise GitError(f"git merge: {output}")
+        # Only a later change is inspected, so a placeholder that is there now would be committed.
+        if oversized := self._to_stage(entries).oversized:
+            raise GitError(
+                f"The merge leaves files that are too large to commit ({LIMITS}), "
+                f"such as {min(oversized)}. Make this merge by hand."
+            )
         return conflicts
 
     def _check_out(self, checkout: Checkout) -> None:
@@ -248,6 +274,16 @@ class Worktree:
 
     def _stage(self, repo: Repo, entries: Iterable[tuple[str, str]]) -> str:
         """`git add --all` would stage a nested repository too, and from then on run its filters."""
+        added, removed, oversized = self._to_stage(entries)
+        if oversized:
+            set_entries(repo, dict.fromkeys(oversized, write_placeholder(repo)))
+        self.staged_from_files |= added
+        for flags, paths in ((("--force-remove",), removed), (("--add", "--replace"), added)):
+            if paths:
+                repo.run("update-index", *flags, "-z", "--stdin", stdin=nul_joined(sorted(paths)))
+        return repo.text("write-tree")
+
+    def _to_stage(self, entries: Iterable[tuple[str, str]]) -> _ToStage:
         is_merging = (self.git_dir / "MERGE_HEAD").exists()  # Then the other side's work is staged.
         added, removed, sizes = set(), set(), {}
         for code, path in entries:
@@ -261,14 +297,9 @@ class Worktree:
             sizes[path] = file.lstat().st_size
             if code[1] != " ":
                 added.add(path)
-        if oversized := added & too_large(sizes):
-            set_entries(repo, dict.fromkeys(oversized, write_placeholder(repo)))
-            added -= oversized
-        self.staged_from_files |= added
-        for flags, paths in ((("--force-remove",), removed), (("--add", "--replace"), added)):
-            if paths:
-                repo.run("update-index", *flags, "-z", "--stdin", stdin=nul_joined(sorted(paths)))
-        return repo.text("write-tree")
+        commits = ("HEAD", "MERGE_HEAD") if is_merging else ("HEAD",)
+        oversized = added & too_large_files(self.repo, sizes, commits)
+        return _ToStage(added - oversized, removed, oversized)
 
     def _restore_settings(self) -> None:
         for file, content in self._settings.items():
