@@ -50,6 +50,13 @@ def bundle_objects(store: Repo, name: str, base: str) -> list[str]:
     return store.text(*listing, *_bundled(store, name, base)).split()
 
 
+def bundle_paths(store: Repo, name: str, base: str) -> set[str]:
+    """What the commits of that bundle write. A merge writes only what none of its parents has."""
+    commits = store.run("rev-list", *_bundled(store, name, base)).stdout
+    listing = ("diff-tree", "--stdin", "-r", "-c", "-z", "--name-only", "--no-commit-id")
+    return set(store.text(*listing, stdin=commits).split("\0")) - {""}
+
+
 def read_bundle(store: Repo, bundle: bytes) -> None:
     """Store a bundle's objects. No ref moves."""
     with tempfile.NamedTemporaryFile(prefix="gantry-") as file:

@@ -5,7 +5,7 @@ import threading
 from bot.git.commits import resolve
 from bot.git.objects import ObjectReader
 from bot.git.size_limits import object_sizes, too_large
-from bot.git.snapshots import bundle_objects
+from bot.git.snapshots import bundle_objects, bundle_paths
 from bot.git.worktree import Worktree
 from bot.journal.events import SalvageSaved
 from bot.run.context import Run
@@ -93,9 +93,10 @@ def _store_in_database(run: Run, manifest: Manifest) -> None:
     """The exact snapshot stays on this machine alone if it holds a secret, or is large."""
     if not run.host.shared:
         return
-    if filtered(run, manifest.snapshot, manifest.paths):
-        return  # Plain text that git would have encrypted stays on this machine.
     store, base = run.host.origin.store, run.state.pushed or manifest.base
+    written = {*manifest.paths, *bundle_paths(store, manifest.id, manifest.base)}
+    if filtered(run, manifest.snapshot, written):
+        return  # Plain text that git would have encrypted stays on this machine.
     finder = _secret_finder(run, base, manifest)
     sizes = object_sizes(store, bundle_objects(store, manifest.id, manifest.base))
     if not too_large(sizes, MAX_FILE_BYTES, MAX_BYTES):

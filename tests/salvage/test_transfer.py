@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from bot.git.snapshots import bundle_paths
 from bot.salvage.manifests import SalvageError, dismiss, load, mark_rebuilt, read_all
 from bot.salvage.transfer import pack, unpack
 from tests.salvage.support import edited
@@ -40,6 +41,19 @@ def test_a_package_brings_an_unpushed_base_and_an_agents_commits(run, elsewhere)
     assert elsewhere.read(manifest.snapshot, "merged") == "yes"
     assert elsewhere.read(own, "app.py") == edited(1)
     elsewhere.git("fsck", "--connectivity-only")
+
+
+def test_a_packages_paths_are_those_of_each_unpushed_commit_but_not_of_main(run, project):
+    main = project.commit("Main moves on", {"from-main": "theirs"})
+    run.tree.commit("Verified, not pushed", {"repaired": "plain text"})
+    run.tree.git("merge", "-q", "--no-commit", main)
+    run.base = run.tree.commit("Merge", {"resolved": "plain text"})
+    run.tree.commit("Unverified", {"dir/gone": "plain text"})
+    run.tree.commit("Unverified too", {"dir/gone": None})
+    run.tree.write({"left": "x"})
+    manifest = run.save()
+    written = bundle_paths(run.store, manifest.id, manifest.base)
+    assert written == {"repaired", "resolved", "dir/gone", "left"}
 
 
 def test_a_package_leaves_out_what_the_server_has(run, project):
