@@ -35,7 +35,8 @@ def refuse_filtered_fold(run: Run, fold: Fold) -> None:
 
     for commit in filter(None, [fold.merge, *(repair.commit for repair in fold.repairs)]):
         paths = written(fold.ours, commit) & written(fold.theirs, commit)
-        _refuse(run, filters_on(repo, {commit, fold.ours, fold.theirs}, paths, local))
+        trees = {commit, fold.ours, fold.theirs, run.newest_main or run.main}
+        _refuse(run, filters_on(repo, trees, paths, local))
     if fold.merge and (now := filters_on(repo, [run.head], written(fold.theirs, run.head), local)):
         known = filters_on(repo, [fold.ours], now, local)
         ours = now.keys() - written(fold.ours, run.head)

@@ -39,6 +39,7 @@ def continue_fold(run: Run) -> None:
     )
     if not merging.merge and not is_ancestor(repo, merging.theirs, merging.ours):
         _merge(run, merging, prover, folded)
+        refuse_filtered_fold(run, merging)  # Before any of its hunks is quoted in the journal.
     hunks = FoldRepair(run, merging, prover).repair_all()
     refuse_filtered_fold(run, merging)
     call_out_fold(run, merging)
