@@ -4,7 +4,7 @@ import filecmp
 import os
 import stat
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
 from bot.git.repo import Repo, nul_fields, nul_joined
@@ -36,7 +36,7 @@ def head_at(worktree: Worktree, commit: str) -> Iterator[None]:
 
 
 def check_out_again(worktree: Worktree, paths: Collection[str] | None = None) -> None:
-    """Give these staged files, or all, the bytes and permissions that a checkout gives them.
+    """Give these staged files, or all, the bytes, permissions and age of a checkout.
 
     Git calls a file unchanged that has mode 600, or CRLF where its attributes say `eol=lf`.
     """
@@ -46,13 +46,8 @@ def check_out_again(worktree: Worktree, paths: Collection[str] | None = None) ->
     else:  # Since it was staged, a file may have gone, or its folder have become a link.
         real = root.resolve()
         paths = [p for p in paths if (root / p).is_file() and (root / p).resolve() == real / p]
-    allowed = stat.S_IMODE((worktree.git_dir / "refs").stat().st_mode) & 0o777  # By the umask.
-    files = []
-    for path in paths:
-        if stat.S_ISREG(mode := os.lstat(file := f"{root}/{path}").st_mode):
-            files.append(path)
-            if stat.S_IMODE(mode) != (wanted := allowed & (0o777 if mode & 0o100 else 0o666)):
-                os.chmod(file, wanted)  # noqa: PTH101
+        _make_new(worktree, paths)
+    files = reset_permissions(worktree, paths)
     if not any((root / name).exists() for name in attribute_files(files)):
         return
 
@@ -65,6 +60,33 @@ def check_out_again(worktree: Worktree, paths: Collection[str] | None = None) ->
     if differing:
         repo.run("update-index", "-z", "--stdin", stdin=nul_joined(differing))
     remove(copies)
+
+
+def reset_permissions(worktree: Worktree, paths: Collection[str] | None = None) -> list[str]:
+    """Of these staged files, or all, and of their folders. Returns the files that are no links."""
+    paths = nul_fields(worktree.repo, "ls-files") if paths is None else paths
+    allowed = stat.S_IMODE((worktree.git_dir / "refs").stat().st_mode) & 0o777  # By the umask.
+    parents = {PurePosixPath(parent) for parent in {path.rpartition("/")[0] for path in paths}}
+    folders = {str(folder) for parent in parents for folder in (parent, *parent.parents)} - {"."}
+    files = []
+    for path in (*sorted(folders), *paths):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            mode = os.lstat(file := f"{worktree.path}/{path}").st_mode
+            wanted = allowed & (0o777 if mode & 0o100 or stat.S_ISDIR(mode) else 0o666)
+            if not stat.S_ISLNK(mode) and mode & 0o777 != wanted:
+                os.chmod(file, wanted)  # noqa: PTH101
+            if stat.S_ISREG(mode):
+                files.append(path)
+    return files
+
+
+def _make_new(worktree: Worktree, paths: Collection[str]) -> None:
+    """`mv` and `cp -p` keep a file's time, so that a build takes its new content for old."""
+    statuses = {file: file.lstat() for file in (worktree.path / path for path in sorted(paths))}
+    if old := [file for file, s in statuses.items() if s.st_mtime_ns != s.st_ctime_ns]:
+        for file in old:
+            os.utime(file)
+        worktree.repo.run("update-index", "-q", "--refresh", ok=(0, 1))
 
 
 def unseen_by_git(worktree: Worktree, tree: str) -> list[str]:

@@ -6,12 +6,13 @@ The others keep what earlier commands made, as far as no change can have outdate
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from bot.agents.outcome import Outcome
-from bot.git.as_cloned import check_out_again, folders_of, head_at, unseen_by_git
+from bot.git.as_cloned import check_out_again, folders_of, head_at, reset_permissions, unseen_by_git
 from bot.git.diff import FileChange, changed_paths, diff_trees
 from bot.journal.events import GatePassed, HealthChecked
 from bot.journal.values import Chunk, StageName
@@ -73,8 +74,7 @@ def gate(
     with _as_cloned(run, stage, tree, changed, thoroughly=is_fresh) as left_out:
         failure = _Gate(run, stage, tree, chunk, paths, is_fresh).run_with_reruns()
     if left_out and (nested := run.worktree.nested_repositories()):
-        message = "A repository inside the tree can't be committed, and was left out."
-        run.notice("nested_repository", message, chunk, nested)
+        _leave_out_repositories(run, nested, chunk)
     if not failure:
         run.record(GatePassed(tree=tree, gate=digest))
         return None
@@ -179,6 +179,17 @@ def _as_cloned(
         yield left_out
 
 
+def _leave_out_repositories(run: Run, nested: list[str], chunk: Chunk | None) -> None:
+    """Keep a copy, since the next checkout deletes them."""
+    kept = f"aside/{run.state.id}/repositories"
+    for path in nested:
+        delete(copy := run.host.home / kept / path)
+        with suppress(shutil.Error):  # It has copied all but the likes of sockets.
+            shutil.copytree(run.worktree.path / path, copy, symlinks=True)
+    message = "A repository inside the tree can't be committed, and was left out."
+    run.notice("nested_repository", f"{message} See $GANTRY_HOME/{kept}.", chunk, nested)
+
+
 def _why_red(failure: AttemptFailure) -> str:
     if cause := why_not_started(failure.log):
         return (
@@ -198,7 +209,7 @@ def _is_last(run: Run, chunk: Chunk) -> bool:
 
 def _needs_setup(run: Run, tree: str) -> bool:
     if not run.config.setup:
-        return False
+        return run.needs_setup
     if run.needs_setup or not run.setup_inputs or not run.untracked_files.setup_is_intact:
         return True
     return bool(run.setup_inputs.changed_in(tree))
@@ -207,6 +218,7 @@ def _needs_setup(run: Run, tree: str) -> bool:
 def _set_up(run: Run, tree: str, chunk: Chunk | None) -> AttemptFailure | None:
     """Start from nothing. Edits to tracked files stay, as they would for the gate in a clone."""
     delete(run.folder / "scratch/home")
+    reset_permissions(run.worktree)
     if not (command := run.config.setup):
         run.untracked_files.delete_all()
         run.needs_setup = False

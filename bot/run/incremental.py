@@ -4,6 +4,8 @@ Whatever stays must be what the gate would make anyway. A test database or a gen
 come from any file, so it stays only while nothing that the gate read has changed.
 """
 
+import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -11,8 +13,10 @@ from pathlib import PurePosixPath
 from bot.git.diff import FileChange
 from bot.run.inputs import Inputs, is_manifest
 
-_CACHE_TAG = "/CACHEDIR.TAG"  # Cargo, mypy, ruff and others mark caches that they check themselves.
+_CACHE_TAG = "CACHEDIR.TAG"  # Cargo, mypy, ruff and others mark caches that they check themselves.
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")  # util.h goes into more objects than util.o.
+_C_SOURCES = (".c", ".cc", ".cpp", ".cxx")
+_WORD, _C_NAME = re.compile(r"\w+"), re.compile(r"\b\w++\.(?:c|cc|cpp|cxx)\b")
 # Python takes an edit for none if it keeps the file's size and falls in the same second.
 _NEVER_BY_NAME = frozenset({"__pycache__", "node_modules", "site-packages"})
 
@@ -27,7 +31,9 @@ class Reuse:
         """Whether the gate that just built on these files must run again, without them."""
         if not passed:
             return not self.only_caches
-        return bool(self.files) and now.opened is not None and not self.edited_inputs <= now.opened
+        if now.opened is None:
+            return bool(self.edited_inputs) and not self.only_caches
+        return bool(self.files) and not self.edited_inputs <= now.opened
 
 
 def reusable(output: Collection[str], earlier: Inputs, tree: str) -> Reuse:
@@ -35,39 +41,75 @@ def reusable(output: Collection[str], earlier: Inputs, tree: str) -> Reuse:
     changes = earlier.changed_in(tree)
     if any(change.status not in "AM" or is_manifest(change.path) for change in changes):
         return Reuse()
-    folders = tuple(path.removesuffix(_CACHE_TAG[1:]) for path in output if _is_tag(path))
-    caches = {path for path in output if path.startswith(folders)}
+    caches = _tagged_caches(output)
     if earlier.opened is None:
         return Reuse(frozenset(caches))
-    others = _still_compiled(output, earlier.opened, changes) if changes else set(output)
-    edited = frozenset(change.path for change in changes) & earlier.opened
-    return Reuse(frozenset(caches | others), others <= caches, edited)
+    others = _still_compiled(output, earlier, changes) if changes else set(output)
+    changed = frozenset(change.path for change in changes)
+    if others <= caches:
+        return Reuse(frozenset(caches), edited_inputs=changed & earlier.opened)
+    return Reuse(frozenset(caches | others), only_caches=False, edited_inputs=changed)
+
+
+def _tagged_caches(output: Collection[str]) -> set[str]:
+    def folders_with(name: str) -> tuple[str, ...]:
+        return tuple(path.removesuffix(name) for path in output if path.endswith(f"/{name}"))
+
+    # A virtual environment has the tag too, but nothing checks what it holds.
+    tagged, installed = folders_with(_CACHE_TAG), folders_with("pyvenv.cfg")
+    caches = [top for top in tagged if not any(env.startswith(top) for env in installed)]
+    return {path for path in output if path.startswith(tuple(caches))}
 
 
 def _still_compiled(
-    output: Collection[str], read: Collection[str], changes: list[FileChange]
+    output: Collection[str], earlier: Inputs, changes: list[FileChange]
 ) -> set[str]:
     """Files such as build/util.o whose source, util.c, is unchanged; if only sources changed."""
     compiled = [path for path in output if _NEVER_BY_NAME.isdisjoint(path.split("/"))]
-    stems = set(map(_stem, compiled)) - {""}
+    endings = defaultdict(set)
+    for path in compiled:
+        endings[_stem(path)].add(_ending(path))
+    suffixes = {PurePosixPath(change.path).suffix for change in changes}
     sources = {
         path
-        for path in set(read).difference(output)
-        if _stem(path) in stems and not path.endswith(_HEADERS)
+        for path in set(earlier.opened or ()).difference(output)
+        if _stem(path) and _stem(path) in endings and PurePosixPath(path).suffix in suffixes
     }
-    suffixes = {PurePosixPath(path).suffix for path in sources}
-    if not all(
-        change.path in sources if change.old else PurePosixPath(change.path).suffix in suffixes
-        for change in changes
+    stems, changed = set(map(_stem, sources)), {change.path for change in changes}
+    if (
+        len(stems) < 2  # Output of one name alone may be a bundle.
+        or any(path.endswith(_HEADERS) for path in (*changed, *compiled))
+        or suffixes != {PurePosixPath(path).suffix for path in sources}
+        or any(change.old and change.path not in sources for change in changes)
     ):
         return set()
-    unchanged = set(map(_stem, sources)) - {_stem(change.path) for change in changes}
-    return {path for path in compiled if _stem(path) in unchanged}
+    # Each source has an object, while the program, app.exe, is made from them all.
+    of_each = set.intersection(*(endings[stem] for stem in stems)) - {""}
+    current = stems - set(map(_stem, _with_dependents(changed, earlier)))
+    return {path for path in compiled if _stem(path) in current and _ending(path) in of_each}
+
+
+def _with_dependents(changed: set[str], earlier: Inputs) -> set[str]:
+    """Also each file that names one of these, as App.java names Util, and so on from there."""
+    naming, found = defaultdict(set), set(changed)
+    for path, text in earlier.texts():
+        if text is None:
+            found.add(path)
+        for word in {*_WORD.findall(text or ""), *_C_NAME.findall(text or "")}:
+            naming[word].add(path)
+    waiting = list(found)
+    while waiting:
+        name = PurePosixPath(waiting.pop()).name
+        # Including util.h makes nothing depend on util.c.
+        words = (_C_NAME if name.endswith(_C_SOURCES) else _WORD).findall(name)
+        waiting += (new := naming[words[0]] - found if words else set())
+        found |= new
+    return found
 
 
 def _stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0]
 
 
-def _is_tag(path: str) -> bool:
-    return path.endswith(_CACHE_TAG)
+def _ending(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[2]

@@ -2,12 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar, get_args
 
 from bot.agents.outcome import AgentOutcome, Outcome
+from bot.git.as_cloned import folders_of
+from bot.git.inotify import IN_ATTRIB
+from bot.git.repo import nul_fields
 from bot.git.worktree import Worktree
 from bot.journal.events import StageEnded
 from bot.journal.values import AgentStage, Chunk, HaltReason, StageName, Usage
@@ -83,7 +86,7 @@ def run_agent(
                 stop=stop,
             )
 
-    with worktree.preserving_index():
+    with nullcontext() if lane else _noting_permissions(run, stage), worktree.preserving_index():
         position = worktree.head_file()
         try:
             outcome = _run_stage(run, stage, start, chunk, unit=unit)
@@ -102,6 +105,20 @@ def run_agent(
             message = "The agent made commits of its own. Only the files that it left were used."
             run.notice("agent_committed", message, chunk)
     return outcome
+
+
+@contextmanager
+def _noting_permissions(run: Run, stage: AgentStage) -> Iterator[None]:
+    """Git sees no change in `chmod 600`, but the next gate must undo it."""
+    worktree = run.worktree
+    tree = run.head_tree if stage == "execute" else worktree.staged_tree() or run.head_tree
+    watch = Watch(worktree.path, folders_of(worktree.repo, tree), IN_ATTRIB)
+    with watch.recording():
+        yield
+    if seen := frozenset([""]) if watch.seen is None else watch.seen:
+        folders = tuple(path for path in seen if not path or path.endswith("/"))
+        tracked = nul_fields(worktree.repo, "ls-files")
+        worktree.staged_from_files.update(p for p in tracked if p in seen or p.startswith(folders))
 
 
 def _run_stage(

@@ -72,6 +72,27 @@ def test_the_gate_sees_what_a_clone_would_hold(project):
     assert project.read("stamp") == "old\n"
 
 
+_CACHED_BUILD = """cat *.in; mkdir -p out; touch out/CACHEDIR.TAG
+test out/app -nt app.in || cp app.in out/app; sh out/app"""
+
+
+@pytest.mark.parametrize(
+    ("gate", "move"),
+    [
+        ("test ! -e a.txt || test $(stat -c %a keys/id) = 600", "chmod 600 keys/id"),
+        ("test ! -e a.txt || test $(stat -c %a keys) = 700", "chmod 700 keys"),
+        (_CACHED_BUILD, "echo false > app.in; touch -d 2001-01-01 app.in"),
+    ],
+    ids=["file mode", "folder mode", "old time"],
+)
+def test_modes_and_times_that_no_commit_holds_keep_no_chunk_green(project, gate, move):
+    files = {".gitignore": "out/\n", "keys/id": "key\n", "app.in": "true\n"}
+    project.configure(files, gate=project.command("gate", gate), fix_attempts=0)
+    project.agent(execute=by_chunk(a=f"{WRITE_CHUNK}; {move}"))
+    project.run("a", "b", expect=1)
+    assert (project.status["halt"]["reason"], project.subjects) == ("chunk", [])
+
+
 def test_a_rerun_does_not_build_on_the_try_before_it(project):
     gate = "test ! -e a.txt || test -e made || { touch made; false; }"
     project.configure({".gitignore": "made\n"}, gate=gate, gate_reruns=1, fix_attempts=0)

@@ -38,6 +38,13 @@ def test_ignored_source_of_a_maps_unit_is_called_out(project):
     assert project.notices == {"ignored_source": ["lib/api.js"]}
 
 
+def test_a_repository_inside_the_tree_outlasts_the_checkout(project):
+    project.agent(execute=f"{WRITE_CHUNK}; git init -q web; echo work > web/app")
+    project.run("a")
+    assert project.notices == {"nested_repository": ["web/"]}
+    assert [file.read_text() for file in project.home.glob("aside/**/web/app")] == ["work\n"]
+
+
 def test_a_crash_keeps_an_agents_edit_to_a_file_that_setup_made(project):
     project.configure(setup="test -e lock || echo 1 > lock")
     project.agent(execute=f"if once; then echo 2 >> lock; wait_here; fi; {WRITE_CHUNK}")
