@@ -10,7 +10,7 @@ from bot.proof.model import Rules
 from bot.run.finish.claims import words_by_hunk
 from tests.guard.shell import follow, shell
 from tests.run.test_broken_folds import diverged
-from tests.support.project import BRANCH
+from tests.support.project import BRANCH, Project
 
 FILE = "x = f(1%s)\n\nallowed = %s.active%s\n" + "".join(f"line {n}\n" for n in range(9))
 START, OURS = FILE % ("", "user", ""), FILE % (", b=1", "account", "")
@@ -95,8 +95,44 @@ def test_under_strict_an_agents_word_needs_a_persons_accept(project):
     printed = re.findall(r"^  (git switch \S+|gantry audit \S+ \S+ \S+)", said(project), re.M)
     status, audit = shell(project.checkout, "\n".join(printed))
     assert (status, "An agent's word doesn't settle" in audit) == (1, True)
+    project.git("switch", "-q", "main")
+    assert "Don't merge yet" in project.gantry("fold", "--branch", BRANCH, expect=1)
+
+    project.git("switch", "-q", BRANCH)
     follow(project.checkout, audit, "If it is meant")
     project.gantry("audit", "--pr", "main", BRANCH, expect=0)
+
+
+@pytest.mark.slow
+def test_an_audit_that_is_told_to_fail_on_contested_takes_no_agents_word(project):
+    project.agent(resolve=KEEP_OURS, adjudicate="rule superseded 'Covered.'")
+    assert set(fold(project, expect=0).values()) == {"superseded"}
+    for arguments in (["--pr", "main", BRANCH], [f"main..{BRANCH}"]):
+        project.gantry("audit", *arguments, expect=0)
+        project.gantry("audit", *arguments, "--fail-on", "contested", expect=1)
+
+
+@pytest.mark.slow
+def test_a_fold_of_someones_push_has_the_same_keys_as_the_audit(tmp_path):
+    project = Project(tmp_path, {"app": START})
+    project.configure(proof={"mode": "strict"}, gate="! { test -e a && grep eight app; }")
+    (project.notes / "ours").write_text(OURS)
+    (project.notes / "theirs").write_text(THEIRS.replace("line 8", "eight"))
+    project.git("branch", BRANCH)
+    project.agent(
+        execute=f"""touch a; cp "$NOTES/ours" app; commit_to {BRANCH} 'cp "$NOTES/theirs" app'""",
+        resolve="git show :3:app | tail -n +4 > rest; head -n 3 $NOTES/ours | cat - rest > app"
+        "; rm rest",
+        adjudicate="sed -i 's/b=1/b=1, c=2/' app; once && rule superseded 'Covered.'; true",
+        fix="sed -i 's/eight/line 8/' app",
+    )
+    project.run("a", expect=1)
+    pushed, _ = project.status["reconciliations"]
+    still_open = {hunk["key"]: hunk["outcome"] for hunk in pushed["hunks"] if hunk["open"]}
+    assert sorted(still_open.values()) == ["superseded", "unresolved"]
+    audit = json.loads(project.gantry("audit", "--json", "--pr", "main", BRANCH, expect=1))
+    standing = {f["key"] for one in audit["merges"] for f in one["findings"] if f["side"]}
+    assert (standing, project.status["open_elsewhere"]) == (set(still_open), 0)
 
 
 @pytest.mark.slow

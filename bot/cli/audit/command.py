@@ -32,9 +32,8 @@ from bot.report.audit.terminal import head_only_line
 @click.option(
     "--fail-on",
     type=click.Choice(get_args(FailOn)),
-    default="contested",
-    show_default=True,
-    help="The mildest verdict that gives status 1; `config` follows proof.mode.",
+    help="The mildest verdict that gives status 1; `config` follows proof.mode. "
+    "Without it `contested` does, unless a run's agent settled it.",
 )
 @click.option(
     "--main", metavar="REF", help="The branch on which work lands; tells the sides apart."
@@ -66,7 +65,7 @@ def audit_command(
     ignore_trailers: bool,
     commits: bool = False,
     staged: bool = False,
-    fail_on: FailOn = "contested",
+    fail_on: FailOn | None = None,
     github: bool = False,
     text_only: bool = False,
 ) -> None:

@@ -29,7 +29,7 @@ class AuditOptions:
     as_json: bool
     repair: bool
     trailers: bool
-    fail_on: FailOn = "contested"
+    fail_on: FailOn | None = None
     commits: bool = False
     staged: bool = False
     github: bool = False
@@ -43,10 +43,10 @@ class Policy:
     rules: Rules
     mode: Mode
     config_error: str | None = None
-    configured_mode: Mode = "default"  # `--fail-on` changes what fails, but not what stands.
+    trust_mode: Mode = "default"  # The one that says whether an agent's word counts.
 
     def trusts(self, trailer: Clearance) -> bool:
-        return trailer.counts_under(self.configured_mode)
+        return trailer.counts_under(self.trust_mode)
 
 
 def named_commit(repo: Repo, revision: str) -> str:
@@ -76,8 +76,10 @@ def policy_at(repo: Repo, revision: str, options: AuditOptions) -> Policy:
         if not options.github:
             cause = printable_lines(error.message)
             click.echo(f"The config can't be used, so the defaults apply: {cause}", err=True)
-    mode = _MODES.get(options.fail_on, configured.mode)
-    return replace(configured, mode=mode, configured_mode=configured.mode)
+    mode = _MODES.get(options.fail_on or "contested", configured.mode)
+    # To name that level is to ask for a strict check. A plain audit agrees with the guard.
+    trust_mode = "strict" if options.fail_on == "contested" else configured.mode
+    return replace(configured, mode=mode, trust_mode=trust_mode)
 
 
 def _configured(repo: Repo, revision: str) -> Policy:

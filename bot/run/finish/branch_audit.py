@@ -36,7 +36,10 @@ def audit_branch(run: Run) -> None:
         )
     except GitError:
         return  # As in a partial clone. The run's own merge is proved, and says no more than that.
-    if is_news(run.state, event := compare(run.state, audit)):
+    event = compare(run.state, audit)
+    if run.config.proof.mode == "strict":  # Or a second run would pass what the first left open.
+        event = event.model_copy(update={"others_block": bool(event.others)})
+    if is_news(run.state, event):
         run.record(event)
 
 
