@@ -8,11 +8,13 @@ from rich.console import Console
 from bot.journal import events as ev
 from bot.journal.values import Chunk, HaltReason, HunkOutcome, NoticeKind, Usage
 from bot.proof.model import UncheckedFile
+from bot.proof.pull_request.model import PullRequestAudit
 from bot.report.links import Links
 from bot.report.run.comment import run_check, run_comment
 from bot.report.run.progress import describe
 from bot.report.run.status import status_json, status_text
 from bot.report.run.words import MERGED, NOTICES, cost, duration
+from bot.run.finish.branch_audit import compare
 from tests.support import stories
 from tests.support.markdown import HOSTILE, Page, assert_inert, assert_plain
 from tests.support.stories import LINKS, RUN, SUBJECTS, Story, hunk, sha
@@ -330,6 +332,13 @@ def test_a_lock_file_is_accepted_by_the_guards_key():
     audited = ev.BranchAudited(head=sha("merge"), open=dict.fromkeys("ab", "0123456789ab"))
     text = comment(Story().start().fold(*hunks).finish().then(audited))
     assert re.findall(r"/gantry accept (\w+)", text) == ["0123456789ab"]
+
+
+def test_a_push_answers_no_question_of_the_first_release_that_the_guard_never_saw():
+    old, new = hunk("unresolved", "old.py"), hunk("unresolved", "new.py", seen_at=sha("merge"))
+    story = Story().start().fold(old, new).finish()
+    audited = compare(story.state, PullRequestAudit(sha("main"), sha("a later push"), commits=1))
+    assert story.then(audited).state.unresolved == [old]
 
 
 def test_the_terminal_sends_a_services_run_to_its_pull_request():

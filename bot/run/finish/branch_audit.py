@@ -46,7 +46,8 @@ def audit_branch(run: Run) -> None:
 def compare(
     state: RunState, audit: PullRequestAudit, accepted: Iterable[Clearance] = ()
 ) -> BranchAudited:
-    own = {hunk.key for fold in state.reconciliations for hunk in fold.hunks if hunk.is_unproved}
+    hunks = [hunk for fold in state.reconciliations for hunk in fold.hunks if hunk.is_unproved]
+    own = {hunk.key for hunk in hunks}
     standing: dict[str, str] = {}
     cleared = {one.key: one for one in accepted}
     for judged in audit.judged:
@@ -54,7 +55,9 @@ def compare(
         standing |= {one.key: groups.get(one.key, one.key) for one in judged.failures}
         cleared |= {finding.key: clearance for finding, clearance in judged.clearances}
     if audit.head != state.head:  # Such as broken code that a push has mended.
-        cleared = {key: Clearance(key, "mended", _GONE) for key in own} | cleared
+        # Only the first release's have no `seen_at`. It hid from the audit what its fixes lost.
+        gone = (Clearance(hunk.key, "mended", _GONE) for hunk in hunks if hunk.seen_at)
+        cleared = {one.key: one for one in gone} | cleared
     return BranchAudited(
         head=audit.head,
         open={key: standing[key] for key in sorted(own & standing.keys())},
