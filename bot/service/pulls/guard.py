@@ -140,6 +140,7 @@ class Guard:
 
     def expect_verdict(self) -> None:
         """Until `publish`, any move of the base outdates the check: it may be of the old tip."""
+        self.store.see_base(self.pull.base.ref)  # A first check has no row yet.
         self.store.show_upcoming(_UNDER_WAY)
 
     def latest_run(self) -> RunState | None:
