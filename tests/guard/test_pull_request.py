@@ -16,6 +16,7 @@ from tests.guard.histories import (
     squash_onto_main,
     text,
 )
+from tests.guard.shell import follow
 
 pytestmark = pytest.mark.slow
 
@@ -429,6 +430,14 @@ def test_a_trailer_clears_a_finding_and_shows_its_reason(checkout, trailer, stat
     assert (audit.status, audit.cleared) == (0, [status])
     assert "The rewrite covers it" in run(checkout).stdout
     assert Audit(checkout, "--ignore-trailers").status == 1
+
+
+def test_the_repair_that_a_strict_audit_advises_takes_no_agents_word_either(checkout):
+    bad_merge(checkout)
+    key = Audit(checkout).findings[0]["key"]
+    checkout.commit(f"Decide\n\nGantry-Settled: {key} superseded: Covered.")
+    said = follow(checkout, run(checkout, "--fail-on", "contested").stdout, "To put back")
+    assert "To take it: git cherry-pick" in said
 
 
 def test_the_config_comes_from_the_base_and_not_from_the_head(checkout):

@@ -101,6 +101,7 @@ def audit_again(
     """How to repair or accept what `gantry audit` finds with `arguments`: flags and ids only."""
     flags = ["--repair"] if options.trailers else ["--repair", "--ignore-trailers"]
     flags += [] if options.broken else ["--text-only"]
+    flags += ["--fail-on", "contested"] if options.fail_on == "contested" else []
     repair = " ".join(["gantry audit", *flags, *arguments])
     return Commands(None if options.repair else repair, accept if options.trailers else None)
 
