@@ -64,20 +64,29 @@ def check_out_again(worktree: Worktree, paths: Collection[str] | None = None) ->
 
 def reset_permissions(worktree: Worktree, paths: Collection[str] | None = None) -> list[str]:
     """Of these staged files, or all, and of their folders. Returns the files that are no links."""
+    files = []
+    for path, mode, wanted in _modes(worktree, paths):
+        if mode & 0o777 != wanted:
+            (worktree.path / path).chmod(wanted)
+        if stat.S_ISREG(mode):
+            files.append(path)
+    return files
+
+
+def has_changed_permissions(worktree: Worktree) -> bool:
+    return any(mode & 0o777 != wanted for _, mode, wanted in _modes(worktree, None))
+
+
+def _modes(worktree: Worktree, paths: Collection[str] | None) -> Iterator[tuple[str, int, int]]:
+    """Each folder and then each file, with its mode and the permissions of a checkout."""
     paths = nul_fields(worktree.repo, "ls-files") if paths is None else paths
     allowed = stat.S_IMODE((worktree.git_dir / "refs").stat().st_mode) & 0o777  # By the umask.
     parents = {PurePosixPath(parent) for parent in {path.rpartition("/")[0] for path in paths}}
     folders = {str(folder) for parent in parents for folder in (parent, *parent.parents)} - {"."}
-    files = []
     for path in (*sorted(folders), *paths):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            mode = os.lstat(file := f"{worktree.path}/{path}").st_mode
-            wanted = allowed & (0o777 if mode & 0o100 or stat.S_ISDIR(mode) else 0o666)
-            if not stat.S_ISLNK(mode) and mode & 0o777 != wanted:
-                os.chmod(file, wanted)  # noqa: PTH101
-            if stat.S_ISREG(mode):
-                files.append(path)
-    return files
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            if not stat.S_ISLNK(mode := os.lstat(f"{worktree.path}/{path}").st_mode):
+                yield path, mode, allowed & (0o777 if mode & 0o100 or stat.S_ISDIR(mode) else 0o666)
 
 
 def _make_new(worktree: Worktree, paths: Collection[str]) -> None:

@@ -12,7 +12,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from bot.agents.outcome import Outcome
-from bot.git.as_cloned import check_out_again, folders_of, head_at, reset_permissions, unseen_by_git
+from bot.git.as_cloned import (
+    check_out_again,
+    folders_of,
+    has_changed_permissions,
+    head_at,
+    reset_permissions,
+    unseen_by_git,
+)
 from bot.git.diff import FileChange, changed_paths, diff_trees
 from bot.journal.events import GatePassed, HealthChecked
 from bot.journal.values import Chunk, StageName
@@ -231,7 +238,8 @@ def _set_up(run: Run, tree: str, chunk: Chunk | None) -> AttemptFailure | None:
         return _SetupFailure.of_command("setup command", outcome)
     run.setup_inputs = Inputs.seen_by(watch, worktree.repo, tree, command)
     # Its edits are undone after the gate, so the next gate needs them made again.
-    run.needs_setup = bool(worktree.edited()) and worktree.tree_of_files() != tree
+    has_edited = bool(worktree.edited()) and worktree.tree_of_files() != tree
+    run.needs_setup = has_edited or has_changed_permissions(worktree)
     return None
 
 

@@ -106,3 +106,11 @@ def test_a_fold_is_judged_by_the_config_of_the_main_that_it_brings(project):
     project.run("a")
     assert (project.calls, project.files()) == (["execute a", "fix"], {"a.md"})
     assert passes_in_a_clone(project, BRANCH)
+
+
+def test_permissions_that_setup_sets_are_there_for_every_gate(project):
+    gate = "test $(stat -c %a keys) = 700"
+    project.configure({"keys/id": "key\n"}, setup="chmod 700 keys", gate=gate, fix_attempts=0)
+    project.agent(execute=f"{WRITE_CHUNK}; echo more >> keys/id")
+    project.run("a", "b")
+    assert project.read("keys/id") == "key\nmore\nmore\n"
