@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
+from bot.git.diff import diff_trees
+from bot.git.size_limits import left_out
 from bot.journal.events import ChunkCommitted, ChunkVerified
 from bot.journal.values import Chunk
 from bot.run import commit_messages, prompts
@@ -80,6 +82,8 @@ def _fix(run: Run, tree: str, chunk: Chunk | None, failure: AttemptFailure) -> s
     if outcome.ending == "ok":
         return run.worktree.stage_all()
     run.worktree.checkout_tree(tree)
+    # The save has moved aside what was too large, and a placeholder is no file to work on.
+    run.worktree.checkout_paths(run.head, left_out(diff_trees(run.worktree.repo, run.head, tree)))
     return tree
 
 

@@ -31,6 +31,31 @@ def test_ignored_source_is_called_out_once_and_kept_but_output_is_not(project):
     assert [file.read_text() for file in project.home.glob("aside/**/api.js")] == ["new\n"]
 
 
+def test_ignored_data_and_large_source_outlast_the_checkout(project):
+    project.configure({".gitignore": "*.csv\n*.log\n*.sql\nbuild/\n"})
+    kept = {"dump.sql": 101 << 20, "rates.csv": 9, "seed.sql": 2 << 20, "tests/fixtures/a.log": 9}
+    sizes = kept | {"build/fixtures/a.csv": 9, "tests/run.log": 9}
+    write = "; ".join(f"truncate -s {size} {path}" for path, size in sizes.items())
+    folders = "mkdir -p tests/fixtures build/fixtures"
+    project.agent(execute=f"{WRITE_CHUNK}; if once; then {folders}; {write}; fi")
+    project.run("a", "b")
+
+    assert [notice["paths"] for notice in project.status["notices"]] == [list(kept)]
+    [aside] = project.home.glob("aside/*/ignored")
+    assert {path: (aside / path).stat().st_size for path in kept} == kept
+
+
+def test_the_agent_after_a_failed_fix_finds_no_placeholder(project):
+    project.configure({"data": "small\n"}, fix_attempts=2)
+    project.agent(
+        execute=f"{WRITE_CHUNK}; truncate -s 101M data dump",
+        fix="! once && test ! -L dump && test ! -L data",
+    )
+    project.run("a")
+    assert (project.read("data"), "dump" in project.files()) == ("small\n", False)
+    assert project.notices["left_out"] == ["data", "dump"]
+
+
 def test_ignored_source_of_a_maps_unit_is_called_out(project):
     project.configure({".gitignore": "lib/\n"})
     project.agent(execute="echo more >> README.md; mkdir lib; touch lib/api.js")

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path, PurePosixPath
 
 from bot.git.repo import nul_fields
+from bot.git.size_limits import too_large
 from bot.git.worktree import Worktree
 from bot.journal.values import Chunk
 from bot.run.context import Run
@@ -14,7 +15,10 @@ from bot.run.inputs import is_manifest
 _SOURCE = re.compile(
     r"\.(py|pyi|pyx|[cm]?[jt]sx?|vue|svelte|astro|go|rs|java|kts?|scala|groovy|clj|cs|fs|vb|swift"
     r"|mm?|c|cc|cpp|cxx|h|hh|hpp|zig|rb|erb|php|pl|pm|lua|r|jl|dart|exs?|erl|hs|ml|sh|bash|ps1"
-    r"|sql|proto|graphql|tf|html|css|scss|less|j2|md|rst|ya?ml|toml|json)$",
+    r"|sql|proto|graphql|tf|html|css|scss|less|j2|md|rst|ya?ml|toml|json)$"
+    # The data that source needs counts too.
+    r"|\.(csv|tsv|jsonl|ndjson|parquet|ipynb)$"
+    r"|(^|/)(_*fixtures_*|test[-_]?data|tests?/data|__snapshots__)/",
     re.IGNORECASE,
 )
 # Never source, wherever it lies. Tools keep their state under names that start with a dot.
@@ -29,7 +33,6 @@ _OUTPUT = re.compile(
     r"_?build|cmake-build-.*|dist|out|target|obj|coverage|_?site|vendor|deps|Pods|tmp|logs?|cache"
 )
 _CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
-_LARGEST_SOURCE = 2**20
 
 
 def call_out_ignored_source(run: Run, chunk: Chunk | None, lane: Worktree | None = None) -> None:
@@ -43,21 +46,24 @@ def call_out_ignored_source(run: Run, chunk: Chunk | None, lane: Worktree | None
     folders = {folder for path in paths for folder in PurePosixPath(path).parents[:-1]}
     outputs = tuple(f"{folder}/" for folder in folders if _is_output(root, folder))
     tracked = set(nul_fields(repo, "ls-files"))
-    sources = [
-        path
+    sizes = {
+        path: (root / path).stat().st_size
         for path in set(paths).intersection(ignored)
         if not (path.startswith(outputs) or _is_compiled(path, tracked))
         and not (root / path).is_symlink()
-        and (root / path).stat().st_size <= _LARGEST_SOURCE
-    ]
+    }
 
     kept = Path("aside", run.state.id, "ignored")
-    if new := [path for path in sources if not (run.host.home / kept / path).exists()]:
+    if new := [path for path in sizes if not (run.host.home / kept / path).exists()]:
         message = f"An ignore rule kept new source out of the commit. See $GANTRY_HOME/{kept}."
         run.notice("ignored_source", message, chunk, new)
-    for path in sources:
+    oversized = too_large(sizes)
+    for path in sizes:
         (copy := run.host.home / kept / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(root / path, copy)
+        if path in oversized:  # A copy could fill the disk.
+            shutil.move(root / path, copy)
+        else:
+            shutil.copyfile(root / path, copy)
 
 
 def _is_output(root: Path, folder: PurePosixPath) -> bool:
