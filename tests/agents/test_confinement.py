@@ -106,10 +106,10 @@ def test_only_the_sandbox_keeps_agents_setup_and_gates_from_the_services_things(
     run = service.run_of(pull)
     possible = HARMLESS | FORBIDDEN if setting == "none" else HARMLESS
     assert abilities(service, run, "execute") == [possible | {"see the model key"}]
-    assert abilities(service, run, "setup") == [possible]
+    assert abilities(service, run, "setup") == [possible] * 2  # The last gate is a fresh one.
     assert abilities(service, run, "gate") == [possible] * 2
     daemons = list(service.home.glob("caches/*/daemon-*"))
-    assert [daemon_is_alive(folder) for folder in daemons] == [False] * 4
+    assert [daemon_is_alive(folder) for folder in daemons] == [False] * 5
 
 
 def test_a_broken_sandbox_is_reported_at_start_and_nothing_runs(serve, github, tmp_path):
