@@ -7,16 +7,19 @@ public: false
 default_permissions:
   checks: write # The `Gantry` and `Gantry merge proof` checks.
   contents: write # Fetching, and pushing to a pull request's branch or a repair's.
-  issues: read # GitHub sends comments on pull requests only to Apps that have this.
+  issues: write # To read is to hear of comments, on pull requests too; to write, to answer on issues.
   merge_queues: read # Answering for the merge proof in a merge queue.
   metadata: read # Asking who has write permission.
-  pull_requests: write # Reading the plan and review threads; comments, reactions, repairs.
+  pull_requests: write # Reading the plan and review threads; comments, replies, drafts.
 
 # Every App gets `installation` and `installation_repositories`; naming them voids the manifest.
 default_events:
   - check_run
   - check_suite
   - issue_comment
+  - issues
   - merge_group
   - pull_request
+  - pull_request_review
+  - pull_request_review_comment
   - push

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -15,14 +15,13 @@ from bot.cli.doctor_repository import try_repository
 from bot.git.repo import OLDEST_GIT, Repo, git_version
 from bot.github.app import App
 from bot.github.errors import GitHubError, Unavailable
-from bot.github.manifest import app_manifest
+from bot.github.grants import Lack, lacking
 from bot.github.model import AppIdentity, Installation
 from bot.service.credentials import load_credentials, unset_variables
 from bot.service.database import is_sqlite, open_database
 from bot.settings import Settings, SettingsError
 
 _LOW_DISK = 1 << 30
-_LEVELS = {"read": 1, "write": 2, "admin": 3}
 
 
 def examine(*, call_model: bool, repo: Repo | None = None) -> Iterator[Diagnosis]:
@@ -176,39 +175,30 @@ def _no_credentials(unset: list[str]) -> Diagnosis:
 
 
 def _permissions(app: AppIdentity, installations: list[Installation]) -> Iterator[Diagnosis]:
-    manifest = app_manifest()
-    needed = [name for name in manifest["default_events"] if name != "push"]
-    unheard = [f"the {name} event" for name in needed if name not in app.events]
-    where = "under Permissions & events in the App's settings on GitHub"
-    if lacking := _lacking(manifest["default_permissions"], app.permissions) + unheard:
-        fix = f"Add them {where}."
-        yield Diagnosis("FAIL", "permissions", f"The App lacks {', '.join(lacking)}.", fix)
-    elif "push" not in app.events:
-        said = (
-            "The App lacks the push event, so only a merged pull request shows that a base moved."
-        )
-        yield Diagnosis("note", "permissions", said, f"Add it {where}.")
-    else:
+    lacks = lacking(app.permissions, app.events)
+    fix = "Add that under Permissions & events in the App's settings on GitHub."
+    yield from _lacks("permissions", "The App", lacks, fix)
+    if not lacks:
         yield Diagnosis("ok", "permissions", "as in app.yaml")
     if not installations:
         fix = f"Install it: {app.html_url}/installations/new"
         yield Diagnosis("FAIL", "installed", "The App is installed nowhere.", fix)
     for each in installations:
         name = f"Installation {each.id}"
+        # What is optional, and the App doesn't ask for, no owner can accept.
+        own = [one for one in lacking(each.permissions, None) if not (one.cost and one in lacks)]
         if each.suspended_at:
             yield Diagnosis(
                 "note", "installed", f"{name} is suspended.", f"Unsuspend it: {each.html_url}"
             )
-        elif lacking := _lacking(manifest["default_permissions"], each.permissions):
+        elif own:
             fix = f"Have its owner accept the App's new permissions: {each.html_url}"
-            yield Diagnosis("FAIL", "installed", f"{name} lacks {', '.join(lacking)}.", fix)
+            yield from _lacks("installed", name, own, fix)
         else:
             yield Diagnosis("ok", "installed", name)
 
 
-def _lacking(needed: Mapping[str, str], granted: Mapping[str, str]) -> list[str]:
-    return [
-        f"{name}: {level}"
-        for name, level in needed.items()
-        if _LEVELS.get(granted.get(name, ""), 0) < _LEVELS[level]
-    ]
+def _lacks(topic: str, who: str, lacks: list[Lack], fix: str) -> Iterator[Diagnosis]:
+    if needed := [lack.name for lack in lacks if not lack.cost]:
+        yield Diagnosis("FAIL", topic, f"{who} lacks {', '.join(needed)}.", fix)
+    yield from (Diagnosis("note", topic, f"{who} lacks {one}.", fix) for one in lacks if one.cost)

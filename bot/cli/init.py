@@ -38,6 +38,12 @@ $format
 
 # commit_subject: "feat: {title}"
 
+# Wait with an agent's plan until a writer approves it.
+# approve_plans: true
+
+# Let a writer's "Request changes" review start `revise`.
+# revise_on_request: true
+
 # What one run may spend before it halts.
 # budget:
 #   usd: 10

@@ -109,13 +109,16 @@ class LocalRuns:
         """`plan` is a file, `-` or a goal in words."""
         name, found = load_plan(plan, self.repo.work_tree)
         show_notes(found)
-        self.start(name, chunks=found.chunks, goal=found.goal, **choices)
+        self.start(
+            name, chunks=found.chunks, goal=found.goal, background=found.background, **choices
+        )
 
-    def start_fold(self, branch: str, **choices: Any) -> NoReturn:
+    def start_on(self, branch: str, **choices: Any) -> NoReturn:
+        """For work that needs the branch to be there."""
         if not Local(self.repo).tip(branch):
             require_local(self.repo, branch)
             raise BadInput(f"There is no branch {branch!r}.")
-        self.start(branch, branch=branch, driver="fold", **choices)
+        self.start(branch, branch=branch, **choices)
 
     def start(
         self, name: str, *, base: str | None, branch: str | None, options: Options, **work: Any

@@ -18,6 +18,7 @@ _COMMANDS = {
     "plan": ("plan", "Show how a plan is read, and build nothing."),
     "map": ("runs", "Apply INSTRUCTION to each file that GLOB matches, in one commit."),
     "fold": ("runs", "Merge the base into a branch, prove the merge and repair it."),
+    "fix": ("runs", "Have an agent make a red branch pass its gate, then fold the base in."),
     "resume": ("runs", "Continue the latest or the named run."),
     "skip": ("runs", "Pass over the chunk at which a run stopped, and continue."),
     "cancel": ("runs", "Stop a run and save its unfinished work."),

@@ -11,7 +11,9 @@ from bot.git.repo import Repo
 
 _base_option = click.option("--base", help="The branch to fold in; the current one by default.")
 _branch_option = click.option("--branch", help="The branch to build on; made if it is new.")
-_hint_option = click.option("--hint", default="", help="Advice for the next agent.")
+_hint_option = click.option(
+    "--hint", default="", help="Advice for the next agent, or the answer to its question."
+)
 _run_argument = click.argument("run_id", metavar="[RUN]", required=False)
 
 _POSITIVE = click.FloatRange(min=0, min_open=True)
@@ -23,6 +25,7 @@ _CONFIG_FLAGS: dict[str, dict[str, Any]] = {
     "setup": {"metavar": "CMD", "help": "Installs what the gate needs."},
     "format": {"metavar": "CMD", "help": "Runs before each chunk's gate."},
     "review": {"is_flag": True, "help": "Have an agent review each chunk."},
+    "approve_plans": {"is_flag": True, "help": "Wait with an agent's plan until it is resumed."},
     "allow_red_start": {"is_flag": True, "help": "Start even though the gate fails."},
     "fix_attempts": {"type": click.IntRange(min=0), "help": "Fixes to try before halting."},
     "budget.usd": {"type": _POSITIVE, "help": "The most that agents may cost."},
@@ -103,7 +106,18 @@ def map_command(glob: str, instruction: str, repo: Repo, **choices: Any) -> None
 @repo_option
 def fold_command(repo: Repo, branch: str, **choices: Any) -> None:
     """Merge the base into a branch, prove the merge and repair it."""
-    open_runs(repo).start_fold(branch, **choices)
+    open_runs(repo).start_on(branch, driver="fold", **choices)
+
+
+@click.command("fix")
+@_base_option
+@click.option("--branch", required=True, help="The branch whose gate is red.")
+@_hint_option
+@run_options
+@repo_option
+def fix_command(repo: Repo, branch: str, hint: str, **choices: Any) -> None:
+    """Have an agent make a red branch pass its gate, then fold the base in."""
+    open_runs(repo).start_on(branch, driver="fix", goal=hint, **choices)
 
 
 @click.command("resume")

@@ -46,6 +46,8 @@ class Config(_Section):
     allow_red_start: bool = False
     agent: str | None = None
     review: bool = False
+    approve_plans: bool = False
+    revise_on_request: bool = False
     guidance: File | None = None  # In place of AGENTS.md, CLAUDE.md and the like.
     commit_subject: Subject = "{title}"
     protected: Patterns = (".github/",)

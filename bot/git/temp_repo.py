@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from bot.git.repo import OLDEST_GIT, STREAMING, GitError, Repo, git_version
@@ -39,7 +40,7 @@ def objects_only_repo(repo: Repo) -> Iterator[Repo]:
 
     So a checkout and its bare clone give the same answers.
     """
-    _require_recent_git()
+    _require_recent_git(os.environ.get("PATH"))
     with _temp_git_dir(repo, _PROOF_CONFIG) as folder:
         if (repo.common_dir / "shallow").exists():
             shutil.copyfile(repo.common_dir / "shallow", folder / "shallow")
@@ -95,7 +96,9 @@ def _temp_git_dir(repo: Repo, config: str) -> Iterator[Path]:
         yield folder
 
 
-def _require_recent_git() -> None:
+@cache
+def _require_recent_git(_path: str | None) -> None:
+    """Once for each PATH."""
     if (version := git_version()) < OLDEST_GIT:
         oldest, found = (".".join(map(str, each)) for each in (OLDEST_GIT, version))
         raise GitError(

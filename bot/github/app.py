@@ -31,6 +31,10 @@ class App:
     def installations(self) -> list[Installation]:
         return [Installation.model_validate(item) for item in self._list("/app/installations")]
 
+    def installation(self, installation_id: int) -> Installation:
+        found = self._call("GET", f"/app/installations/{installation_id}")
+        return Installation.model_validate(found.data)
+
     def repositories(self, installation_id: int) -> list[Repository]:
         def get(query: Query) -> Response:
             token = self._tokens.get(installation_id, None, {"metadata": "read"}).token

@@ -12,8 +12,11 @@ from markdown_it import MarkdownIt
 
 Name = Literal[
     "run",
+    "plan",
+    "approve",
     "map",
     "revise",
+    "fix",
     "fold",
     "resume",
     "skip",
@@ -32,7 +35,8 @@ _SYNONYMS = {
     **dict.fromkeys(("continue", "retry"), "resume"),
     **dict.fromkeys(("merge", "rebase"), "fold"),
 }
-_MULTILINE = ("run", "map")  # A goal or an instruction goes on down to the next command.
+# A goal, a plan or an answer goes on down to the next command.
+_MULTILINE = ("run", "plan", "approve", "map", "revise", "fix", "resume", "skip")
 _PREFIX = "/gantry"
 _LINE = re.compile(r"(/[a-z]{5,8})[:,]?(?:\s+(\S+)\s*(.*))?", re.IGNORECASE)
 _TAG = uuid4().hex  # No comment can hold it.

@@ -1,14 +1,19 @@
 """Create or update one of the App's comments. Safe to repeat, also after a lost response."""
 
+import logging
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache, partial
 
-from bot.github.errors import NotFound
+from bot.github.errors import GitHubError, NoAccess, NotFound, Unavailable
 from bot.github.limits import COMMENT_LIMIT, fit
-from bot.github.model import Comment
+from bot.github.model import Comment, LineComment
 from bot.github.repository import RepositoryClient
 from bot.github.transport import TransientError, with_retries
+
+_log = logging.getLogger(__name__)
 
 _MARKER = re.compile(r"^<!-- gantry:(\S+) -->", re.MULTILINE)
 
@@ -18,8 +23,11 @@ def key_of(comment: Comment) -> str | None:
 
     An earlier marker may be quoted text, and a person may have added a note after the last.
     """
-    keys = _MARKER.findall(comment.body) if comment.user and comment.user.is_bot else []
-    return keys[-1] if keys else None
+    return key_in(comment.body) if comment.user and comment.user.is_bot else None
+
+
+def key_in(body: str) -> str | None:
+    return next(reversed(_MARKER.findall(body)), None)
 
 
 def own_comments(client: RepositoryClient, number: int) -> dict[str, Comment]:
@@ -34,7 +42,7 @@ def set_comment(
 
     With `create` off, a pull request that has no such comment is left without one.
     """
-    marked = f"{fit(body, COMMENT_LIMIT)}\n\n<!-- gantry:{key} -->"
+    marked = _marked(body, key)
 
     def attempt() -> Comment | None:
         copies = _own_comments_by_key(client, number)[key]
@@ -51,6 +59,54 @@ def set_comment(
     return with_retries(attempt)
 
 
+def add_comment(client: RepositoryClient, number: int, key: str, body: str) -> None:
+    """For one that people may edit: once it is there, it is left as it is."""
+
+    def attempt() -> None:
+        if key not in own_comments(client, number):
+            client.attempt("POST", f"/issues/{number}/comments", {"body": _marked(body, key)})
+
+    with_retries(attempt)
+
+
+def reply_in_threads(
+    client: RepositoryClient, number: int, replies: Mapping[str, tuple[int, str]]
+) -> None:
+    """Post each reply that is not there yet. `replies` has a thread and a body for each key."""
+
+    @cache
+    def listed() -> list[LineComment]:
+        return list(map(LineComment.model_validate, client.items(f"/pulls/{number}/comments")))
+
+    def attempt(key: str, thread: int, body: str) -> None:
+        in_thread = [comment for comment in listed() if comment.thread_id == thread]
+        if not in_thread or any(_is_ours(client, c) and key_of(c) == key for c in in_thread):
+            return  # The thread is deleted, or has the reply.
+        path = f"/pulls/{number}/comments/{thread}/replies"
+        try:
+            client.attempt("POST", path, {"body": _marked(body, key)})
+        except TransientError:
+            listed.cache_clear()  # It may have taken effect.
+            raise
+
+    for key, (thread, body) in replies.items():
+        try:
+            with_retries(partial(attempt, key, thread, body))
+        except (Unavailable, NoAccess):
+            raise
+        except GitHubError as error:  # One thread that takes no reply must not silence the rest.
+            _log.warning("Could not reply in thread %d: %s", thread, error)
+
+
+def _marked(body: str, key: str) -> str:
+    return f"{fit(body, COMMENT_LIMIT)}\n\n<!-- gantry:{key} -->"
+
+
+def _is_ours(client: RepositoryClient, comment: Comment) -> bool:
+    """Anyone can type a marker, but no person's login ends in `[bot]`."""
+    return comment.user is not None and comment.user.login == client.identity.login
+
+
 def _edit(client: RepositoryClient, comment: Comment, body: str) -> Comment:
     if comment.body == body:
         return comment
@@ -62,10 +118,9 @@ def _edit(client: RepositoryClient, comment: Comment, body: str) -> Comment:
 
 
 def _own_comments_by_key(client: RepositoryClient, number: int) -> defaultdict[str, list[Comment]]:
-    """Oldest first. Anyone can type a marker, but no person's login ends in `[bot]`."""
+    """Oldest first."""
     found = defaultdict(list)
-    for comment in map(Comment.model_validate, client.items(f"/issues/{number}/comments")):
-        ours = comment.user is not None and comment.user.login == client.identity.login
-        if ours and (key := key_of(comment)):
+    for comment in client.comments(number):
+        if _is_ours(client, comment) and (key := key_of(comment)):
             found[key].append(comment)
     return found

@@ -7,13 +7,15 @@ from pydantic import Field
 from bot.github.model import (
     CheckRun,
     Comment,
+    Issue,
     Label,
+    LineComment,
     Model,
     PullRequest,
     Reference,
     Repository,
+    Review,
     Sha,
-    Text,
     User,
 )
 
@@ -40,13 +42,30 @@ class PullRequestEvent(RepositoryEvent):
         return "base" in self.changes
 
 
-class Issue(Model):
-    number: int
-    body: Text = ""
+class IssueEvent(RepositoryEvent):
+    issue: Issue
+    label: Label | None = None
+
+
+class ReviewEvent(RepositoryEvent):
+    pull_request: PullRequest
+    review: Review
+
+
+class LineCommentEvent(RepositoryEvent):
+    pull_request: PullRequest
+    comment: LineComment
 
 
 class CommentEvent(RepositoryEvent):
     """A comment on a pull request was made or deleted. An edit triggers no command."""
+
+    issue: Issue
+    comment: Comment
+
+
+class IssueCommentEvent(RepositoryEvent):
+    """A comment was made on an issue that is no pull request."""
 
     issue: Issue
     comment: Comment
@@ -108,6 +127,10 @@ class InstallationEvent(_Event):
 Event = (
     PullRequestEvent
     | CommentEvent
+    | IssueEvent
+    | IssueCommentEvent
+    | ReviewEvent
+    | LineCommentEvent
     | CheckRunEvent
     | CheckSuiteEvent
     | MergeGroupEvent

@@ -1,7 +1,7 @@
 """The parts of GitHub's objects that Gantry reads, as they come in responses and deliveries."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
@@ -46,6 +46,7 @@ class Installation(Model):
     html_url: str = ""
     permissions: dict[str, str] = {}
     suspended_at: datetime | None = None
+    events: tuple[str, ...] = ()
 
 
 class Repository(Model):
@@ -66,32 +67,42 @@ class Branch(Model):
     repo: Repository | None = None  # None once a fork is deleted.
 
 
-class PullRequest(Model):
+class Issue(Model):
+    """To GitHub, a pull request is an issue too."""
+
     number: int
-    state: str
-    title: str
     body: Text = ""
-    html_url: str
-    user: User | None = None
+    title: str = ""
+    state: str = "open"
+    user: User | None = None  # None once the account is deleted.
     labels: tuple[Label, ...] = ()
-    merged_at: datetime | None = None
-    # Once merged: the merge, the squash or the last rebased commit. Until then, a trial merge.
-    merge_commit_sha: Annotated[Sha | None, BeforeValidator(lambda sha: sha or None)] = None
     updated_at: datetime | None = None
-    head: Branch
-    base: Branch
+    pull_request: dict[str, Any] | None = None
 
     @property
     def is_open(self) -> bool:
         return self.state == "open"
 
+    def has_label(self, name: str) -> bool:
+        return any(label.name.casefold() == name.casefold() for label in self.labels)
+
+
+class PullRequest(Issue):
+    state: str
+    title: str
+    html_url: str
+    node_id: str = ""
+    draft: bool = False
+    merged_at: datetime | None = None
+    # Once merged: the merge, the squash or the last rebased commit. Until then, a trial merge.
+    merge_commit_sha: Annotated[Sha | None, BeforeValidator(lambda sha: sha or None)] = None
+    head: Branch
+    base: Branch
+
     @property
     def is_fork(self) -> bool:
         head, base = self.head.repo, self.base.repo
         return head is None or base is None or head.id != base.id
-
-    def has_label(self, name: str) -> bool:
-        return any(label.name.casefold() == name.casefold() for label in self.labels)
 
 
 class Comment(Model):
@@ -100,6 +111,32 @@ class Comment(Model):
     html_url: str
     user: User | None = None  # None once the account is deleted.
     created_at: datetime | None = None
+    updated_at: datetime | None = None
+
+
+class LineComment(Comment):
+    """A comment in a review thread, as REST and deliveries have it."""
+
+    path: str
+    diff_hunk: Text = ""  # It ends with the last line that the comment is about.
+    line: int | None = None
+    start_line: int | None = None
+    original_line: int | None = None
+    original_start_line: int | None = None
+    in_reply_to_id: int | None = None
+
+    @property
+    def thread_id(self) -> int:
+        """GitHub knows a thread by its first comment."""
+        return self.in_reply_to_id or self.id
+
+
+class Review(Model):
+    id: int
+    state: str
+    body: Text = ""
+    html_url: str
+    submitted_at: datetime | None = None
 
 
 class CheckOutput(Model):
@@ -124,12 +161,16 @@ class ReviewComment(Model):
     body: str
     url: str
     author: User | None = None
+    diff_hunk: Text = Field("", validation_alias="diffHunk")
+    created_at: datetime | None = Field(None, validation_alias="createdAt")
+    edited_at: datetime | None = Field(None, validation_alias="lastEditedAt")
 
 
 class ReviewThread(Model):
     path: str
     line: int | None = None  # None on a whole file, or once the line has changed.
     original_line: int | None = Field(None, validation_alias="originalLine")
+    original_start_line: int | None = Field(None, validation_alias="originalStartLine")
     resolved: bool = Field(validation_alias="isResolved")
     comments: tuple[ReviewComment, ...] = Field(validation_alias=AliasPath("comments", "nodes"))
 

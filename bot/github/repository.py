@@ -8,7 +8,15 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from bot.github.errors import GitHubError, NotFound, Unavailable
-from bot.github.model import AppIdentity, PullRequest, Repository, ReviewThread, Token
+from bot.github.model import (
+    AppIdentity,
+    Comment,
+    Issue,
+    PullRequest,
+    Repository,
+    ReviewThread,
+    Token,
+)
 from bot.github.tokens import Tokens
 from bot.github.transport import Query, Response, TransientError, Transport, paged, with_retries
 
@@ -24,12 +32,19 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
       reviewThreads(first: 100, after: $after) {
         pageInfo { hasNextPage endCursor }
         nodes {
-          path line originalLine isResolved
-          comments(first: 100) { nodes { body url author { login type: __typename } } }
+          path line originalLine originalStartLine isResolved
+          comments(first: 100) {
+            nodes { body url diffHunk createdAt lastEditedAt author { login type: __typename } }
+          }
         }
       }
     }
   }
+}
+"""
+_MARK_READY = """
+mutation($id: ID!) {
+  markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } }
 }
 """
 
@@ -93,14 +108,19 @@ class RepositoryClient:
         pulls = map(PullRequest.model_validate, found)
         return [pull for pull in pulls if pull.head.ref == branch and not pull.is_fork]
 
-    def open_pull_request(self, branch: str, base: str, title: str, body: str) -> PullRequest:
+    def open_pull_request(
+        self, branch: str, base: str, title: str, body: str, *, draft: bool = False
+    ) -> PullRequest:
         """Or find the branch's open one. Safe to repeat, also after a lost response."""
 
         def attempt() -> PullRequest:
             wanted = {"head": branch, "base": base, "title": title, "body": body}
             try:
-                return PullRequest.model_validate(self.attempt("POST", "/pulls", wanted))
+                made = self.attempt("POST", "/pulls", wanted | {"draft": True} if draft else wanted)
+                return PullRequest.model_validate(made)
             except GitHubError as error:
+                if draft and error.status == 422 and "Draft pull requests" in str(error):
+                    return self.open_pull_request(branch, base, title, body)  # As on a free plan.
                 if error.status != 422 or "already exists" not in str(error):
                     raise
             for pull in self.pull_requests_from(branch):
@@ -109,6 +129,22 @@ class RepositoryClient:
             raise TransientError(f"GitHub doesn't list the pull request from {branch} yet")
 
         return with_retries(attempt)
+
+    def mark_ready(self, number: int) -> None:
+        """Safe to repeat, also after a lost response."""
+
+        def attempt() -> None:
+            if (pull := self.pull_request(number)).draft and pull.is_open:
+                self._graphql(_MARK_READY, {"id": pull.node_id})
+
+        with_retries(attempt)
+
+    def issue(self, number: int) -> Issue:
+        return Issue.model_validate(self.get(f"/issues/{number}"))
+
+    def comments(self, number: int) -> list[Comment]:
+        """Those of an issue, or of a pull request's conversation. Oldest first."""
+        return list(map(Comment.model_validate, self.items(f"/issues/{number}/comments")))
 
     def has_branch(self, name: str) -> bool:
         try:
@@ -138,9 +174,9 @@ class RepositoryClient:
             raise GitHubError(f"{path} is larger than 1 MB")
         return b64decode(entry["content"])
 
-    def react(self, comment_id: int, content: Reaction) -> None:
+    def react(self, comment_id: int, content: Reaction, *, in_thread: bool = False) -> None:
         """A courtesy, so a failure is only logged. GitHub keeps one reaction of a kind."""
-        path = f"/issues/comments/{comment_id}/reactions"
+        path = f"/{'pulls' if in_thread else 'issues'}/comments/{comment_id}/reactions"
         try:
             with_retries(lambda: self.attempt("POST", path, {"content": content}))
         except GitHubError as error:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from bot.github import events
+from bot.github.commands import parse_commands
 from bot.github.errors import PayloadError
 
 _HANDLED: Mapping[str, tuple[type[events.Event], tuple[str, ...]]] = {
@@ -15,6 +16,9 @@ _HANDLED: Mapping[str, tuple[type[events.Event], tuple[str, ...]]] = {
         ("opened", "reopened", "synchronize", "edited", "labeled", "unlabeled", "closed"),
     ),
     "issue_comment": (events.CommentEvent, ("created", "deleted")),
+    "issues": (events.IssueEvent, ("labeled", "unlabeled")),
+    "pull_request_review": (events.ReviewEvent, ("submitted",)),
+    "pull_request_review_comment": (events.LineCommentEvent, ("created",)),
     "check_run": (events.CheckRunEvent, ("rerequested", "requested_action")),
     "check_suite": (events.CheckSuiteEvent, ("rerequested",)),
     "merge_group": (events.MergeGroupEvent, ("checks_requested",)),
@@ -51,5 +55,7 @@ def parse_event(name: str, payload: Mapping[str, Any]) -> events.Event | None:
         location = ".".join(map(str, first["loc"]))
         raise PayloadError(f"{name} payload: {location}: {first['msg']}") from None
     if isinstance(event, events.CommentEvent) and "pull_request" not in payload["issue"]:
-        return None
+        # Most of an issue's conversation is none of Gantry's business, and is not stored.
+        is_command = event.action == "created" and parse_commands(event.comment.body)
+        return events.IssueCommentEvent.model_validate(payload) if is_command else None
     return event

@@ -40,6 +40,7 @@ class ResumeRequested(Value):
     options: Options = Options()
     base: str | None = None  # The new base of a retargeted pull request.
     skip: str | None = None  # The key of a chunk to pass over.
+    plan: tuple[Chunk, ...] | None = None  # In place of the one that awaits approval.
 
 
 class CancelRequested(Value):
@@ -138,6 +139,7 @@ class UnitFinished(Value):
     type: Literal["unit_finished"] = "unit_finished"
     unit: str
     artifact: str | None  # The name of the blob with its patch; None if it changed nothing.
+    summary: str = ""
 
 
 class ChunkVerified(Value):
@@ -147,6 +149,7 @@ class ChunkVerified(Value):
     chunk: str
     tree: str
     replan: tuple[Chunk, ...] | None = None  # The review's new plan for the rest.
+    summary: str = ""
 
 
 class ChunkCommitted(Value):
@@ -159,6 +162,7 @@ class ChunkAlreadyDone(Value):
     type: Literal["chunk_already_done"] = "chunk_already_done"
     chunk: str
     reason: str
+    is_declined: bool = False  # The agent answered a review in words, and made no change.
 
 
 class Pushed(Value):
@@ -203,6 +207,7 @@ class MergeCommitted(Value):
     commit: str
     conflicts: tuple[str, ...] = ()
     counts: dict[Side, Counts] = {}
+    summary: str = ""
 
 
 class FoldRepaired(Value):
@@ -216,6 +221,7 @@ class FoldRepaired(Value):
     step: Literal["restore", "adjudicate", "fix", "mend", "withdraw", "reopen"] | str
     commit: str
     hunks: tuple[FoldFinding, ...] = ()
+    summary: str = ""
 
 
 class MergeReconciled(Reconciliation):

@@ -76,7 +76,7 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
         case ev.BranchFollowed():
             _follow(state, event, entry.at)
         case ev.HealthChecked():
-            state.healthy = True
+            state.healthy, state.started_red = True, not event.passed
         case ev.PlanMade():
             _plan(state, event.chunks)
             state.planned, state.units = True, event.units
@@ -93,14 +93,18 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
             state.green.add((event.tree, event.gate))
         case ev.UnitFinished():
             state.finished_units[event.unit] = event.artifact
+            state.unit_summaries[event.unit] = event.summary
         case ev.ChunkVerified():
             state.verified = event
         case ev.ChunkCommitted():
             _commit_chunk(state, event)
         case ev.ChunkAlreadyDone():
-            _finish_chunk(state, event.chunk).note = event.reason
+            chunk = _finish_chunk(state, event.chunk)
+            chunk.note, chunk.is_declined = event.reason, event.is_declined
         case ev.Pushed():
             state.pushed = event.commit
+            for chunk in state.chunks.values():
+                chunk.is_pushed = chunk.commit is not None
         case ev.SalvageSaved():
             state.salvage[event.manifest] = event
             if event.reason == "interrupted":
@@ -153,9 +157,11 @@ def _match_chunks_to_branch(state: RunState) -> None:
         if key in state.built:
             if chunk.status == "pending" and not chunk.agent_calls:
                 chunk.note = "Already on the branch"
+            chunk.is_pushed |= state.head == state.pushed
             chunk.status, chunk.commit = "done", state.built[key]
         elif chunk.commit:
-            chunk.status, chunk.commit, chunk.note = "pending", None, ""
+            chunk.status, chunk.commit, chunk.note, chunk.summary = "pending", None, "", ""
+            chunk.is_pushed = False
 
 
 def _follow(state: RunState, event: ev.BranchFollowed, at: datetime) -> None:
@@ -176,7 +182,15 @@ def _resume(state: RunState, event: ev.ResumeRequested) -> None:
         sandbox=new.sandbox or old.sandbox,
         config={**old.config, **new.config},
     )
-    state.base, state.hint, state.cancel = event.base or state.base, event.hint or state.hint, None
+    state.base, state.cancel, hint = event.base or state.base, None, event.hint
+    match state.halt:
+        case ev.RunHalted(reason="question", message=question) if not event.skip:
+            state.answers[question], hint = hint or state.answers.get(question, ""), ""
+        case ev.RunHalted(reason="approval"):
+            state.is_approved = True
+            if event.plan:
+                _plan(state, event.plan)
+    state.hint = hint or state.hint
     for chunk in state.chunks.values():
         if chunk.status == "failed":
             chunk.status = "pending"
@@ -189,6 +203,8 @@ def _resume(state: RunState, event: ev.ResumeRequested) -> None:
 def _stop(state: RunState, event: ev.RunHalted | ev.RunCancelled) -> None:
     state.halt = event if isinstance(event, ev.RunHalted) else None
     state.recovery = None
+    if state.halt and state.halt.reason in ("red_start", "setup") and state.fold:
+        state.healthy = False  # The fold didn't mend it, but a person may have by the resume.
     if state.fold:  # By the time of a resume, either side may have been mended.
         state.head, state.fold = state.fold.ours, None
     if (chunk := state.next_chunk) and chunk.status == "running":
@@ -216,11 +232,11 @@ def _end_stage(state: RunState, event: ev.StageEnded) -> None:
 
 
 def _commit_chunk(state: RunState, event: ev.ChunkCommitted) -> None:
-    replan = state.verified.replan if state.verified else None
-    _finish_chunk(state, event.chunk).commit = event.commit
+    verified, chunk = state.verified, _finish_chunk(state, event.chunk)
+    chunk.commit, chunk.summary = event.commit, verified.summary if verified else ""
     state.head = state.built[event.chunk] = event.commit
-    if replan is not None:
-        _plan(state, replan)
+    if verified and verified.replan is not None:
+        _plan(state, verified.replan)
 
 
 def _finish_chunk(state: RunState, key: str) -> ChunkState:
@@ -235,6 +251,7 @@ def _advance_fold(state: RunState, event: ev.MergeCommitted | ev.FoldRepaired) -
     state.head = event.commit
     if isinstance(event, ev.MergeCommitted):
         fold.merge, fold.conflicts, fold.counts = event.commit, event.conflicts, event.counts
+        fold.summary = event.summary
         return
     handled = fold.restored if event.step == "restore" else fold.adjudicated
     handled.update((hunk.key, hunk) for hunk in event.hunks)

@@ -41,6 +41,9 @@ class ChunkState:
     note: str = ""  # Why it is done without a commit of this run's, or who skipped it.
     agent_calls: int = 0
     usage: Usage = field(default_factory=Usage)
+    summary: str = ""  # What its agents said of the work in its commit.
+    is_declined: bool = False  # Then the note is the agent's answer to the review.
+    is_pushed: bool = False
 
 
 @dataclass
@@ -80,6 +83,7 @@ class Fold:
     repairs: list[FoldRepaired] = field(default_factory=list)  # Those that the head holds.
     restored: dict[str, FoldFinding] = field(default_factory=dict)
     adjudicated: dict[str, FoldFinding] = field(default_factory=dict)
+    summary: str = ""  # The resolver's.
 
 
 @dataclass
@@ -125,6 +129,20 @@ class RunState:
     halt: RunHalted | None = None  # Kept through a resume, until work goes on.
     unknown_events: int = 0  # How many the replay passed over, since this release can't read them.
     audit: BranchAudited | None = None  # The latest.
+    started_red: bool = False
+    is_approved: bool = False  # A person has let its plan go ahead.
+    answers: dict[str, str] = field(default_factory=dict)  # By agents' questions. May be empty.
+    unit_summaries: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def halted_for(self) -> str | None:
+        """The halt's reason, for as long as the run stands at it."""
+        return self.halt.reason if self.halt and self.status == "halted" else None
+
+    @property
+    def awaits_approval(self) -> bool:
+        """A cancel doesn't end that, since a cancelled run can be resumed."""
+        return bool(self.halt and self.halt.reason == "approval" and not self.is_approved)
 
     @property
     def next_chunk(self) -> ChunkState | None:

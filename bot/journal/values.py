@@ -26,6 +26,8 @@ HaltReason = Literal[
     "plan",
     "chunk",
     "finish",
+    "question",
+    "approval",
     "budget",
     "bad_key",
     "agent_unavailable",
@@ -61,6 +63,9 @@ NoticeKind = Literal[
     "fewer_tests",
     "ignored_source",
     "many_files",
+    "concern",
+    "disagreement",
+    "nothing_to_fix",
 ]
 
 HunkOutcome = Literal[
@@ -84,6 +89,22 @@ class Chunk(Value):
     title: str
     brief: str = ""
     link: str | None = None  # Where it was asked for, such as a review thread.
+    # For a title that names a request and no change: the commit's subject, if the agent gives none.
+    subject: str = ""
+    is_untrusted: bool = False  # Written by someone without write permission.
+
+    @property
+    def is_from_review(self) -> bool:
+        return self.link is not None
+
+
+class Background(Value):
+    """A text that tells agents why the work is wanted, as it stood when the run was asked for."""
+
+    kind: Literal["issue", "pull_request", "plan", "review"] | str
+    name: str  # In Gantry's own words, such as "Issue #12".
+    text: str
+    is_untrusted: bool = False
 
 
 class Options(Value):
@@ -99,10 +120,12 @@ class RunRequest(Value):
     subject: str  # A pull request or a branch. At most one run of a subject is active.
     base: str
     branch: str
-    driver: Literal["build", "map", "fold"] | str = "build"
+    driver: Literal["build", "map", "fold", "fix"] | str = "build"
     chunks: tuple[Chunk, ...] = ()
     goal: str = ""  # What to plan where there are no chunks; for `map`, the instruction.
     glob: str = ""
+    background: tuple[Background, ...] = ()
+    needs_approval: bool = False  # Wait with the plan, whatever the config says.
     options: Options = Options()
     by: str = ""
     context: dict[str, JsonValue] = {}  # The front end's own; the engine never reads it.
@@ -179,3 +202,4 @@ class Reconciliation(Value):
     counts: dict[Side, Counts] = {}  # As the resolution stood, before any repair.
     hunks: tuple[FoldFinding, ...] = ()
     unchecked: tuple[UncheckedFile, ...] = ()  # Not searched for broken code.
+    summaries: tuple[str, ...] = ()  # What agents said of the work in its commits.

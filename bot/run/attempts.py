@@ -18,11 +18,12 @@ class AttemptFailure:
 
     what: str  # Whole sentences.
     log: str = ""
+    command: str = ""  # The one that failed, as a shell would take it.
 
     @classmethod
-    def of_command(cls, name: str, outcome: Outcome) -> Self:
+    def of_command(cls, name: str, outcome: Outcome, command: str = "") -> Self:
         how = outcome.message or f"It exited with status {outcome.exit_status}."
-        return cls(f"The {name} failed. {how}", outcome.tail)
+        return cls(f"The {name} failed. {how}", outcome.tail, command)
 
     @classmethod
     def of_agent(cls, outcome: AgentOutcome) -> Self:

@@ -27,14 +27,21 @@ from bot.run.stale_copies import undone_work
 Examiner = Callable[[str], tuple[str, AttemptFailure | None]]
 
 
-def verify_and_commit(run: Run, chunk: Chunk, tree: str, *, may_replan: bool = True) -> None:
-    """`may_replan` lets a review replace the chunks that remain."""
+def fix_and_commit(run: Run, chunk: Chunk, red: AttemptFailure) -> None:
+    """Build a chunk whose whole task is to end the failure `red` of the head."""
+    verify_and_commit(run, chunk, _fix(run, run.head_tree, chunk, red), may_replan=False, red=red)
+
+
+def verify_and_commit(
+    run: Run, chunk: Chunk, tree: str, *, may_replan: bool = True, red: AttemptFailure | None = None
+) -> None:
+    """`may_replan` lets a review replace the chunks that remain, unless a person approved them."""
     undone_in = cache(partial(undone_work, run, chunk))
     # Only once, and never a halt: the chunk may be meant to undo that work.
     if (undone := undone_in(tree)) and undone.is_certain and run.config.fix_attempts:
         run.notice("sent_back", run.redact(undone.message), chunk, undone.paths)
         tree = _fix(run, tree, chunk, undone.as_failure(run))
-    verifier = _ChunkVerifier(run, chunk, may_replan)
+    verifier = _ChunkVerifier(run, chunk, may_replan and not run.state.is_approved, red)
     tree, failure = fix_until_accepted(run, tree, chunk, verifier.examine)
     if failure:
         raise failure.halt("chunk", f"“{chunk.title}” did not pass, and its fixes are used up.")
@@ -43,7 +50,8 @@ def verify_and_commit(run: Run, chunk: Chunk, tree: str, *, may_replan: bool = T
     call_out_ignored_source(run, chunk)
     if verifier.replan:
         _notice_dropped_chunks(run, chunk, verifier.replan)
-    run.record(ChunkVerified(chunk=chunk.key, tree=tree, replan=verifier.replan))
+    summary = run.take_summary()
+    run.record(ChunkVerified(chunk=chunk.key, tree=tree, replan=verifier.replan, summary=summary))
     commit_verified(run)
     run.worktree.move_head(run.head)
     mark_rebuilt_work(run, chunk.key)
@@ -53,7 +61,8 @@ def commit_verified(run: Run) -> None:
     """Commit the tree that the journal says was green. Recovery calls this too."""
     verified = run.state.verified
     assert verified
-    message = commit_messages.for_chunk(run.state, verified.chunk, run.config.commit_subject)
+    template = run.config.commit_subject
+    message = commit_messages.for_chunk(run.state, verified.chunk, template, verified.summary)
     run.record(ChunkCommitted(chunk=verified.chunk, commit=run.commit(verified.tree, message)))
 
 
@@ -80,7 +89,9 @@ def _fix(run: Run, tree: str, chunk: Chunk | None, failure: AttemptFailure) -> s
     """The tree as a fix agent leaves it or, if the agent failed, as it was."""
     outcome = run_agent(run, "fix", prompts.fix_prompt(run, chunk, failure), chunk=chunk)
     if outcome.ending == "ok":
-        return run.worktree.stage_all()
+        if (fixed := run.worktree.stage_all()) != tree:
+            run.keep_summary(outcome)
+        return fixed
     run.worktree.checkout_tree(tree)
     # The save has moved aside what was too large, and a placeholder is no file to work on.
     run.worktree.checkout_paths(run.head, left_out(diff_trees(run.worktree.repo, run.head, tree)))
@@ -92,10 +103,13 @@ class _ChunkVerifier:
     run: Run
     chunk: Chunk
     may_replan: bool
+    red: AttemptFailure | None = None  # How the head fails, where the chunk is to mend that.
     replan: tuple[Chunk, ...] | None = None
 
     def examine(self, tree: str) -> tuple[str, AttemptFailure | None]:
         run, chunk = self.run, self.chunk
+        if self.red and tree == run.head_tree:
+            return tree, self.red
         tree, failure = format_tree(run, tree, chunk)
         if failure:
             return tree, failure
@@ -107,7 +121,8 @@ class _ChunkVerifier:
             return tree, inspection.failure
         run.look_at_main()  # It may have put these files under a filter meanwhile.
         refuse_filtered(run, tree, [change.path for change in inspection.changes if change.new])
-        if not (failure := gate(run, tree, chunk, inspection.changes) or self._review(tree)):
+        changed = None if self.red else inspection.changes  # A quick gate may never have failed.
+        if not (failure := gate(run, tree, chunk, changed) or self._review(tree)):
             call_out(run, run.head, tree, inspection, chunk)
         return tree, failure
 

@@ -1,43 +1,61 @@
 """Commit messages. Text from elsewhere is defused, since GitHub acts on what a message says."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from bot.journal.state import RunState
 from bot.journal.values import FoldFinding
 from bot.proof.model import CommitSummary
+from bot.run.remarks import clipped
 
 CHUNK_TRAILER = "Gantry-Chunk"
 
 _JOINERS = "\u200c\u200d"  # Invisible, but emoji and Persian are spelled with them.
+_WIDTH = 72
+_FIRST_SENTENCE = re.compile(r".+?(?=\. +[A-Z]|\.?$)", re.MULTILINE)
 _REPLACEMENTS = (
     (re.compile(r"\[(skip ci|ci skip|no ci|skip actions|actions skip)\]", re.I), r"(\1)"),
     (
         re.compile(
-            r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?: ?:)?) ?"
+            r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?:\s?:)?)\s*"
             r"(?=(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d|GH-\d|https?://)",
             re.I,
         ),
         r"\1 issue ",
     ),
     (re.compile(r"(?<!\w)@(?=\w)"), "(at)"),
-    (re.compile(r"^(Gantry-\w+|skip-checks):", re.I), r"\1"),
+    (re.compile(r"^(Gantry-\w+|skip-checks|Co-authored-by|Signed-off-by):", re.I | re.M), r"\1"),
 )
 
 
 def defuse(text: str) -> str:
     """One line that skips no CI, closes no issue, mentions nobody and is no trailer."""
     line = " ".join("".join(c if c.isprintable() or c in _JOINERS else " " for c in text).split())
-    for pattern, replacement in _REPLACEMENTS:
-        line = pattern.sub(replacement, line)
-    return line
+    return _replaced(line)
 
 
-def for_chunk(state: RunState, key: str, template: str) -> str:
-    title = defuse(state.chunks[key].chunk.title)
+def with_summary(message: str, summary: str) -> str:
+    """Put an agent's summary at the start of the body."""
+    wrap = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False).fill
+    # Defused once more, since wrapping may bring a word to the start of a line.
+    body = _replaced("\n".join(wrap(defuse(line)) for line in summary.splitlines()))
+    # Git ends a message at "---" or at its scissors line, and would not see the trailers below.
+    body = re.sub(r"^(?=#|---)", " ", body, flags=re.MULTILINE)
+    subject, _, rest = message.partition("\n\n")
+    return "\n\n".join(filter(None, [subject, re.sub(r"\n{3,}", "\n\n", body).strip("\n"), rest]))
+
+
+def for_chunk(state: RunState, key: str, template: str, summary: str = "") -> str:
+    chunk = state.chunks[key].chunk
+    title = chunk.subject or chunk.title
+    if chunk.subject and (first := _FIRST_SENTENCE.match(summary)):
+        title = clipped(first[0].lstrip("-*# "), _WIDTH)
+        if summary.startswith(f"{title}\n"):
+            summary = summary.removeprefix(title)
     number, total = list(state.chunks).index(key) + 1, len(state.chunks)
-    subject = template.format(title=title, number=number, total=total)
-    return _message(state, subject, [], [f"{CHUNK_TRAILER}: {key}"])
+    subject = template.format(title=defuse(title) or chunk.subject, number=number, total=total)
+    return with_summary(_message(state, subject, [], [f"{CHUNK_TRAILER}: {key}"]), summary)
 
 
 def for_merge(
@@ -82,6 +100,12 @@ def for_reopening(state: RunState, hunks: Sequence[FoldFinding]) -> str:
 def for_fix(state: RunState) -> str:
     what = "merged tree" if state.fold and state.fold.merge else "branch"
     return _message(state, f"Make the {what} pass the gate", [])
+
+
+def _replaced(text: str) -> str:
+    for pattern, replacement in _REPLACEMENTS:
+        text = pattern.sub(replacement, text)
+    return text
 
 
 def _hunk_line(hunk: FoldFinding) -> str:

@@ -4,24 +4,34 @@ import hashlib
 import os
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bot.agents.operator import OperatorError
+from bot.agents.outcome import AgentOutcome
 from bot.agents.preset import Agent
 from bot.agents.runner import Runner
 from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
 from bot.config import Config, ConfigError
+from bot.git.as_cloned import folders_of
 from bot.git.attributes import LocalAttributes
 from bot.git.commits import tree_of, write_commit
+from bot.git.inotify import IN_OPEN
 from bot.git.user import user_attributes_file
 from bot.git.worktree import Worktree
 from bot.journal.events import Event, Noticed
 from bot.journal.values import Chunk, NoticeKind
+from bot.proof.commits.steps import Step
 from bot.proof.model import Rules
 from bot.run.host import Host, choose_agent, read_config
 from bot.run.inputs import Inputs
 from bot.run.journal_writer import JournalWriter
+from bot.run.remarks import joined, read_remarks
 from bot.run.stops import Halt
 from bot.run.untracked_files import UntrackedFiles
+from bot.run.watch import Watch
+
+if TYPE_CHECKING:
+    from bot.run.attempts import AttemptFailure
 
 _MOST_NOTICED_PATHS = 50
 
@@ -36,8 +46,12 @@ class Run:
         self.needs_setup = True
         self.setup_inputs: Inputs | None = None  # Of the last `setup` that this owner ran.
         self.gate_inputs: Inputs | None = None
+        self.first_failure: AttemptFailure | None = None  # Of this owner's health check.
         self.newest_main: str | None = None
         self.promised_usd: dict[int, float] = {}  # What each stage's agent was told it may spend.
+        self.summaries: list[str] = []  # Of the agents whose work is in the tree, uncommitted.
+        self.known_steps: dict[str, Step] = {}  # Each chunk looks back over the same history.
+        self._folders: tuple[str, list[str]] = "", []
         self._trees: dict[str, str] = {}
 
     @property
@@ -50,6 +64,12 @@ class Run:
         if self.head not in self._trees:
             self._trees[self.head] = tree_of(self.worktree.repo, self.head)
         return self._trees[self.head]
+
+    def watch(self, tree: str, events: int = IN_OPEN) -> Watch:
+        """Of the worktree's folders that `tree` has."""
+        if self._folders[0] != tree:  # One chunk's gate and the next one's agent have the same.
+            self._folders = tree, folders_of(self.worktree.repo, tree)
+        return Watch(self.worktree.path, self._folders[1], events)
 
     @cached_property
     def main(self) -> str:
@@ -145,6 +165,14 @@ class Run:
         shown = tuple(self.redact(path) for path in sorted(paths or ())[:_MOST_NOTICED_PATHS])
         key = chunk.key if chunk else None
         self.record(Noticed(kind=kind, message=message, chunk=key, paths=shown))
+
+    def keep_summary(self, outcome: AgentOutcome) -> None:
+        self.summaries.append(read_remarks(outcome).summary)
+
+    def take_summary(self) -> str:
+        """For the next commit."""
+        taken, self.summaries = self.summaries, []
+        return self.redact(joined(taken))
 
     def commit(self, tree: str, message: str, *, merging: str | None = None) -> str:
         """Write a commit on top of the head. Record it in an event before moving HEAD to it."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bot.journal.events import CancelRequested, ResumeRequested
 from bot.journal.state import RunState
 from bot.journal.store import Journal, SubjectBusy
-from bot.journal.values import Options
+from bot.journal.values import Chunk, Options
 
 _NO_OPTIONS = Options()
 
@@ -25,6 +25,24 @@ def request_resume(
 ) -> None:
     request = ResumeRequested(by=by, hint=hint, options=options, base=base)
     _append(journal, run_id, request, _require_unfinished)
+
+
+def request_approval(
+    journal: Journal,
+    run_id: str,
+    *,
+    by: str = "",
+    hint: str = "",
+    plan: tuple[Chunk, ...] | None = None,
+    base: str | None = None,
+) -> None:
+    """Let the plan that waits go ahead, or `plan` in its place."""
+
+    def check(state: RunState) -> None:
+        if not state.awaits_approval:
+            raise Refused("No plan is waiting for approval.")
+
+    _append(journal, run_id, ResumeRequested(by=by, hint=hint, plan=plan, base=base), check)
 
 
 def request_skip(journal: Journal, run_id: str, *, by: str = "", hint: str = "") -> None:

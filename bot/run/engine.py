@@ -25,7 +25,7 @@ from bot.run.journal_writer import JournalWriter
 from bot.run.push import push_head
 from bot.run.recovery import close_open_stages, empty_lanes, keeps_tree, recover
 from bot.run.saving import save_work
-from bot.run.stops import Cancelled, Halt, HandedOver, Restart
+from bot.run.stops import Cancelled, Halt, HandedOver, Question, Restart
 
 _MOST_FOLDS = 3
 _SAVED = "saved"  # A file in the run's folder: the run has stopped, and its work is saved.
@@ -85,6 +85,8 @@ def _run_until_stopped(run: Run) -> None:
         _stop(run, None)
     except Halt as halt:
         _stop(run, halt)
+    except Question as question:
+        _stop(run, Halt("question", str(question)))
     except (GitError, OSError) as error:
         if run.host.leaving.is_set():  # The signal that ends this process also killed git.
             raise HandedOver from error
@@ -107,9 +109,11 @@ def _work(run: Run) -> None:
 
     if state.fold:
         continue_fold(run)
-    check_health(run)
+    check_health(run, may_be_red=driver.may_start_red)
     if not state.planned:
         driver.plan(run)
+    if _awaits_approval(run):
+        raise Halt("approval", "Nothing is built until the plan is approved.")
     if state.pushed or state.built:
         push_head(run)
     while chunk := state.next_chunk:
@@ -120,6 +124,15 @@ def _work(run: Run) -> None:
     _call_out_leftovers(run)
     audit_branch(run)
     run.record(RunFinished())
+
+
+def _awaits_approval(run: Run) -> bool:
+    state, request = run.state, run.state.request
+    if state.is_approved or any(chunk.agent_calls for chunk in state.chunks.values()):
+        return False
+    is_agents_plan = request.driver == "build" and not request.chunks
+    is_wanted = request.needs_approval or (is_agents_plan and run.config.approve_plans)
+    return is_wanted and state.next_chunk is not None
 
 
 def finish(run: Run) -> None:

@@ -6,21 +6,22 @@ The others keep what earlier commands made, as far as no change can have outdate
 
 import hashlib
 import os
+import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from bot.agents.outcome import Outcome
 from bot.git.as_cloned import (
     check_out_again,
-    folders_of,
     has_changed_permissions,
     head_at,
     reset_permissions,
     unseen_by_git,
 )
 from bot.git.diff import FileChange, changed_paths, diff_trees
+from bot.git.inotify import WRITES
 from bot.journal.events import GatePassed, HealthChecked
 from bot.journal.values import Chunk, StageName
 from bot.run.attempts import AttemptFailure, listed
@@ -32,9 +33,13 @@ from bot.run.inputs import Inputs
 from bot.run.inspection import protected_among
 from bot.run.stages import run_command
 from bot.run.start_failures import why_not_started
-from bot.run.watch import Watch
+from bot.run.stops import Halt
 
 _LONGEST_PATH_LIST = 100_000  # In bytes, well within what a system passes to a program.
+_RED_BEFORE_WORK = (
+    "The branch is red before any work. "
+    "Mend the tests, or set allow_red_start if the plan is meant to mend them."
+)
 _ONLY_WHEN_FRESH = "The tree passed with what earlier commands left, but not in a fresh checkout."
 
 
@@ -42,23 +47,37 @@ class _SetupFailure(AttemptFailure):
     pass
 
 
-def check_health(run: Run) -> None:
+def check_health(run: Run, *, may_be_red: bool = False) -> None:
     """Set up, and make sure that no agent is sent after failures that were there before it."""
-    failure = None if run.state.healthy else gate(run, run.head_tree, None)
+    failure = run.first_failure = None if run.state.healthy else gate(run, run.head_tree, None)
+    if may_be_red and failure:
+        run.record(HealthChecked(passed=False))
+    if may_be_red and run.state.healthy and run.state.started_red:
+        return
     if not failure and run.config.setup and not run.setup_inputs:
         tree = run.worktree.stage_all()
         with run.untracked_files.untrusted_aside():
             failure = _set_up(run, tree, None)
             _undo_edits(run, "setup command", tree, None)
-    if isinstance(failure, _SetupFailure):
-        raise failure.halt("setup", "The worktree could not be set up.")
+    if failure and (isinstance(failure, _SetupFailure) or not run.config.allow_red_start):
+        raise red_start(failure, _RED_BEFORE_WORK)
     if run.state.healthy:
         return
-    if failure and not run.config.allow_red_start:
-        raise failure.halt("red_start", _why_red(failure))
     if failure:
         run.notice("red_start", "The branch was red before any work.", None)
     run.record(HealthChecked(passed=not failure))
+
+
+def red_start(failure: AttemptFailure, advice: str) -> Halt:
+    """The halt for a branch that was red as the run found it. `advice` is for failing tests."""
+    if isinstance(failure, _SetupFailure):
+        return failure.halt("setup", "The worktree could not be set up.")
+    if cause := why_not_started(failure.log):
+        advice = (
+            f"The gate could not run. {cause} Correct `setup` or `gate`, or install what is "
+            "missing; `gantry doctor --repo .` tries both in a checkout."
+        )
+    return failure.halt("red_start", advice)
 
 
 def has_passed(run: Run, tree: str) -> bool:
@@ -110,7 +129,9 @@ def format_tree(run: Run, tree: str, chunk: Chunk) -> tuple[str, AttemptFailure 
             before, tree = tree, _keep_formatting(run, tree)
             if outcome.ending == "ok" or tree == before:
                 break
-    return tree, None if outcome.ending == "ok" else AttemptFailure.of_command("formatter", outcome)
+    if outcome.ending == "ok":
+        return tree, None
+    return tree, AttemptFailure.of_command("formatter", outcome, _as_run(run.config.format, paths))
 
 
 @dataclass(frozen=True)
@@ -131,17 +152,21 @@ class _Gate:
                     message = f"The gate is flaky: the same tree passed on try {failures + 1}."
                     self.run.notice("flaky_gate", message, self.chunk)
                 return None
-        return AttemptFailure.of_command(
-            f"gate, run {failures + 1} times," if failures else "gate", outcome
-        )
+        name = self.stage.replace("_", " ") + (f", run {failures + 1} times," if failures else "")
+        return AttemptFailure.of_command(name, outcome, _as_run(self._command, self.paths))
+
+    @property
+    def _command(self) -> str:
+        command = self.run.config.gate if self.stage == "gate" else self.run.config.quick_gate
+        assert command
+        return command
 
     def _try(self, *, may_reuse: bool) -> Outcome | AttemptFailure:
         run, tree, chunk = self.run, self.tree, self.chunk
-        files, repo = run.untracked_files, run.worktree.repo
-        command = run.config.gate if self.stage == "gate" else run.config.quick_gate
-        assert command
+        files, repo, command = run.untracked_files, run.worktree.repo, self._command
         earlier, output = run.gate_inputs, files.gate_output
-        if (self.is_fresh or _needs_setup(run, tree)) and (failure := _set_up(run, tree, chunk)):
+        sets_up = self.is_fresh or _needs_setup(run, tree)
+        if sets_up and (failure := _set_up(run, tree, chunk)):
             _undo_edits(run, "setup command", tree, chunk)
             return failure
         reuse = Reuse()
@@ -151,17 +176,21 @@ class _Gate:
         files.delete_gate_output(keep=reuse.files)
 
         # Its inputs matter only to a gate that leaves output, which the first one shows.
-        watch = _watch(run, tree) if output or not earlier else None
-        outcome = run_command(
-            run, self.stage, command, chunk=chunk, tree=tree, paths=self.paths, watch=watch
-        )
+        watch = run.watch(tree) if output or not earlier else None
+        writes = run.watch(tree, WRITES)
+        with nullcontext() if sets_up else writes.recording():
+            outcome = run_command(
+                run, self.stage, command, chunk=chunk, tree=tree, paths=self.paths, watch=watch
+            )
         passed, unknown = outcome.ending == "ok", Inputs(repo, tree, command)
         inputs = Inputs.seen_by(watch, repo, tree, command) if watch and passed else unknown
         is_in_doubt = outcome.ending != "timeout" and reuse.is_in_doubt(inputs, passed=passed)
         run.gate_inputs = inputs.including(earlier) if earlier and reuse.files else inputs
         if self.stage == "gate" and not is_in_doubt:
             compare_test_counts(run, repo, tree, chunk, passed=passed)
-        _undo_edits(run, "setup command or the gate" if run.needs_setup else "gate", tree, chunk)
+        if writes.seen != frozenset():  # Where nothing was written, no file needs a look.
+            name = "setup command or the gate" if run.needs_setup else "gate"
+            _undo_edits(run, name, tree, chunk)
         files.clean_after_command()
         return self._try(may_reuse=False) if is_in_doubt else outcome
 
@@ -197,18 +226,6 @@ def _leave_out_repositories(run: Run, nested: list[str], chunk: Chunk | None) ->
     run.notice("nested_repository", f"{message} See $GANTRY_HOME/{kept}.", chunk, nested)
 
 
-def _why_red(failure: AttemptFailure) -> str:
-    if cause := why_not_started(failure.log):
-        return (
-            f"The gate could not run. {cause} Correct `setup` or `gate`, or install what is "
-            "missing; `gantry doctor --repo .` tries both in a checkout."
-        )
-    return (
-        "The branch is red before any work. "
-        "Mend the tests, or set allow_red_start if the plan is meant to mend them."
-    )
-
-
 def _is_last(run: Run, chunk: Chunk) -> bool:
     waiting = (each.chunk for each in run.state.chunks.values() if each.status == "pending")
     return all(other.key == chunk.key for other in waiting)
@@ -230,21 +247,17 @@ def _set_up(run: Run, tree: str, chunk: Chunk | None) -> AttemptFailure | None:
         run.untracked_files.delete_all()
         run.needs_setup = False
         return None
-    worktree, watch = run.worktree, _watch(run, tree)
+    worktree, watch = run.worktree, run.watch(tree)
     run.needs_setup = True
     with run.untracked_files.setting_up(tree):
         outcome = run_command(run, "setup", command, chunk=chunk, watch=watch)
     if outcome.ending != "ok":
-        return _SetupFailure.of_command("setup command", outcome)
+        return _SetupFailure.of_command("setup command", outcome, command)
     run.setup_inputs = Inputs.seen_by(watch, worktree.repo, tree, command)
     # Its edits are undone after the gate, so the next gate needs them made again.
     has_edited = bool(worktree.edited()) and worktree.tree_of_files() != tree
     run.needs_setup = has_edited or has_changed_permissions(worktree)
     return None
-
-
-def _watch(run: Run, tree: str) -> Watch:
-    return Watch(run.worktree.path, folders_of(run.worktree.repo, tree))
 
 
 def _keep_formatting(run: Run, before: str) -> str:
@@ -272,6 +285,10 @@ def _as_arguments(changed: list[FileChange]) -> list[str]:
     paths = [change.path for change in changed if change.status != "D"]
     # Each argument also takes a NUL and a pointer: 9 bytes.
     return paths if sum(len(os.fsencode(p)) + 9 for p in paths) < _LONGEST_PATH_LIST else []
+
+
+def _as_run(command: str, paths: list[str]) -> str:
+    return f"set -- {shlex.join(paths)}\n{command}" if paths else command
 
 
 def _digest(run: Run, stage: StageName, *, is_fresh: bool) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar, get_args
 
 from bot.agents.outcome import AgentOutcome, Outcome
-from bot.git.as_cloned import folders_of
 from bot.git.inotify import IN_ATTRIB
 from bot.git.repo import nul_fields
 from bot.git.worktree import Worktree
@@ -16,8 +15,9 @@ from bot.journal.events import StageEnded
 from bot.journal.values import AgentStage, Chunk, HaltReason, StageName, Usage
 from bot.run.budget import Allowance, Limit
 from bot.run.context import Run
+from bot.run.remarks import read_remarks
 from bot.run.saving import save_work
-from bot.run.stops import Halt, Restart
+from bot.run.stops import Halt, Question, Restart
 from bot.run.watch import Watch
 
 _Outcome = TypeVar("_Outcome", Outcome, AgentOutcome)
@@ -99,6 +99,7 @@ def run_agent(
             raise usd.halt()
         if reason := _AGENT_HALTS.get(outcome.ending):
             raise Halt(reason, outcome.message, outcome.tail)
+        _pass_on_remarks(run, outcome, chunk, unit)
         if outcome.ending != "ok":
             save_work(run, "timeout" if outcome.ending == "timeout" else "failed", lane=lane)
         elif worktree.head_file() != position:
@@ -107,12 +108,23 @@ def run_agent(
     return outcome
 
 
+def _pass_on_remarks(
+    run: Run, outcome: AgentOutcome, chunk: Chunk | None, unit: str | None
+) -> None:
+    """An agent may ask and then exit with an error. Its concerns go only with work that stays."""
+    remarks = read_remarks(outcome)
+    for concern in remarks.concerns if outcome.ending == "ok" else ():
+        run.notice("concern", run.redact(concern), chunk, [unit] if unit else None)
+    if remarks.question:
+        raise Question(run.redact(f"On {unit}: {remarks.question}" if unit else remarks.question))
+
+
 @contextmanager
 def _noting_permissions(run: Run, stage: AgentStage) -> Iterator[None]:
     """Git sees no change in `chmod 600`, but the next gate must undo it."""
     worktree = run.worktree
     tree = run.head_tree if stage == "execute" else worktree.staged_tree() or run.head_tree
-    watch = Watch(worktree.path, folders_of(worktree.repo, tree), IN_ATTRIB)
+    watch = run.watch(tree, IN_ATTRIB)
     with watch.recording():
         yield
     if seen := frozenset([""]) if watch.seen is None else watch.seen:

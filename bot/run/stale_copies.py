@@ -55,7 +55,8 @@ def undone_work(run: Run, chunk: Chunk, tree: str) -> UndoneWork | None:
             tree = write_tree(prover.scratch, prover.objects, tree, large)  # As if untouched.
         commit = write_commit(prover.scratch, tree, [run.head], message)
         try:
-            judged = CommitJudge(prover).judge(read_commit(prover.objects, commit), lambda _: False)
+            judge = CommitJudge(prover, known=run.known_steps)
+            judged = judge.judge(read_commit(prover.objects, commit), lambda _: False)
         except NotChecked:
             return None  # The guard names it.
     if not judged or not judged.undone or not judged.findings:

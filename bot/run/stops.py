@@ -11,6 +11,10 @@ class Halt(Exception):
         self.reason, self.message, self.log = reason, message, log
 
 
+class Question(Exception):
+    """An agent can't go on without an answer. No `Halt`, so that no step makes do without one."""
+
+
 class Cancelled(Exception):
     pass
 

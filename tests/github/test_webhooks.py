@@ -23,7 +23,7 @@ def test_any_other_signature_does_not(header):
 def test_every_published_example_is_accepted_or_ignored():
     accepted = {event for event, payload in published_examples() if parse_event(event, payload)}
     subscribed = set(app_manifest()["default_events"])
-    # No example has a comment on a pull request, and those on issues are ignored.
+    # No example has a comment on a pull request, or a command on an issue.
     assert accepted == subscribed - {"issue_comment"} | {
         *("installation", "installation_repositories")
     }

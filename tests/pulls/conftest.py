@@ -1,6 +1,7 @@
 """One real service for all these tests, and a repository of its own for each."""
 
 import itertools
+import json
 import os
 import shlex
 
@@ -15,8 +16,10 @@ from tests.support.service import Gantry
 AGENT = """
 file="$(basename "${GANTRY_CHUNK##* }" .txt).txt"
 cat > "$signals/prompt-$GANTRY_STAGE-${GANTRY_CHUNK##* }"
+answer() { printf %s "$1" > "$GANTRY_ANSWER"; }
 case "$GANTRY_STAGE: $GANTRY_CHUNK" in
-plan:*) echo '{"chunks": [{"title": "Write planned", "brief": ""}]}' > "$GANTRY_ANSWER" ;;
+plan:*) answer "$(cat "$signals/plan" || echo '{"chunks": [{"title": "Write planned"}]}')" ;;
+fix:*) rm red.txt; answer '{"summary": "Remove the red file"}' ;;
 resolve:*) git show :2:shared.md > shared.md ;;
 adjudicate:*)
   key=$(sed -n 's/^## Hunk //p' "$signals"/prompt-adjudicate-* | head -n 1)
@@ -28,6 +31,13 @@ adjudicate:*)
   until [ -e "$signals/go" ]; do sleep 0.05; done ;;
 *": Break "*)
   if grep -q "the magic word" "$signals"/prompt-*; then echo mended; else echo red; fi > "$file" ;;
+*": Ask "*)
+  if grep -q "answered: " "$signals"/prompt-execute-*; then echo written > "$file"
+  else answer '{"blocked": "Which currency, @everyone?"}'; fi ;;
+*": Doubt "*) answer '{"disagreement": "It is fine, @everyone."}' ;;
+*": Explain "*)
+  echo written >> "$file"
+  answer '{"summary": "Write the file. It was missing.", "concerns": ["It is a stub."]}' ;;
 *": Automate "*) mkdir -p .github/workflows && echo "on: push" > .github/workflows/ci.yml ;;
 *) echo written >> "$file" ;;
 esac
@@ -86,6 +96,10 @@ class Agent:
         """What it answers for a contested hunk. Without a reason, that stays unresolved."""
         (self._signals / "reason").write_text(reason)
 
+    def plans(self, *titles):
+        chunks = [{"title": title, "brief": f"All about {title}."} for title in titles]
+        (self._signals / "plan").write_text(json.dumps({"chunks": chunks}))
+
     def prompt(self, word, stage="execute"):
         return (self._signals / f"prompt-{stage}-{word}").read_text()
 
@@ -110,7 +124,9 @@ def planned(repo):
     def open_pull(*titles):
         repo.commit("feature", "Begin", {"begin.md": "Begun\n"})
         plan = "".join(f"- [ ] {title}\n" for title in titles)
-        return repo.open_pull("feature", body=f"## Plan\n{plan}" if titles else "No plan.")
+        return repo.open_pull(
+            "feature", body=f"## Plan\n{plan}" if titles else "<!-- Say what. -->"
+        )
 
     return open_pull
 

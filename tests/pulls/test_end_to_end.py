@@ -12,6 +12,7 @@ from benchmarks.github_limits import large_fold, writes_of_a_run
 from tests.pulls.reading import open_checks, report, verdict
 from tests.support import scenario
 from tests.support.github.deliveries import Delivery, published_examples
+from tests.support.journey import journey
 from tests.support.markdown import assert_inert
 from tests.support.programs import PROJECT
 
@@ -115,6 +116,12 @@ def test_failing_calls_and_scrambled_deliveries_leave_one_right_report(gantry, o
     outcome = faulty_run(gantry, seed, owner)
     assert outcome.problems == []
     assert outcome.faults > 0
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_an_issue_becomes_a_ready_pull_request_through_a_question_and_a_review(gantry, owner, seed):
+    assert journey(gantry, owner, seed) == []
+    assert (gantry.github.faults.injected > 0) == (seed is not None)
 
 
 def test_the_demo_says_what_is_scripted_and_prints_the_comment():

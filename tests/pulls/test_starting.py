@@ -59,6 +59,7 @@ def test_revise_builds_what_writers_asked_for_once(gantry, repo, planned, agent)
     gantry.settle()
     assert pull.head == head
     assert "Done" in verdict(pull)
+    assert len(thread.answers) == 1
 
 
 def test_what_cannot_be_done_is_explained_and_starts_nothing(gantry, repo, planned):
@@ -72,6 +73,13 @@ def test_what_cannot_be_done_is_explained_and_starts_nothing(gantry, repo, plann
         "/gantry map *.py": "a pattern and then an instruction",
         "/gantry revise": "No review thread",
         "/gantry resume": "has had no run",
+        "/gantry run --dry-run": "has no option `--dry-run`",
+        "/gantry run x.md —review": "has no option",
+        "/gantry run agent=codex": "has no option",
+        "/gantry map *.py --parallel 2 Tidy": "has no option `--parallel`",
+        "/gantry accept -y": "has no option",
+        "/gantry fold release": "always merges the base, `main`",
+        "/gantry repair app.py": "takes no argument",
         "/gantry cancle": "Did you mean `/gantry cancel`?",
         "/gantry <b>@everyone</b>": "is not a command",
         "/gantry fold\n" * 11: "none was obeyed",

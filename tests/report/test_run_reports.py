@@ -175,12 +175,17 @@ def test_commits_pushed_during_a_run_are_not_called_main():
 @pytest.mark.parametrize("reason", get_args(HaltReason))
 def test_a_halt_says_what_happened_and_what_continues(reason):
     story = stories.running().halt(reason, "First line.\nSecond line.", "the log")
-    commands = ["resume", "skip"] if reason == "chunk" else ["resume"]
+    commands = ["resume", "skip"] if reason in ("chunk", "question") else ["resume"]
     text, local = comment(story), terminal(status_text(story.state))
     assert "First line.<br>Second line." in text
     assert "the log" in text
-    assert re.findall(r"`/gantry (\w+)`", text) == commands
-    assert re.findall(rf"gantry (\w+) {RUN}", local) == commands
+    typed = {
+        "red_start": ["resume", "fix", "fold"],
+        "question": ["resume ANSWER", "resume", "skip"],
+        "approval": ["approve", "plan WISHES"],
+    }
+    assert re.findall(r"`/gantry ([\w ]+)`", text) == typed.get(reason, commands)
+    assert re.findall(rf"gantry (\w+) {RUN}(?! --hint)", local) == commands
     buttons = run_check(story.state, LINKS).buttons
     assert [button.identifier for button in buttons] == commands
     assert all(len(button.description) <= 40 for button in buttons)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.git.commits import StoredCommit
 from bot.git.patches import edits_in
-from bot.proof.commits.messages import says_it_reverts, sources_in
+from bot.proof.commits.messages import own_words, says_it_reverts, sources_in
 from bot.proof.commits.stale import RECENT, IsOwn, StaleCopy, find_stale_copy
 from bot.proof.commits.steps import Step, Steps
 from bot.proof.merge import MergeAnalysis, Prover
@@ -30,10 +30,15 @@ class JudgedCommit:
 
 
 class CommitJudge:
-    def __init__(self, prover: Prover, upcoming: Sequence[StoredCommit] = ()) -> None:
+    def __init__(
+        self,
+        prover: Prover,
+        upcoming: Sequence[StoredCommit] = (),
+        known: dict[str, Step] | None = None,
+    ) -> None:
         """`upcoming` commits will be judged in this order, so their diffs are read in bulk."""
         self._prover = prover
-        self._steps = Steps(prover.objects, prover.differ)
+        self._steps = Steps(prover.objects, prover.differ, known)
         self._groups = {
             upcoming[start].commit: upcoming[start : start + _READ_AHEAD]
             for start in range(0, len(upcoming), _READ_AHEAD)
@@ -97,7 +102,7 @@ class CommitJudge:
 
     def _source(self, commit: StoredCommit) -> StoredCommit | None:
         """The one commit that it was picked from, if the clone has it. A squash names several."""
-        if not (named := sources_in(commit.message)):
+        if not (named := sources_in(own_words(commit))):
             return None
         source = (name := self._prover.objects.commit_id(named[-1])) and self._steps.commit(name)
         if not source or not self._steps.of(source):

@@ -32,6 +32,16 @@ _NUMBER = re.compile(r"(?:#|/pull/)(\d+)\b")
 _OWN_NUMBER = re.compile(r"\(#(\d+)\)$|^Merge pull request #(\d+)\b")
 
 
+def own_words(commit: StoredCommit) -> str:
+    """The message, less an agent's summary in a run's commit: an agent's word excuses nothing."""
+    _, found, trailers = commit.message.partition("\n\nGantry-Run: ")
+    # A squash quotes several messages, and `git cherry-pick -x` adds a line to the trailers.
+    is_of_a_run = found and all(line.startswith("Gantry-") for line in trailers.splitlines()[1:])
+    return (
+        commit.subject if is_of_a_run and not _OWN_NUMBER.search(commit.subject) else commit.message
+    )
+
+
 def picked_from(message: str) -> str | None:
     """The commit that this one was cherry-picked from. A pick of a pick names its source last."""
     return next(reversed(sources_in(message)), None)
@@ -55,15 +65,15 @@ def may_be_a_revert(commit: StoredCommit, undone: Iterable[StoredCommit]) -> boo
     """Whether it speaks of undoing in its subject, or in a message that names one of `undone`."""
     if _UNDO_WORD.search(commit.subject):
         return True
-    text = commit.message
+    text = own_words(commit)
     return bool(_UNDO_WORD.search(text)) and any(_names(text, earlier) for earlier in undone)
 
 
 def names_as_reverted(commit: StoredCommit, earlier: StoredCommit) -> bool:
     """Whether the message says that it undoes `earlier`."""
     if says_it_reverts(commit):
-        return _names(commit.message, earlier)
-    return _names("\n".join(_UNDO_SENTENCE.findall(commit.message)), earlier)
+        return _names(own_words(commit), earlier)
+    return _names("\n".join(_UNDO_SENTENCE.findall(own_words(commit))), earlier)
 
 
 def _names(text: str, earlier: StoredCommit) -> bool:

@@ -26,11 +26,14 @@ class Step(NamedTuple):
 class Steps:
     """Neighbouring commits look back over the same steps, so these are cached."""
 
-    def __init__(self, objects: ObjectReader, differ: Differ) -> None:
+    def __init__(
+        self, objects: ObjectReader, differ: Differ, known: dict[str, Step] | None = None
+    ) -> None:
+        """`known` is the cache, for a caller that keeps it longer than the readers."""
         self.differ = differ
         self._objects = objects
         self._commits: dict[str, StoredCommit | None] = {}
-        self._steps: dict[str, Step] = {}
+        self._steps = {} if known is None else known
 
     def before(self, commit: StoredCommit) -> Iterator[Step]:
         """Newest first, down to the root commit or the end of a shallow clone."""
@@ -54,7 +57,8 @@ class Steps:
         if not commit.parents or not (parent := self.commit(commit.parents[0])):
             return None
         if len(self._steps) > _MOST_CACHED:
-            self._steps, self._commits = {}, {}
+            self._steps.clear()
+            self._commits.clear()
         changes = self.differ.changed_paths(parent.tree, commit.tree)
         step = self._steps[commit.commit] = Step(commit, {one.path: one for one in changes})
         return step

@@ -27,6 +27,8 @@ _MARKS: dict[Tone, str] = {
     "stopped": "⏹️",
 }
 
+EarlierRun = tuple[RunState, Links]
+
 _ANNOTATIONS = 50  # What one request to GitHub takes.
 _CONCLUSIONS: dict[Status, Conclusion] = {
     "done": "success",
@@ -35,19 +37,33 @@ _CONCLUSIONS: dict[Status, Conclusion] = {
 }
 
 
-def run_comment(state: RunState, links: Links) -> str:
+def run_comment(state: RunState, links: Links, earlier: Sequence[EarlierRun] = ()) -> str:
     said = summarise(state, name)
     heading = f"### {_MARKS[said.tone]} {said.headline}\n\n"
-    return heading + run_report(state, links, _LIMIT - len(heading.encode()))
+    return heading + run_report(state, links, _LIMIT - len(heading.encode()), earlier)
 
 
-def run_report(state: RunState, links: Links, limit: int = _LIMIT) -> str:
+def run_report(
+    state: RunState, links: Links, limit: int = _LIMIT, earlier: Sequence[EarlierRun] = ()
+) -> str:
     """Everything below the verdict, in at most `limit` bytes."""
-    context = _context(state, links)
+    context = _context(state, links) | {"earlier": list(map(_earlier_line, earlier))}
     listings = _listings(state, context)
     render = partial(environment().get_template("run.md.j2").render, context, listings=listings)
     frame = render(fitted=dict.fromkeys(listings, ""))
     return render(fitted=share(listings, limit - len(frame.encode()))).strip()
+
+
+def _earlier_line(run: EarlierRun) -> Markup:
+    state, links = run
+    said, by = summarise(state, name), state.request.by
+    parts = (
+        f"{_MARKS[said.tone]} {link(f'Run {name(state.id)}', links.run_page)}",
+        said.headline,
+        f"started by {name(by)}" if by else "",
+        f"up to {links.commit(state.pushed)}" if state.pushed else "",
+    )
+    return Markup(" · ".join(filter(None, parts)))
 
 
 def _context(state: RunState, links: Links) -> dict[str, Any]:
@@ -59,6 +75,8 @@ def _context(state: RunState, links: Links) -> dict[str, Any]:
         "link": link,
         "with_names": with_names,
         "verdict": summarise(state, name),
+        # A chunk's row must fit, so many chunks get shorter summaries.
+        "summary_length": min(1000, 20_000 // (len(state.chunks) or 1)),
         "subjects": words.subjects(state),
         "priced": any(words.cost(chunk.usage) for chunk in state.chunks.values()),
     }

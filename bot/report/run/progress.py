@@ -63,10 +63,12 @@ def _line(state: RunState, event: ev.Event | ev.UnknownEvent) -> _Line | None:
         case ev.HealthChecked():
             if event.passed:
                 return "Health check passed", "green"
-            return "Health check failed; going on, as the config allows", "yellow"
+            return "Health check failed; going on, to mend that", "yellow"
         case ev.PlanMade():
             units = f" over {counted(len(event.units), 'file')}" if event.units else ""
             return f"Planned {counted(len(event.chunks), 'chunk')}{units}", ""
+        case ev.RunHalted(reason="question"):
+            return f"The agent asks: {event.message}", "bold yellow"
         case ev.RunHalted():
             return f"Halted: {event.message}", "bold red"
         case ev.RunCancelled():
@@ -84,6 +86,8 @@ def _line(state: RunState, event: ev.Event | ev.UnknownEvent) -> _Line | None:
             return f"Finished {event.unit}{'' if event.artifact else ', unchanged'}", ""
         case ev.ChunkCommitted():
             return f"Committed {event.commit[:7]}: {_title(state, event.chunk)}", "green"
+        case ev.ChunkAlreadyDone(is_declined=True):
+            return f"Left as it is: {_title(state, event.chunk)}", "yellow"
         case ev.ChunkAlreadyDone():
             return _with(f"Already done: {_title(state, event.chunk)}", event.reason), "green"
         case ev.Pushed():

@@ -17,7 +17,7 @@ from bot.report.run import words
 from bot.report.run.findings import RunFindingView
 from bot.report.run.summary import Tone, summarise
 from bot.report.run.words import plain
-from bot.report.text import counted, head_of, one_line, printable, printable_lines, tail_of
+from bot.report.text import clip, counted, head_of, one_line, printable, printable_lines, tail_of
 
 _Json = dict[str, object]
 
@@ -72,6 +72,7 @@ def _chunk_json(chunk: ChunkState) -> _Json:
         "state": chunk.status,
         "commit": chunk.commit,
         "note": chunk.note,
+        "summary": chunk.summary,
         "usage": chunk.usage.model_dump(),
     }
 
@@ -89,7 +90,7 @@ def _recovery_json(recovery: Recovery) -> _Json:
 def _reconciliation_json(fold: Reconciliation) -> _Json:
     return {
         **fold.model_dump(
-            include={"source", "theirs", "merge", "folded", "conflicts", "unchecked"}
+            include={"source", "theirs", "merge", "folded", "conflicts", "unchecked", "summaries"}
         ),
         "hunks": [_hunk_json(hunk) for hunk in fold.hunks],
         "counts": {side: asdict(fold.counts.get(side, Counts())) for side in SIDES},
@@ -110,12 +111,14 @@ def status_text(state: RunState) -> RenderableType:
         Text(" · ".join((f"Run {state.id}", route, *words.totals(state))), "dim"),
     ]
     sections: dict[str, list[RenderableType]] = {
+        "The agent asks": list(_question(state)),
         "Chunks": [_chunks(state)] if state.chunks else [],
         "Call-outs": list(_notices(state)),
         "Recoveries": [Text(words.recovery_story(each, plain)) for each in state.recoveries],
         "Reconciliation": list(_reconciliation(state)),
         "Not searched for broken code": list(_unchecked(state)),
         "What happened": list(_halt(state)),
+        "The plan": [Text(printable_lines(words.plan_markdown(state)))] * state.awaits_approval,
         "To go on": list(_next_steps(state)),
     }
     for title, lines in sections.items():
@@ -151,6 +154,8 @@ def _chunks(state: RunState) -> Table:
         title = Text(one_line(each.chunk.title))
         if each.note:
             title.append(f" ({one_line(each.note)})", "dim")
+        if each.summary:
+            title.append(f"\n{one_line(clip(each.summary, 300))}", "dim")
         where = each.commit[:7] if each.commit else each.status
         if each.status == "running" and state.chunk_stage:
             where = state.chunk_stage
@@ -172,6 +177,7 @@ def _notices(state: RunState) -> Iterator[Text]:
 def _reconciliation(state: RunState) -> Iterator[Text]:
     for fold in state.reconciliations:
         yield Text(words.fold_story(state, fold, plain, words.short))
+        yield from (Text(one_line(clip(said, 300)), "dim") for said in fold.summaries)
         for side, counts in sorted(fold.counts.items(), reverse=True):
             yield Text(
                 f"From {words.side_name(state, fold, side, plain)}: {counts.present:,} present, "
@@ -204,8 +210,13 @@ def _finding(view: RunFindingView) -> Iterator[Text]:
             yield Text(f"  {line}", DIFF_COLOURS.get(line[:1], "dim"))
 
 
+def _question(state: RunState) -> Iterator[Text]:
+    if state.halt and state.halted_for == "question":
+        yield Text(printable_lines(state.halt.message))
+
+
 def _halt(state: RunState) -> Iterator[Text]:
-    if state.status == "halted" and state.halt:
+    if state.halt and state.halted_for not in (None, "question"):
         yield Text(printable_lines(state.halt.message))
         if state.halt.log.strip():
             yield Text("\n" + printable_lines(tail_of(state.halt.log)), "dim")
@@ -220,10 +231,16 @@ def _next_steps(state: RunState) -> Iterator[Text]:
         yield Text("These are comments on the pull request.", "dim")
     elif words.takes_hint(state):
         yield Text("Add --hint TEXT to advise the next agent.", "dim")
+    elif state.halted_for == "approval":
+        yield Text("To build another plan, save it in a file and give that to gantry run.", "dim")
+    elif state.halted_for == "red_start" and state.pushed:
+        yield Text("gantry fix has an agent mend a red branch.", "dim")
 
 
 def _local_steps(state: RunState) -> dict[str, str]:
     steps = {f"gantry {word} {state.id}": does for word, does in words.next_steps(state).items()}
+    if state.halted_for == "question":
+        steps = {f"gantry resume {state.id} --hint ANSWER": "gives the agent your answer", **steps}
     if steps and state.salvage:
         steps["gantry salvage"] = "shows the saved work"
     if state.status == "done" and (state.unresolved or words.open_elsewhere(state)):
@@ -235,7 +252,7 @@ def _local_steps(state: RunState) -> dict[str, str]:
 
 def _comments(state: RunState) -> dict[str, str]:
     """The service's runs are steered from their pull request."""
-    steps = {f"/gantry {word}": does for word, does in words.next_steps(state).items()}
+    steps = {f"/gantry {word}": does for word, does in words.comments_to_go_on(state).items()}
     if state.status == "done" and (state.unresolved or words.open_elsewhere(state)):
         steps["/gantry audit"] = "shows in its check what is still open, and what to do"
     return steps

@@ -53,6 +53,11 @@ def summarise(state: RunState, name: Name) -> RunSummary:
     match state.status:
         case "done":
             return _done(state, name)
+        case "halted" if state.halted_for == "question":
+            return RunSummary("question", "Halted: the agent has a question")
+        case "halted" if state.halted_for == "approval":
+            planned = counted(len(state.chunks), "chunk")
+            return RunSummary("question", f"Halted: a plan of {planned} awaits approval")
         case "halted":
             assert state.halt
             names = {"base": name(state.base), "branch": name(state.request.branch)}
@@ -95,6 +100,8 @@ def _done(state: RunState, name: Name) -> RunSummary:
     repaired = outcomes["restored"] + outcomes["reapplied"]
     is_proved = not (judged or unknown or removals or outcomes["generated"] or cleared)
     parts = [f"{counted(_built(state), 'chunk')} built"] if state.chunks else []
+    if state.started_red and state.request.driver in ("fix", "fold"):
+        parts = ["the gate passes again"]
     if any(fold.merge for fold in state.reconciliations if fold.source == "main"):
         parts.append(f"{name(state.base)} folded in")
         if repaired:
@@ -140,7 +147,7 @@ def _activity(state: RunState, name: Name) -> str:
     if state.cancel:
         return "stopping, and saving the work"
     if not state.healthy and state.request.driver != "fold":
-        will_plan = state.request.goal and not state.planned
+        will_plan = state.request.driver != "fix" and state.request.goal and not state.planned
         return "checking the gate, then planning" if will_plan else "checking the gate"
     if not state.planned:
         return "planning"
@@ -156,7 +163,7 @@ def _current_chunk(state: RunState) -> str:
 
 
 def _built(state: RunState) -> int:
-    return sum(chunk.status == "done" for chunk in state.chunks.values())
+    return sum(chunk.status == "done" and not chunk.is_declined for chunk in state.chunks.values())
 
 
 def _progress(state: RunState) -> str:

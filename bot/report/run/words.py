@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from textwrap import indent
 from typing import get_args
 
 from bot.journal.state import ACTIVE, Recovery, RunState
@@ -34,6 +35,9 @@ NOTICES: dict[NoticeKind | str, str] = {
     "fewer_tests": "Fewer tests ran",
     "ignored_source": "New source ignored",
     "many_files": "Very many files added",
+    "concern": "The agent's concern",
+    "disagreement": "The agent's objection",
+    "nothing_to_fix": "Nothing to fix",
 }
 MERGED = "The pull request was merged."  # As the reason for a cancel.
 _HINTED = ("chunk", "finish")
@@ -144,13 +148,25 @@ def recovery_story(recovery: Recovery, name: Name) -> str:
     return " ".join(told)
 
 
+def plan_markdown(state: RunState) -> str:
+    """The chunks that are still to be built, as a plan that a person can edit."""
+    waiting = (each.chunk for each in state.chunks.values() if each.status == "pending")
+    return "\n".join(f"- [ ] {one.title}\n{indent(one.brief, '  ')}".rstrip() for one in waiting)
+
+
 def next_steps(state: RunState) -> dict[str, str]:
     """The commands that continue a run, each with what it does in a button's 40 characters."""
     if state.status in ("queued", "running", "done"):
         return {}
     if state.cancel and state.cancel.reason == MERGED:
         return {}
-    match state.halt.reason if state.status == "halted" and state.halt else None:
+    match state.halted_for:
+        case "question" if state.next_chunk and state.next_chunk.agent_calls:
+            return {"resume": "lets the agent decide", "skip": "goes on without the chunk"}
+        case "question":
+            return {"resume": "lets the agent decide"}
+        case "approval":
+            return {"resume": "builds the plan"}
         case "chunk" if state.next_chunk and state.next_chunk.agent_calls:
             return {"resume": "tries the chunk again", "skip": "goes on without it"}
         case "chunk":
@@ -167,9 +183,27 @@ def next_steps(state: RunState) -> dict[str, str]:
             return {"resume": "continues, once the cause is mended"}
 
 
+def comments_to_go_on(state: RunState) -> dict[str, str]:
+    """`next_steps` as they are typed on a pull request, with those that no button can do."""
+    steps = next_steps(state)
+    match state.halted_for:
+        case "question":
+            return {"resume ANSWER": "gives the agent your answer", **steps}
+        case "approval":
+            return {
+                "approve": "builds the plan, with any edits that you made to its comment",
+                "plan WISHES": "has the agent plan again",
+            }
+        case "red_start":
+            steps["fix"] = "has an agent mend the branch, in a new run"
+            if state.request.driver != "fold":
+                steps["fold"] = "merges the base in, if that holds the mend"
+    return steps
+
+
 def takes_hint(state: RunState) -> bool:
     """Whether the run halted because an agent could not do its work."""
-    return state.status == "halted" and state.halt is not None and state.halt.reason in _HINTED
+    return state.halted_for in _HINTED
 
 
 def totals(state: RunState) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.journal.values import Chunk, StageName
 from bot.run.context import Run
-from bot.run.drivers import build, mapping
+from bot.run.drivers import build, fix, mapping
 
 
 @dataclass(frozen=True)
@@ -14,12 +14,12 @@ class Driver:
     build_chunk: Callable[[Run, Chunk], None]
     # A chunk that was interrupted in one of these stages keeps its tree; any other is reset.
     keeps_tree_in: frozenset[StageName] = frozenset()
+    may_start_red: bool = False  # Its work may be what makes the gate pass.
 
-
-_BUILD = Driver(build.plan, build.build_chunk)
 
 DRIVERS = {
-    "build": _BUILD,
-    "fold": _BUILD,  # With a plan that is empty from the start.
+    "build": Driver(build.plan, build.build_chunk),
+    "fold": Driver(build.plan, build.build_chunk, may_start_red=True),  # Its plan is empty.
+    "fix": Driver(fix.plan, fix.build_chunk, may_start_red=True),
     "map": Driver(mapping.plan, mapping.build_chunk, keeps_tree_in=frozenset({"execute"})),
 }

@@ -7,6 +7,7 @@ from bot.run.answers import Executed, Planned, as_chunks, read_answer
 from bot.run.attempts import AttemptFailure, allowed_attempts, try_attempts
 from bot.run.chunks import verify_and_commit
 from bot.run.context import Run
+from bot.run.remarks import read_remarks
 from bot.run.stages import run_agent
 
 
@@ -32,6 +33,8 @@ def build_chunk(run: Run, chunk: Chunk) -> None:
             lead = f"“{chunk.title}” was not built in {allowed_attempts(run)}."
             raise failure.halt("chunk", lead)
         case ChunkAlreadyDone() as event:
+            if event.is_declined:
+                run.notice("disagreement", event.reason, chunk)
             run.record(event)
         case tree:
             verify_and_commit(run, chunk, tree)
@@ -45,10 +48,18 @@ def _execute(
     if outcome.ending != "ok":
         run.worktree.checkout_tree(run.head)
         return AttemptFailure.of_agent(outcome)
+    remarks = read_remarks(outcome)
     if (tree := run.worktree.stage_all()) != run.head_tree:
+        if remarks.disagreement:
+            run.notice("disagreement", run.redact(remarks.disagreement), chunk)
+        run.keep_summary(outcome)
         return tree
     answer = read_answer(outcome, Executed)
     if isinstance(answer, Executed) and answer.already_done:
-        reason = answer.reason[:500] or "The agent found it done already."
-        return ChunkAlreadyDone(chunk=chunk.key, reason=reason)
-    return AttemptFailure("The agent changed nothing.", outcome.tail)
+        reason = (answer.reason or remarks.summary)[:500] or "The agent found it done already."
+        return ChunkAlreadyDone(chunk=chunk.key, reason=run.redact(reason))
+    said = run.redact(remarks.disagreement or remarks.summary or " ".join(remarks.concerns))
+    if said and chunk.is_from_review:
+        return ChunkAlreadyDone(chunk=chunk.key, reason=said, is_declined=True)
+    what = f"The agent changed nothing. It said: {said}" if said else "The agent changed nothing."
+    return AttemptFailure(what, outcome.tail)

@@ -27,6 +27,7 @@ from bot.run.chunks import verify_and_commit
 from bot.run.context import Run
 from bot.run.filters import refuse_filtered
 from bot.run.inspection import inspect, protected_among
+from bot.run.remarks import read_remarks
 from bot.run.saving import save_work
 from bot.run.stages import run_agent
 from bot.run.stops import Halt
@@ -63,6 +64,8 @@ def build_chunk(run: Run, chunk: Chunk) -> None:
     if (tree := run.worktree.stage_all()) == run.head_tree:
         run.record(ChunkAlreadyDone(chunk=chunk.key, reason="No file needed a change."))
     else:
+        said = sorted(run.state.unit_summaries.items())
+        run.summaries = ["\n".join(f"- {unit}: {summary}" for unit, summary in said if summary)]
         verify_and_commit(run, chunk, tree, may_replan=False)
 
 
@@ -138,10 +141,10 @@ class _MapRun:
             nonlocal has_collided
             while True:
                 before = self._start_lane(lane, with_artifacts=has_collided)
-                patch = self._edit(lane, unit, before, failure)
-                if isinstance(patch, AttemptFailure):
-                    return patch
-                if self._accept(unit, patch):
+                work = self._edit(lane, unit, before, failure)
+                if isinstance(work, AttemptFailure):
+                    return work
+                if self._accept(unit, *work):
                     return None
                 # Another unit changed the same lines first. That costs this one no attempt.
                 has_collided, failure = True, None
@@ -152,8 +155,8 @@ class _MapRun:
 
     def _edit(
         self, lane: Lane, unit: str, before: str, failure: AttemptFailure | None
-    ) -> bytes | AttemptFailure:
-        """What a fresh agent does to the tree `before`, as a patch."""
+    ) -> tuple[bytes, str] | AttemptFailure:
+        """What a fresh agent does to the tree `before`, as a patch, and its summary."""
         run, chunk = self._run, self._chunk
         prompt = prompts.unit_prompt(run, chunk, unit, failure)
         outcome = run_agent(run, "execute", prompt, chunk=chunk, unit=unit, lane=lane)
@@ -167,7 +170,8 @@ class _MapRun:
             return failure
         refuse_filtered(run, tree, [c.path for c in inspection.changes if c.new], lane.repo)
         call_out_ignored_source(run, chunk, lane)
-        return make_patch(without_index(lane.repo), before, tree)
+        summary = run.redact(" ".join(read_remarks(outcome).summary.split()))
+        return make_patch(without_index(lane.repo), before, tree), summary
 
     def _start_lane(self, lane: Lane, *, with_artifacts: bool) -> str:
         run, tree = self._run, self._tree
@@ -177,7 +181,7 @@ class _MapRun:
         lane.start_from(tree, run.worktree.repo)
         return tree
 
-    def _accept(self, unit: str, patch: bytes) -> bool:
+    def _accept(self, unit: str, patch: bytes, summary: str) -> bool:
         """Store the patch and apply it to the run's tree. False if it conflicts there."""
         run, repo = self._run, self._run.worktree.repo
         if not patch:
@@ -188,7 +192,7 @@ class _MapRun:
                 return False
             artifact = f"unit/{hashlib.sha256(os.fsencode(unit)).hexdigest()}"
             run.journal.put_blob(artifact, patch)
-            run.record(UnitFinished(unit=unit, artifact=artifact))
+            run.record(UnitFinished(unit=unit, artifact=artifact, summary=summary))
             run.worktree.write_paths(tree, sorted(changed_paths(repo, self._tree, tree)))
             self._tree = tree
         return True

@@ -42,6 +42,7 @@ def adjudicate(
     outcome, tree = result
     if outcome.ending != "ok":
         return unresolved(AttemptFailure.of_agent(outcome))
+    run.keep_summary(outcome)
     answer = read_answer(outcome, Adjudicated)
     rulings = {} if isinstance(answer, AttemptFailure) else {r.key: r for r in answer.hunks}
     absent = {finding.key for finding in prover.prove(tree).findings}

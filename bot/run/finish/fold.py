@@ -3,7 +3,7 @@
 from bot.git.commits import is_ancestor
 from bot.git.history import folded_commits
 from bot.git.merge import merge_bases
-from bot.journal.events import FoldStarted, MergeCommitted, MergeReconciled
+from bot.journal.events import FoldRepaired, FoldStarted, MergeCommitted, MergeReconciled
 from bot.journal.state import Fold
 from bot.journal.values import FoldSource
 from bot.proof.model import CommitSummary
@@ -43,6 +43,7 @@ def continue_fold(run: Run) -> None:
     hunks = FoldRepair(run, merging, prover).repair_all()
     refuse_filtered_fold(run, merging)
     call_out_fold(run, merging)
+    commits: list[Fold | FoldRepaired] = [merging, *merging.repairs]
     run.record(
         MergeReconciled(
             source=merging.source,
@@ -53,6 +54,7 @@ def continue_fold(run: Run) -> None:
             counts=merging.counts or dict(prover.prove(merging.ours).counts),
             hunks=hunks,
             unchecked=prover.unchecked(run.head_tree),
+            summaries=tuple(one.summary for one in commits if one.summary),
         )
     )
 
@@ -71,12 +73,16 @@ def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary,
     run.worktree.keep_line_endings(merging.theirs)
     conflicts = run.worktree.merge(merging.theirs)
     tree = _resolve(run, merging, prover, conflicts) if conflicts else run.worktree.stage_all()
+    summary = run.take_summary()
     message = commit_messages.for_merge(run.state, name, folded, conflicts)
     run.record(
         MergeCommitted(
-            commit=run.commit(tree, message, merging=merging.theirs),
+            commit=run.commit(
+                tree, commit_messages.with_summary(message, summary), merging=merging.theirs
+            ),
             conflicts=tuple(map(run.redact, conflicts)),
             counts=dict(prover.prove(tree).counts),
+            summary=summary,
         )
     )
     run.worktree.move_head(run.head)
@@ -91,7 +97,9 @@ def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> s
         if (outcome := run_agent(run, "resolve", prompt)).ending != "ok":
             worktree.reset(run.head)
             worktree.merge(merging.theirs)
+            run.summaries.clear()
             return AttemptFailure.of_agent(outcome)
+        run.keep_summary(outcome)
         return prover.why_not_commit(conflicted, worktree.tree_of_files(), conflicts)
 
     if failure := try_attempts(run, attempt):

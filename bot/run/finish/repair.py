@@ -20,12 +20,13 @@ from bot.run.finish.adjudication import adjudicate
 from bot.run.finish.mending import go_back, listing, mend, rewritten_by, why_no_agent
 from bot.run.finish.outcomes import TAKEN_BACK, Outcomes
 from bot.run.finish.proving import Prover
-from bot.run.gate import gate, has_passed
+from bot.run.gate import gate, has_passed, red_start
 from bot.run.saving import save_work
 from bot.run.stops import Halt
 
 _HUNKS_PER_AGENT = 20
 _MOST_ADJUDICATED = 200  # With more contested hunks than this, a person must look.
+_STILL_RED = "The branch is red, and {} doesn't hold the mend, so nothing was pushed."
 _RULING_WITHDRAWN = (
     "An agent found it superseded, in a tree whose other repairs were then taken back. It said: {}"
 )
@@ -39,7 +40,7 @@ class FoldRepair:
 
     def repair_all(self) -> tuple[FoldFinding, ...]:
         while self._restore() or self._adjudicate() or self._make_green() or self._mend():
-            pass
+            self.run.summaries.clear()  # What no commit has taken is about work that is gone.
         outcomes = Outcomes(self.run, self.fold, self.prover)
         hunks = outcomes.of(self._proof)
         return outcomes.of(self._proof) if self._reopen(hunks) else hunks
@@ -113,18 +114,31 @@ class FoldRepair:
                 failure = replace(failure, log=f"{failure.log}\n\n{hint}".lstrip())
             return tree, failure
 
+        # To fold a red branch is no request to mend it, which would cost money.
+        may_fix = run.config.allow_red_start or not self._was_red
         try:
-            tree, failure = fix_until_accepted(run, before, None, examine)
+            tree, failure = (
+                fix_until_accepted(run, before, None, examine) if may_fix else examine(before)
+            )
         except Halt:
             if self._mended and self._withdraw(may_test=False):  # A mend must cause no halt.
                 return True
             raise
         if failure and not self._withdraw():
+            if not may_fix:
+                raise red_start(failure, _STILL_RED.format(run.state.base))
             lead = "The merged tree stayed red, so none of the merge was pushed."
             raise failure.halt("finish", lead if self.fold.merge else "The branch stayed red.")
         if not failure and tree != before:
             self._commit("fix", tree, commit_messages.for_fix(run.state))
         return True
+
+    @property
+    def _was_red(self) -> bool:
+        """Whether the run found the branch red, and had not changed that before this fold."""
+        state = self.run.state
+        has_mended = any(chunk.status == "done" for chunk in state.chunks.values())
+        return state.started_red and not has_mended and not state.reconciliations
 
     @property
     def _mended(self) -> FoldRepaired | None:
@@ -201,8 +215,9 @@ class FoldRepair:
         message: str,
         hunks: Sequence[FoldFinding] = (),
     ) -> None:
-        commit = self.run.commit(tree, message)
-        self.run.record(FoldRepaired(step=step, commit=commit, hunks=tuple(hunks)))
+        summary = self.run.take_summary()
+        commit = self.run.commit(tree, commit_messages.with_summary(message, summary))
+        self.run.record(FoldRepaired(step=step, commit=commit, hunks=tuple(hunks), summary=summary))
         self.run.worktree.reset(commit)
 
 

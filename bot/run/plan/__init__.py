@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from bot.journal.values import Chunk
+from bot.journal.values import Background, Chunk
 from bot.run.plan.description import plan_section
 from bot.run.plan.errors import MAX_CHUNKS, MAX_PLAN_BYTES, PlanError, check_count, check_size
 from bot.run.plan.failing_tests import joins
@@ -40,6 +40,12 @@ class Plan:
     def goal(self) -> str:
         """What an agent is to cut into chunks, where the plan has none."""
         return "" if self.chunks else self.context
+
+    @property
+    def background(self) -> tuple[Background, ...]:
+        if not (self.chunks and self.context):
+            return ()
+        return (Background(kind="plan", name="The plan, outside its tasks", text=self.context),)
 
 
 def read_plan(text: str, *, pull_request_body: bool = False) -> Plan:

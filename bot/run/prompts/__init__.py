@@ -11,23 +11,29 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bot.git.commits import resolve as resolve_commit
 from bot.git.history import commit_messages, folded_commits
 from bot.git.patches import readable_diff
-from bot.journal.state import Fold
+from bot.journal.state import Fold, RunState
 from bot.journal.values import Chunk
 from bot.proof.model import Finding
 from bot.run.attempts import AttemptFailure
 from bot.run.context import Run
 from bot.run.plan import visible_text
 from bot.run.prompts.guidance import read_guidance
+from bot.run.prompts.purpose import purpose_of
 from bot.run.saving import saved_diff
 
 _COMMITS_PER_SIDE = 3  # Of a contested hunk.
 _LATEST_COMMITS = 30  # Of each side of a merge.
 _LONGEST_REPLAN = 30_000
+_LONGEST_PURPOSE = 30_000
+_LONGEST_GOAL = 150_000  # With the rest of the purpose, for the planner.
 _BINARY_PATCH = re.compile(r"^GIT binary patch\n.*?(?=^diff --git |\Z)", re.DOTALL | re.MULTILINE)
 
 
 def plan_prompt(run: Run, failure: AttemptFailure | None) -> str:
-    return _render(run, "plan", failure, goal=run.state.request.goal)
+    goal = run.state.request.goal
+    room = max(_LONGEST_GOAL - len(goal), _LONGEST_PURPOSE)
+    purpose = purpose_of(run.state.request, room, with_goal=False)
+    return _render(run, "plan", failure, goal=goal, purpose=purpose)
 
 
 def execute_prompt(run: Run, chunk: Chunk, failure: AttemptFailure | None) -> str:
@@ -49,7 +55,8 @@ def unit_prompt(run: Run, chunk: Chunk, path: str, failure: AttemptFailure | Non
 
 
 def fix_prompt(run: Run, chunk: Chunk | None, failure: AttemptFailure) -> str:
-    return _render(run, "fix", failure, chunk, fold=run.state.fold)
+    is_red_branch = run.state.request.driver == "fix"
+    return _render(run, "fix", failure, chunk, fold=run.state.fold, is_red_branch=is_red_branch)
 
 
 def review_prompt(
@@ -103,18 +110,37 @@ def _render(
     **values: object,
 ) -> str:
     template = _environment().get_template(f"{name}.md.j2")
+    state = run.state
+    has_goal = state.request.driver != "map"  # A map's is the instruction, which its chunk holds.
+    values.setdefault("purpose", purpose_of(state.request, _LONGEST_PURPOSE, with_goal=has_goal))
     return template.render(
         base=run.state.base,
+        main=run.main,
         branch=run.state.request.branch,
         config=run.config,
         guidance=read_guidance(run),
         hint=visible_text(run.state.hint),
+        answers=[(asked, visible_text(answer)) for asked, answer in state.answers.items()],
+        reports=_reports(state),
         chunk=chunk,
         done=_other_chunks(run, chunk, "done"),
         remaining=_other_chunks(run, chunk, "pending"),
         failure=failure,
         **values,
     )
+
+
+def _reports(state: RunState) -> list[tuple[str, str]]:
+    """The title of each finished chunk with what its agents said, latest first."""
+    said = {key: [one.summary or one.note] for key, one in state.chunks.items() if one.agent_calls}
+    for notice in state.notices:
+        if notice.kind == "concern" and notice.chunk in said:
+            said[notice.chunk].insert(0, f"Concern: {notice.message}")
+    return [
+        (state.chunks[key].chunk.title, text)
+        for key in reversed(said)
+        if state.chunks[key].status == "done" and (text := " ".join(said[key]).strip())
+    ]
 
 
 def _other_chunks(run: Run, chunk: Chunk | None, status: str) -> list[Chunk]:

@@ -1,7 +1,8 @@
 """What a command works with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from bot.github.model import PullRequest
 from bot.github.repository import RepositoryClient
@@ -10,7 +11,7 @@ from bot.report.text import inline
 from bot.service.context import Service
 from bot.service.pulls.publisher import publish_report
 from bot.service.pulls.ref import RunContext
-from bot.service.pulls.request import CommandRequest
+from bot.service.pulls.request import LABEL, CommandRequest
 from bot.service.pulls.runs import queue_run, why_not_run
 from bot.service.pulls.store import PullRequestStore
 
@@ -27,6 +28,11 @@ class CommandContext:
     @cached_property
     def client(self) -> RepositoryClient:
         return self.request.ref.client(self.service)
+
+    @cached_property
+    def can_write(self) -> Callable[[str], bool]:
+        """Asks GitHub once for each login. No bot counts, whatever it may do."""
+        return cache(lambda login: not login.endswith("[bot]") and self.client.can_write(login))
 
     @cached_property
     def store(self) -> PullRequestStore:
@@ -47,6 +53,18 @@ class CommandContext:
         """Whether the request, delivered late, is older than the one that started the run."""
         started = self.latest_run and RunContext.of(self.latest_run).asked_at
         return isinstance(started, float) and (self.request.at or started) < started
+
+    @property
+    def has_label(self) -> bool:
+        """As it is now, on the issue or the pull request where the request was made."""
+        issue = self.request.issue
+        return (self.client.issue(issue) if issue else self.pull).has_label(LABEL)
+
+    @property
+    def is_untrusted(self) -> bool:
+        """Whether someone without write permission wrote the request's title and description."""
+        author = self.request.author
+        return author not in (None, self.request.by) and not self.can_write(author or "")
 
     def require_run(self) -> RunState:
         if self.latest_run is None:

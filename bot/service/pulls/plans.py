@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from bot.github.errors import GitHubError, NoAccess, Unavailable
-from bot.report.text import clip, code, inline
+from bot.github.rendered import rendered_text
+from bot.journal.values import Chunk
+from bot.report.text import clip, code, inline, paragraphs
 from bot.run.plan import PLAN_SUFFIXES, Plan, PlanError, read_plan, visible_text
 from bot.service.pulls.context import CommandContext, Declined
 
 _NO_PLAN = """\
-There is no plan to build. Add one to the description, one task for each commit:
+There is no plan to build. Say in the description what is wanted, or list one task for each commit:
 
 ```markdown
 ## Plan
@@ -20,10 +22,10 @@ Then comment `/gantry run`. Or give `/gantry run` a goal or the path of a plan f
 or use `/gantry fold` to merge the base branch in and build nothing."""
 
 
-def requested_plan(context: CommandContext) -> Plan:
-    """It has chunks or a goal."""
+def requested_plan(context: CommandContext, files_at: str | None = None) -> Plan:
+    """It has chunks or a goal. A file is read from `files_at`, by default the head."""
     try:
-        plan = _read(context)
+        plan = _read(context, files_at)
     except PlanError as error:
         raise Declined(f"The plan can't be used. {inline(str(error))}") from None
     if not plan.chunks and not plan.goal:
@@ -39,41 +41,72 @@ def unquoted(text: str) -> str:
     return text.strip("`'\"“”‘’")
 
 
-def _read(context: CommandContext) -> Plan:
+def _read(context: CommandContext, files_at: str | None) -> Plan:
     first, _, below = context.request.argument.partition("\n")
-    if _is_path(first):
-        plan, source = read_plan(_file_text(context, unquoted(first))), "file"
+    if is_path(first):
+        text = _file_text(context, unquoted(first), files_at or context.pull.head.sha)
+        plan, source = read_plan(text), "file"
     else:
         written = read_plan(context.request.argument)
         if first or written.chunks:
             return written
         # What stands below a bare `/gantry run` may be only "Thanks!", so the description wins.
-        plan, source = read_plan(context.request.description, pull_request_body=True), "description"
-        if not plan.chunks:
-            return written if written.goal else replace(plan, context="")
+        plan, source = _described(context), "description"
+        if written.goal and not plan.chunks:
+            return replace(written, context=paragraphs(plan.goal, written.goal))
     if not visible_text(below):
         return plan
     note = f"The plan is the {source}'s. The lines below the command reach no agent."
     return replace(plan, notes=(*plan.notes, note))
 
 
-def _is_path(argument: str) -> bool:
+def _described(context: CommandContext) -> Plan:
+    """The description itself reaches agents as the run's background, so a goal only names it."""
+    request = context.request
+    plan = replace(read_plan(request.description, pull_request_body=True), context="")
+    if plan.chunks and context.is_untrusted:
+        plan = replace(plan, chunks=_as_seen(plan.chunks, request.description))
+    if plan.chunks:
+        return plan
+    if request.issue:
+        return replace(plan, context=f"Do what issue #{request.issue} asks.")
+    if request.author and rendered_text(request.description):
+        return replace(plan, context="Do what the pull request's description asks.")
+    return plan
+
+
+def _as_seen(chunks: tuple[Chunk, ...], description: str) -> tuple[Chunk, ...]:
+    """No chunks if any of it is out of sight, as in a folded section. Then an agent plans."""
+    seen = "".join(rendered_text(description).split())
+    shown = []
+    for chunk in chunks:
+        title, brief = " ".join(rendered_text(chunk.title).split()), rendered_text(chunk.brief)
+        lines = ("".join(line.split()).strip("-…") for line in (title, *brief.split("\n")))
+        if not title or not all(line in seen for line in lines):
+            return ()
+        shown.append(
+            chunk.model_copy(update={"title": title, "brief": brief, "is_untrusted": True})
+        )
+    return tuple(shown)
+
+
+def is_path(argument: str) -> bool:
     """One word, or several in quotes. "Update README.md" is a goal."""
     path = unquoted(argument)
     is_one_name = len(argument.split()) == 1 or path == argument[1:-1]
     return is_one_name and path.lower().endswith(PLAN_SUFFIXES)
 
 
-def _file_text(context: CommandContext, path: str) -> str:
+def _file_text(context: CommandContext, path: str, ref: str) -> str:
     shown = code(clip(path, 200))
     try:
-        content = context.client.file(path.removeprefix("./").lstrip("/"), context.pull.head.sha)
+        content = context.client.file(path.removeprefix("./").lstrip("/"), ref)
     except (Unavailable, NoAccess):
         raise
     except GitHubError as error:
         raise Declined(f"Could not read {shown}. {inline(str(error))}") from None
     if content is None:
-        raise Declined(f"This pull request's branch has no file {shown}.")
+        raise Declined(f"The branch has no file {shown}.")
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:

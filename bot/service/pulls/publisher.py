@@ -6,28 +6,35 @@ holds up no run, and a publication that is late, repeated or cut short leaves no
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import islice
 
 from bot.github.checks import Check, close_checks, set_check
 from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import Comment
 from bot.journal import events as ev
+from bot.journal.replay import UnreadableRun
 from bot.journal.state import ACTIVE, RunState
 from bot.report.links import Links
 from bot.report.run.comment import run_check, run_comment
 from bot.service.context import Service
 from bot.service.jobs import job
+from bot.service.pulls.approval import post_plan
 from bot.service.pulls.ref import PullRequestRef, RunContext, run_page_url
 from bot.service.pulls.request import Failure, report_failure
 from bot.service.pulls.store import PullRequestStore, take_due_reports, with_current_installation
+from bot.service.pulls.threads import answer_threads
 
 log = logging.getLogger(__name__)
 
 _LOOK_AGAIN_SECONDS = 120
 _AFTER_REFUSAL_SECONDS = 3600
 _GIVE_UP_AFTER = timedelta(days=14)  # By then GitHub itself has marked an open check as stale.
+_EARLIER_RUNS = 5
 _AFTER_THE_FOLD = ev.Pushed | ev.Noticed | ev.BranchAudited
 CHECK_NAME = "Gantry"
 REPORT_KEY = "run"  # Marks the one comment.
@@ -92,13 +99,15 @@ def publish_overdue_reports(service: Service) -> None:
 
 
 def write_report(service: Service, ref: PullRequestRef, run_id: str) -> Comment | None:
-    """Write the check, and then the comment."""
+    """Write the check, then the comment, and then whatever else the run has to say."""
     client = ref.client(service)
     pull_head = client.pull_request(ref.number).head.sha
     state = service.journal.state(run_id)
-    links = Links(RunContext.of(state).html_url, run_page_url(service, state))
+    links, store = _links(service, state), PullRequestStore.of(service.engine, ref)
+    earlier = list(islice(_earlier_runs(service, store, run_id), _EARLIER_RUNS))
+    report = run_comment(state, links, [(each, _links(service, each)) for each in earlier])
 
-    write_comment = partial(set_comment, client, ref.number, REPORT_KEY, run_comment(state, links))
+    write_comment = partial(set_comment, client, ref.number, REPORT_KEY, report)
     try:
         _write_check(service, ref, state, links, pull_head)
     except GitHubError as error:
@@ -106,9 +115,33 @@ def write_report(service: Service, ref: PullRequestRef, run_id: str) -> Comment 
             write_comment()  # A refused check must not cost the comment too.
         raise
     comment = write_comment()
+    if state.halted_for == "approval":
+        post_plan(client, ref.number, state, links)
+    answer_threads(client, state)
+    # Only once: a person may turn it back into a draft.
+    is_due = store.is_report_owed() and _has_built_the_issue(state)
+    if is_due and not any(map(_has_built_the_issue, _earlier_runs(service, store, run_id))):
+        client.mark_ready(ref.number)
     if state.status not in ACTIVE:
-        PullRequestStore.of(service.engine, ref).update_report(due=None)
+        store.update_report(due=None)
     return comment
+
+
+def _links(service: Service, state: RunState) -> Links:
+    return Links(RunContext.of(state).html_url, run_page_url(service, state))
+
+
+def _earlier_runs(service: Service, store: PullRequestStore, run_id: str) -> Iterator[RunState]:
+    """Newest first."""
+    for earlier in store.run_ids():
+        if earlier != run_id:
+            with suppress(UnreadableRun):
+                yield service.journal.state(earlier)
+
+
+def _has_built_the_issue(state: RunState) -> bool:
+    is_built = state.status == "done" and state.request.driver == "build"
+    return is_built and RunContext.of(state).issue is not None
 
 
 def _write_check(

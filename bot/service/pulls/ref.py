@@ -33,6 +33,8 @@ class RunContext(PullRequestRef):
     html_url: str | None = None  # The repository's.
     page_key: str | None = None  # The secret in the address of the run's page.
     asked_at: float | None = None  # By GitHub's clock.
+    issue: int | None = None  # The one that the pull request was opened for.
+    thread: int | None = None  # The review thread in which it was asked for.
 
     @classmethod
     def of(cls, state: RunState) -> Self:

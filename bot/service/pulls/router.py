@@ -1,7 +1,7 @@
 """Turn a delivery into jobs: people's commands, the guard's checks, and reports to renew."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from bot.github import events
 from bot.github.checks import check_runs
 from bot.github.commands import Command, parse_commands
 from bot.github.comments import key_of
+from bot.github.model import Issue
 from bot.github.webhooks import parse_event
 from bot.journal.values import Value
 from bot.proof.pull_request.model import Push
@@ -30,10 +31,16 @@ from bot.service.pulls.guard_jobs import (
 from bot.service.pulls.publisher import publish_report
 from bot.service.pulls.ref import PullRequestRef, number_in
 from bot.service.pulls.request import LABEL, CommandRequest, tell_of_failure
+from bot.service.pulls.review import thread_of
 from bot.service.pulls.store import PullRequestStore, is_known_base, take_owed_reports
 
 # The only place where a merge group names its pull request.
 _QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
+_START_A_RUN = ("run", "plan", "map", "revise", "fix", "fold")
+
+_Request = Callable[..., CommandRequest]  # One with some of its fields given.
+_OnIssue = events.CommentEvent | events.IssueCommentEvent | events.IssueEvent
+_OnPullRequest = events.PullRequestEvent | events.ReviewEvent | events.LineCommentEvent
 
 
 class Delivery(Value):
@@ -49,11 +56,8 @@ class Delivery(Value):
 
 def _order_key(delivery: Delivery) -> str:
     """The deliveries of one pull request are handled in the order of their arrival."""
-    match event := delivery.parse():
-        case events.PullRequestEvent():
-            return f"{event.repository.id}#{event.pull_request.number}"
-        case events.CommentEvent():
-            return f"{event.repository.id}#{event.issue.number}"
+    if isinstance(event := delivery.parse(), _OnIssue | _OnPullRequest):
+        return f"{event.repository.id}#{_subject_of(event).number}"
     return delivery.id
 
 
@@ -79,10 +83,13 @@ def _commands_in(
     service: Service, delivery_id: str, event: events.Event | None
 ) -> Iterator[CommandRequest]:
     match event:
-        case events.PullRequestEvent():
+        case events.PullRequestEvent() | events.IssueEvent():
             yield from _from_label_or_closing(service, delivery_id, event)
-        case events.CommentEvent(action="created") if not event.sender.is_bot:
-            yield from _from_comment(event)
+        case events.CommentEvent() | events.IssueCommentEvent() | events.LineCommentEvent():
+            if event.action == "created" and not event.sender.is_bot:
+                yield from _from_comment(event)
+        case events.ReviewEvent() if not event.sender.is_bot:
+            yield from _from_review(event)
         case events.CheckRunEvent(check_run=check) if not event.sender.is_bot:
             if check.name == publisher.CHECK_NAME:
                 yield from _from_run_button(service, delivery_id, event)
@@ -93,36 +100,70 @@ def _commands_in(
 
 
 def _from_label_or_closing(
-    service: Service, delivery_id: str, event: events.PullRequestEvent
+    service: Service, delivery_id: str, event: events.PullRequestEvent | events.IssueEvent
 ) -> Iterator[CommandRequest]:
-    ref = _ref(event, event.pull_request.number)
-    at = _seconds(event.pull_request.updated_at)
-    request = partial(CommandRequest, id=delivery_id, place=ref, by=event.sender.login, at=at)
+    on = event.issue if isinstance(event, events.IssueEvent) else event.pull_request
+    request = partial(_request_on(event, on), id=delivery_id, at=_seconds(on.updated_at))
     our_label = event.label and event.label.name.casefold() == LABEL and not event.sender.is_bot
     if event.action == "labeled" and our_label:
-        yield request(via="label", command="run", description=event.pull_request.body)
+        yield request(via="label", command="run", **_text_of(on))
     elif event.action == "unlabeled" and our_label:
         yield request(via="unlabel", command="cancel")
-    elif event.action == "closed" and service.journal.latest(subject=ref.subject):
+    elif event.action == "closed" and service.journal.latest(
+        subject=_ref(event, on.number).subject
+    ):
         yield request(via="close", command="cancel")
 
 
-def _from_comment(event: events.CommentEvent) -> Iterator[CommandRequest]:
-    for index, found in enumerate(parse_commands(event.comment.body)[: MAX_COMMANDS + 1]):
-        request = partial(
-            CommandRequest,
-            id=f"{event.comment.id}.{index}",
-            place=_ref(event, event.issue.number),
-            by=event.sender.login,
-            via="comment",
-            comment_id=event.comment.id,
-            at=_seconds(event.comment.created_at),
-        )
+def _from_comment(
+    event: events.CommentEvent | events.IssueCommentEvent | events.LineCommentEvent,
+) -> Iterator[CommandRequest]:
+    comment, on = event.comment, _subject_of(event)
+    request = partial(
+        _request_on(event, on), comment_id=comment.id, at=_seconds(comment.created_at)
+    )
+    if isinstance(event, events.LineCommentEvent):
+        # Review comments and other comments are numbered apart, so two may have one id.
+        in_thread = partial(request, thread=thread_of(event.comment))
+        return _commands_in_text(in_thread, f"line-{comment.id}", comment.body, on)
+    return _commands_in_text(request, str(comment.id), comment.body, on)
+
+
+def _from_review(event: events.ReviewEvent) -> Iterator[CommandRequest]:
+    review, pull, name = event.review, event.pull_request, f"review-{event.review.id}"
+    request = partial(_request_on(event, pull), at=_seconds(review.submitted_at))
+    if typed := list(_commands_in_text(request, name, review.body, pull)):
+        yield from typed
+    elif review.state.lower() == "changes_requested":
+        asked = {"argument": review.body, "review_url": review.html_url, **_text_of(pull)}
+        yield request(id=name, via="review", command="revise", **asked)
+
+
+def _commands_in_text(
+    request: _Request, name: str, text: str, on: Issue
+) -> Iterator[CommandRequest]:
+    for index, found in enumerate(parse_commands(text)[: MAX_COMMANDS + 1]):
+        typed = partial(request, id=f"{name}.{index}", via="comment")
         if isinstance(found, Command):
-            description = event.issue.body if found.name == "run" else ""
-            yield request(command=found.name, argument=found.argument, description=description)
+            described = _text_of(on) if found.name in _START_A_RUN else {}
+            yield typed(command=found.name, argument=found.argument, **described)
         else:
-            yield request(command=None, argument=found.word, suggestion=found.suggestion)
+            yield typed(command=None, argument=found.word, suggestion=found.suggestion)
+
+
+def _request_on(event: events.RepositoryEvent, on: Issue) -> _Request:
+    issue = on.number if isinstance(event, events.IssueEvent | events.IssueCommentEvent) else None
+    return partial(CommandRequest, place=_ref(event, on.number), by=event.sender.login, issue=issue)
+
+
+def _text_of(on: Issue) -> dict[str, str]:
+    """As it stood at the request, which its sender vouches for."""
+    author = on.user.login if on.user else "ghost"
+    return {"title": on.title, "description": on.body, "author": author}
+
+
+def _subject_of(event: _OnIssue | _OnPullRequest) -> Issue:
+    return event.issue if isinstance(event, _OnIssue) else event.pull_request
 
 
 def _from_run_button(

@@ -5,30 +5,90 @@ import secrets
 from typing import Any
 
 from bot.github.errors import Unavailable
-from bot.journal.state import ACTIVE
-from bot.journal.values import RunRequest
+from bot.journal.state import ACTIVE, RunState
+from bot.journal.values import Background, RunRequest
 from bot.report.links import link
 from bot.report.markdown import name
 from bot.report.run.summary import summarise
-from bot.report.text import inline
-from bot.run.control import request_cancel, request_resume, request_skip
-from bot.run.plan import PlanError, visible_text
+from bot.report.text import inline, paragraphs
+from bot.run.control import request_approval, request_cancel, request_resume, request_skip
+from bot.run.plan import Plan, PlanError, read_plan, visible_text
+from bot.service.pulls.approval import edited_plan
+from bot.service.pulls.arguments import meaningful_words
+from bot.service.pulls.background import background_of, rejected_plan
 from bot.service.pulls.context import CommandContext, Declined
 from bot.service.pulls.plans import notes_reply, requested_plan, unquoted
 from bot.service.pulls.publisher import write_report
 from bot.service.pulls.ref import RunContext
-from bot.service.pulls.request import LABEL
-from bot.service.pulls.review import review_chunks
+from bot.service.pulls.request import Thread
+from bot.service.pulls.review import chunks_of_review_text, read_review, thread_background
 from bot.service.pulls.runs import closing_reason
+from bot.service.pulls.threads import answer_threads
 
 
 def run(context: CommandContext) -> str | None:
-    if context.request.via == "label" and (_is_busy(context) or not context.pull.has_label(LABEL)):
+    request, last = context.request, context.latest_run
+    if request.via == "label" and (_is_busy(context) or not context.has_label):
         return None  # What the label asks for is happening, or it has been taken off again.
     context.require_runnable()
-    plan = requested_plan(context)
-    _start(context, driver="build", chunks=plan.chunks, goal=plan.goal)
+    found = requested_plan(context)
+    is_bare = request.via == "comment" and not request.argument and not found.chunks
+    if is_bare and last and last.halted_for == "approval":
+        return approve(context)  # To plan once more would only cost money.
+    return _build(context, found)
+
+
+def plan(context: CommandContext) -> str:
+    context.require_runnable()
+    return _build(context, requested_plan(context), needs_approval=True)
+
+
+def _build(context: CommandContext, plan: Plan, *, needs_approval: bool = False) -> str:
+    background = (*plan.background, *thread_background(context.client, context.request))
+    _start(
+        context,
+        *background,
+        *(() if plan.chunks else rejected_plan(context)),
+        driver="build",
+        chunks=plan.chunks,
+        goal=plan.goal,
+        needs_approval=needs_approval,
+        thread=context.request.thread,
+    )
     return notes_reply(plan)
+
+
+def approve(context: CommandContext) -> str:
+    state, written = context.require_run(), context.request.argument
+    context.require_runnable()
+    if not state.awaits_approval:
+        raise Declined("No plan is waiting for approval. `/gantry plan` asks for one.")
+    try:
+        plan = read_plan(written)
+    except PlanError as error:
+        raise Declined(f"The plan can't be used. {inline(str(error))}") from None
+    if plan.chunks:
+        return _approve(context, state, plan, visible_text(plan.context))
+    return _approve(context, state, None, visible_text(written))
+
+
+def _approve(context: CommandContext, state: RunState, plan: Plan | None, hint: str) -> str:
+    """Without a `plan`, the one in its comment."""
+    try:
+        plan = plan or edited_plan(context.client, context.pull.number, state)
+    except PlanError as error:
+        raise Declined(f"The edited plan can't be used. {inline(str(error))}") from None
+    context.mark_report_owed()
+    request_approval(
+        context.service.journal,
+        state.id,
+        by=context.request.by,
+        hint=paragraphs(plan.context if plan and not hint else "", hint),
+        plan=plan.chunks if plan else None,
+        base=context.pull.base.ref,
+    )
+    context.queue_run_and_report(state.id)
+    return notes_reply(plan) if plan else ""
 
 
 def map_files(context: CommandContext) -> None:
@@ -40,19 +100,33 @@ def map_files(context: CommandContext) -> None:
     _start(context, driver="map", glob=unquoted(glob), goal=visible_text(instruction[0]))
 
 
-def revise(context: CommandContext) -> None:
+def revise(context: CommandContext) -> str:
+    request = context.request
     context.require_runnable()
     try:
-        chunks = review_chunks(context.client, context.pull.number)
+        review = read_review(context.client, context.pull.number)
+        chunks, goal = review.chunks, visible_text(request.argument)
+        if request.review_url:
+            chunks, goal = (*chunks, *chunks_of_review_text(request.review_url, goal)), ""
     except PlanError as error:
         raise Declined(f"The review can't be used as a plan. {inline(str(error))}") from None
     if not chunks:
-        raise Declined("No review thread from someone with write permission is unresolved.")
-    _start(context, driver="build", chunks=chunks)
+        lack = "No review thread that a writer opened or agreed in is waiting for an answer."
+        raise Declined(paragraphs(lack, review.skipped_reply))
+    _start(context, driver="build", chunks=chunks, goal=goal)
+    return review.skipped_reply
+
+
+def fix(context: CommandContext) -> None:
+    context.require_runnable()
+    _start(context, driver="fix", goal=visible_text(context.request.argument))
 
 
 def fold(context: CommandContext) -> None:
     context.require_runnable()
+    named = meaningful_words(context.request.argument)
+    if (base := context.pull.base.ref) and set(named) - {base, f"origin/{base}", "in"}:
+        raise Declined(f"`fold` takes no argument. It always merges the base, {name(base)}.")
     _start(context, driver="fold")
 
 
@@ -61,7 +135,9 @@ def _is_busy(context: CommandContext) -> bool:
     return state is not None and state.status in ACTIVE and state.cancel is None
 
 
-def _start(context: CommandContext, **work: Any) -> None:
+def _start(
+    context: CommandContext, *background: Background, thread: Thread | None = None, **work: Any
+) -> None:
     """Create the run and queue it. `work` has the fields of `RunRequest` that say what to do."""
     ref, pull = context.request.ref, context.pull
     # Made from the request, so that a repeated job finds the run that it has created.
@@ -70,6 +146,8 @@ def _start(context: CommandContext, **work: Any) -> None:
         if last.cancel:
             raise Unavailable("the last run is still stopping", retry_after=1)
         raise Declined("A run is under way. Wait for it, or stop it with `/gantry cancel`.")
+    if last:
+        answer_threads(context.client, last)  # No report will be published for it again.
     repository = pull.base.repo
     assert repository  # A pull request that is no fork has one.
     run_context = RunContext(
@@ -77,6 +155,8 @@ def _start(context: CommandContext, **work: Any) -> None:
         html_url=repository.html_url,
         page_key=secrets.token_urlsafe(24),
         asked_at=context.request.at,
+        issue=context.request.issue or (RunContext.of(last).issue if last else None),
+        thread=thread.id if thread else None,
     )
     request = RunRequest(
         repository=repository.full_name,
@@ -84,6 +164,7 @@ def _start(context: CommandContext, **work: Any) -> None:
         base=pull.base.ref,
         branch=pull.head.ref,
         by=context.request.by,
+        background=(*background_of(context), *background),
         context=run_context.model_dump(),
         **work,
     )
@@ -91,13 +172,16 @@ def _start(context: CommandContext, **work: Any) -> None:
     context.queue_run_and_report(context.service.journal.create(request, run_id))
 
 
-def resume(context: CommandContext) -> None:
+def resume(context: CommandContext) -> str | None:
     state, request = context.require_run(), context.request
     context.require_runnable()
-    context.mark_report_owed()
     hint, base = visible_text(request.argument), context.pull.base.ref
+    if state.awaits_approval:
+        return _approve(context, state, None, hint)
+    context.mark_report_owed()
     request_resume(context.service.journal, state.id, by=request.by, hint=hint, base=base)
     context.queue_run_and_report(state.id)
+    return None
 
 
 def skip(context: CommandContext) -> None:
@@ -135,5 +219,5 @@ def _reason_to_cancel(context: CommandContext) -> str | None:
     if state is None or state.status not in ACTIVE or state.cancel or context.is_overtaken:
         return None
     if via == "unlabel":
-        return None if context.pull.has_label(LABEL) else "The label was removed."
+        return None if context.has_label else "The label was removed."
     return None if context.pull.is_open else closing_reason(context.client, context.pull)

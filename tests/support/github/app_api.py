@@ -30,9 +30,18 @@ def list_installations(github):
     return page(github, installations, lambda each: shapes.installation(github, each))
 
 
+@operation("GET /app/installations/{installation_id}", "jwt")
+def get_installation(github, installation_id):
+    return shapes.installation(github, _installation(github, installation_id))
+
+
+def _installation(github, installation_id):
+    return found({each.id: each for each in github.installations.values()}.get(installation_id))
+
+
 @operation("POST /app/installations/{installation_id}/access_tokens", "jwt")
 def create_token(github, installation_id):
-    installation = found({i.id: i for i in github.installations.values()}.get(installation_id))
+    installation = _installation(github, installation_id)
     if installation.suspended:
         raise Refusal(403, "This installation has been suspended")
     asked = request.get_json(silent=True) or {}

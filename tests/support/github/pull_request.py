@@ -3,27 +3,22 @@
 import time
 
 from tests.support.github import shapes
-from tests.support.github.records import Comment, ReviewThread
+from tests.support.github.issue import Issue
+from tests.support.github.records import ReviewThread
 from tests.support.repos import Checkout
 
 
-class PullRequest:
+class PullRequest(Issue):
+    is_pull = True
+
     def __init__(self, repo, number, source, branch, base, title, body, author):
-        self.repo = repo
-        self.github = repo.github
-        self.id = next(self.github.ids)
-        self.number = number
+        super().__init__(repo, number, title, body, author)
         self.source = source  # The repository that holds the branch.
         self.branch = branch
         self.base = base
-        self.title = title
-        self.body = body
-        self.author = author
-        self.state = "open"
+        self.draft = False
         self.merge_commit = None
         self.merged_at = None
-        self.labels = []
-        self.comments = []
         self.threads = []
         self.base_sha = repo.tip(base)  # As on GitHub, it doesn't follow the base branch.
         self.head = self._fetch_head()
@@ -32,47 +27,30 @@ class PullRequest:
     def commits(self):
         return self.repo.git("rev-list", self.head, f"^{self.base_sha}").split()
 
-    @property
-    def bot_comments(self):
-        return [comment for comment in self.comments if comment.author == self.github.bot]
-
     def check(self, name):
         """The check run that GitHub would show: the newest of that name on the head."""
         return next(reversed(self.repo.checks(self.head, name)), None)
 
-    def label(self, name="gantry", by="writer"):
-        self.labels.append(name)
-        self.announce("labeled", by, label=shapes.label(self.repo, name))
-
-    def unlabel(self, name="gantry", by="writer"):
-        self.labels.remove(name)
-        self.announce("unlabeled", by, label=shapes.label(self.repo, name))
-
-    def comment(self, body, by="writer"):
-        with self.github.lock:
-            comment = Comment(self, next(self.github.ids), body, by)
-            self.comments.append(comment)
-            comment.announce("created", by)
-        return comment
-
-    def review_thread(self, path, line, body, by="writer", resolved=False):
-        thread = ReviewThread(self, path, line, resolved)
-        thread.reply(body, by)
+    def review_thread(self, path, line, body, by="writer", resolved=False, start_line=None):
+        """As for a new file, its hunk has every line down to the last that it is about."""
+        lines = self.repo.git("show", f"{self.head}:{path}", check=False).split("\n")[:line]
+        hunk = "\n".join([f"@@ -0,0 +1,{len(lines)} @@", *(f"+{each}" for each in lines)])
+        thread = ReviewThread(self, path, line, resolved, start_line=start_line, hunk=hunk)
         self.threads.append(thread)
+        thread.reply(body, by)
         return thread
 
-    def edit(self, body, by="writer"):
-        before, self.body = self.body, body
-        self.announce("edited", by, changes={"body": {"from": before}})
+    def review(self, state, body="", by="writer"):
+        review = shapes.review(self, next(self.github.ids), state, body, by)
+        described = shapes.pull_request(self)
+        self.repo.announce(
+            "pull_request_review", "submitted", by, review=review, pull_request=described
+        )
 
     def retarget(self, base, by="writer"):
         before = {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}
         self.base, self.base_sha = base, self.repo.tip(base)
         self.announce("edited", by, changes={"base": before})
-
-    def close(self, by="writer"):
-        self.state = "closed"
-        self.announce("closed", by)
 
     def reopen(self, by="writer"):
         self.state, self.head = "open", self._fetch_head()

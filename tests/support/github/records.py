@@ -12,9 +12,13 @@ class Comment:
     body: str
     author: str
     reactions: list = field(default_factory=list)
+    edited_at: str | None = None
+
+    def __post_init__(self):
+        self.created_at = self.pull.github.time
 
     def edit(self, body, by="writer"):
-        before, self.body = self.body, body
+        before, self.body, self.edited_at = self.body, body, self.pull.github.time
         self.announce("edited", by, changes={"body": {"from": before}})
 
     def delete(self, by="writer"):
@@ -27,6 +31,16 @@ class Comment:
         self.pull.repo.announce("issue_comment", action, by, **described, **fields)
 
 
+@dataclass(eq=False)
+class LineComment(Comment):
+    thread: object = field(default=None, repr=False)
+
+    def announce(self, action, by, **fields):
+        pull, comment = shapes.pull_request(self.pull), shapes.line_comment(self)
+        described = {"pull_request": pull, "comment": comment}
+        self.pull.repo.announce("pull_request_review_comment", action, by, **described, **fields)
+
+
 @dataclass
 class ReviewThread:
     pull: object = field(repr=False)
@@ -35,9 +49,19 @@ class ReviewThread:
     resolved: bool
     outdated: bool = False
     comments: list = field(default_factory=list)
+    start_line: int | None = None
+    hunk: str = ""
+
+    @property
+    def answers(self):
+        return [each.body for each in self.comments if each.author == self.pull.github.bot]
 
     def reply(self, body, by="writer"):
-        self.comments.append(Comment(self.pull, next(self.pull.github.ids), body, by))
+        with self.pull.github.lock:
+            comment = LineComment(self.pull, next(self.pull.github.ids), body, by, thread=self)
+            self.comments.append(comment)
+            comment.announce("created", by)
+        return comment
 
 
 @dataclass

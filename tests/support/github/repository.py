@@ -4,6 +4,7 @@ import os
 import subprocess
 
 from tests.support.github import shapes
+from tests.support.github.issue import Issue
 from tests.support.github.pull_request import PullRequest
 from tests.support.repos import Checkout
 
@@ -31,7 +32,9 @@ class Repository:
         self.roles = {"admin": "admin", "writer": "write", "reader": "read", "triager": "triage"}
         self.rules = set()
         self.announces_pushes = False  # As for an App that lacks the `push` event.
+        self.allows_drafts = True
         self.pulls = {}
+        self.issues = {}
         self.check_runs = {}
         self.path = github.folder / f"{self.id}.git"
         self.work = Checkout.init(github.folder / f"{self.id}-work")  # A person's clone.
@@ -120,12 +123,20 @@ class Repository:
 
     def open_pull(self, branch, base="main", title="A change", body="", by="writer", fork=None):
         with self.github.lock:
-            pull = PullRequest(
-                self, len(self.pulls) + 1, fork or self, branch, base, title, body, by
-            )
+            pull = PullRequest(self, self._next_number, fork or self, branch, base, title, body, by)
             self.pulls[pull.number] = pull
             pull.announce("opened", by)
         return pull
+
+    def open_issue(self, title="A wish", body="", by="writer"):
+        with self.github.lock:
+            issue = Issue(self, self._next_number, title, body, by)
+            self.issues[issue.number] = issue
+        return issue
+
+    @property
+    def _next_number(self):
+        return len(self.pulls) + len(self.issues) + 1
 
     def notice_pushes(self, by):
         with self.github.lock:
@@ -140,7 +151,8 @@ class Repository:
         self.announce("push", None, by, **moved, **flags, **unread, pusher={"name": by})
 
     def announce(self, event, action, by, **fields):
-        if self.installation and not self.installation.suspended:
+        installation = self.installation
+        if installation and not installation.suspended and event not in installation.unheard:
             payload = {
                 **({"action": action} if action else {}),
                 "repository": shapes.repository(self),

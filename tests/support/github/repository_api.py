@@ -6,7 +6,7 @@ from flask import request
 
 from tests.support.github import shapes
 from tests.support.github.records import CheckRun
-from tests.support.github.routing import Refusal, found, operation, page
+from tests.support.github.routing import Refusal, admit_token, found, operation, page
 
 _PERMISSIONS = {"maintain": "write", "triage": "read"}
 
@@ -76,7 +76,10 @@ def create_pull(repo):
             raise _invalid(f"A pull request already exists for {repo.owner}:{branch}.")
     if repo.holds(repo.tip(base), repo.tip(branch)):
         raise _invalid(f"No commits between {base} and {branch}")
+    if (draft := request.json.get("draft", False)) and not repo.allows_drafts:
+        raise Refusal(422, "Draft pull requests are not supported in this repository.")
     pull = repo.open_pull(branch, base, title, request.json.get("body", ""), by=repo.github.bot)
+    pull.draft = draft
     return shapes.pull_request(pull), 201
 
 
@@ -102,14 +105,19 @@ def list_pulls_with_commit(repo, commit_sha):
     return page(repo.github, pulls, shapes.pull_request)
 
 
+@under_repository("GET /issues/{issue_number}", "issues:read")
+def get_issue(repo, issue_number):
+    return shapes.issue(_issue(repo, issue_number, "read"))
+
+
 @under_repository("GET /issues/{issue_number}/comments", "pull_requests:read")
 def list_comments(repo, issue_number):
-    return page(repo.github, found(repo.pulls.get(issue_number)).comments, shapes.comment)
+    return page(repo.github, _issue(repo, issue_number, "read").comments, shapes.comment)
 
 
 @under_repository("POST /issues/{issue_number}/comments", "pull_requests:write")
 def create_comment(repo, issue_number):
-    pull = found(repo.pulls.get(issue_number))
+    pull = _issue(repo, issue_number, "write")
     return shapes.comment(pull.comment(_comment_body(), by=repo.github.bot)), 201
 
 
@@ -128,7 +136,43 @@ def delete_comment(repo, comment_id):
 
 @under_repository("POST /issues/comments/{comment_id}/reactions", "pull_requests:write")
 def react(repo, comment_id):
-    comment, content = _comment(repo, comment_id), request.json["content"]
+    return _react(_comment(repo, comment_id))
+
+
+@under_repository("GET /pulls/{pull_number}/comments", "pull_requests:read")
+def list_line_comments(repo, pull_number):
+    return page(
+        repo.github, _line_comments([found(repo.pulls.get(pull_number))]), shapes.line_comment
+    )
+
+
+@under_repository("POST /pulls/{pull_number}/comments/{comment_id}/replies", "pull_requests:write")
+def reply_in_thread(repo, pull_number, comment_id):
+    threads = {thread.comments[0].id: thread for thread in repo.pulls[pull_number].threads}
+    reply = found(threads.get(comment_id)).reply(_comment_body(), by=repo.github.bot)
+    return shapes.line_comment(reply), 201
+
+
+@under_repository("POST /pulls/comments/{comment_id}/reactions", "pull_requests:write")
+def react_in_thread(repo, comment_id):
+    comments = {comment.id: comment for comment in _line_comments(repo.pulls.values())}
+    return _react(found(comments.get(comment_id)))
+
+
+def _line_comments(pulls):
+    comments = (one for pull in pulls for thread in pull.threads for one in thread.comments)
+    return sorted(comments, key=lambda comment: comment.id)
+
+
+def _issue(repo, number, level):
+    """One that is no pull request takes a permission of its own."""
+    if number in repo.issues:
+        admit_token(repo.github).require(repo, f"issues:{level}")
+    return found((repo.pulls | repo.issues).get(number))
+
+
+def _react(comment):
+    content = request.json["content"]
     is_new = content not in comment.reactions
     if is_new:
         comment.reactions.append(content)
@@ -136,8 +180,11 @@ def react(repo, comment_id):
 
 
 def _comment(repo, comment_id):
-    comments = {comment.id: comment for pull in repo.pulls.values() for comment in pull.comments}
-    return found(comments.get(comment_id))
+    comments = {
+        one.id: one for issue in (repo.pulls | repo.issues).values() for one in issue.comments
+    }
+    _issue(repo, found(comments.get(comment_id)).pull.number, "write")
+    return comments[comment_id]
 
 
 def _comment_body():
@@ -224,9 +271,24 @@ def _size(text):
         raise Refusal(400, "Problems parsing JSON") from None
 
 
-def review_threads(github, token):
-    """The one GraphQL query that Gantry sends."""
-    variables = request.json["variables"]
+def graphql(github, token):
+    """The one query and the one mutation that Gantry sends."""
+    is_mutation = "markPullRequestReadyForReview" in request.json["query"]
+    return (_mark_ready if is_mutation else _review_threads)(
+        github, token, request.json["variables"]
+    )
+
+
+def _mark_ready(github, token, variables):
+    pulls = (pull for repo in github.repositories for pull in repo.pulls.values())
+    [pull] = (each for each in pulls if f"N_{each.id}" == variables["id"])
+    for permission in ("pull_requests:write", "contents:write"):
+        token.require(pull.repo, permission)
+    pull.draft = False
+    return {"data": {"markPullRequestReadyForReview": {"pullRequest": {"isDraft": False}}}}
+
+
+def _review_threads(github, token, variables):
     repo = github.find_repository("{owner}/{name}".format(**variables))
     token.require(repo, "pull_requests:read")
     threads = repo.pulls[variables["number"]].threads

@@ -42,6 +42,7 @@ class Installation:
     permissions: dict
     repositories: list = field(default_factory=list)
     suspended: bool = False
+    unheard: set = field(default_factory=set)  # Events of the manifest that it doesn't get.
 
 
 class GitHub:
@@ -68,6 +69,7 @@ class GitHub:
         self.token_seconds = 3600
         self.manifest_codes = {}
         self.page_size = 100  # Lower it to make short lists take several pages.
+        self._seconds = 1767225600
         self.requests = []
         self.violations = []
         self.faults = Faults()
@@ -104,6 +106,14 @@ class GitHub:
 
     def app(self):
         return App(self.app_id, self.private_key, self.api_url)
+
+    @property
+    def time(self):
+        """It stands still, unless a test lets it pass."""
+        return shapes.now(self._seconds)
+
+    def tick(self):
+        self._seconds += 1
 
     @property
     def writes(self):

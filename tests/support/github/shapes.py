@@ -96,7 +96,7 @@ def installation(github, installed):
         "target_type": "Organization",
         "repository_selection": "selected",
         "permissions": dict(installed.permissions),
-        "events": github.manifest["default_events"],
+        "events": [e for e in github.manifest["default_events"] if e not in installed.unheard],
         "single_file_name": None,
         "suspended_at": _THEN if installed.suspended else None,
         "suspended_by": user(github, "admin") if installed.suspended else None,
@@ -165,10 +165,11 @@ def _branch(repo, ref, sha):
 
 
 def _issue_or_pull(pull, kind, more_urls):
-    places = f"/{kind}/{pull.number}", f"/pull/{pull.number}"
+    places = f"/{kind}/{pull.number}", f"/{'pull' if pull.is_pull else kind}/{pull.number}"
     return {
         **_under(pull.repo, pull.id, *places, more_urls),
         **_TIMES,
+        "updated_at": pull.github.time,
         **_all("assignee milestone active_lock_reason"),
         "number": pull.number,
         "state": pull.state,
@@ -178,7 +179,7 @@ def _issue_or_pull(pull, kind, more_urls):
         "labels": [label(pull.repo, name) for name in pull.labels],
         "assignees": [],
         "locked": False,
-        "draft": False,
+        "draft": pull.is_pull and pull.draft,
         "comments": len(pull.comments),
         "closed_at": None if pull.state == "open" else _THEN,
         "author_association": "CONTRIBUTOR",
@@ -207,10 +208,11 @@ def pull_request(pull):
 
 def issue(pull):
     described = _issue_or_pull(pull, "issues", "comments events labels repository")
+    links = {"url": described["url"], "html_url": described["html_url"]}
     return {
         **described,
         "reactions": {"url": described["url"], **_all(_REACTIONS, 0)},
-        "pull_request": {"url": described["url"], "html_url": described["html_url"]},
+        **({"pull_request": links} if pull.is_pull else {}),
     }
 
 
@@ -220,12 +222,48 @@ def comment(written):
     described = _under(pull.repo, written.id, *places, "issue")
     return {
         **described,
-        **_TIMES,
+        "created_at": written.created_at,
+        "updated_at": written.edited_at or written.created_at,
         "body": written.body,
         "user": user(pull.github, written.author),
         "author_association": "CONTRIBUTOR",
         "performed_via_github_app": app(pull.github) if written.author == pull.github.bot else None,
         "reactions": {"url": described["url"], **_all(_REACTIONS, 0)},
+    }
+
+
+def line_comment(written):
+    pull, thread = written.pull, written.thread
+    places = f"/pulls/comments/{written.id}", f"/pull/{pull.number}#discussion_r{written.id}"
+    described, opener = _under(pull.repo, written.id, *places, "pull_request"), thread.comments[0]
+    return {
+        **comment(written),
+        **described,
+        **_all("commit_id original_commit_id", pull.head),
+        **_all("pull_request_review_id position original_position", 1),
+        **_all("line original_line", thread.line),
+        **_all("start_line original_start_line", thread.start_line),
+        **({} if written is opener else {"in_reply_to_id": opener.id}),
+        "_links": _all("self html pull_request", {"href": described["url"]}),
+        "path": thread.path,
+        "diff_hunk": thread.hunk,
+        "side": "RIGHT",
+        "start_side": "RIGHT" if thread.start_line else None,
+    }
+
+
+def review(pull, identifier, state, body, by):
+    page = f"/pull/{pull.number}#pullrequestreview-{identifier}"
+    described = _under(pull.repo, identifier, f"/pulls/{pull.number}", page, "pull_request")
+    return {
+        **described,
+        "_links": _all("html pull_request", {"href": described["url"]}),
+        "user": user(pull.github, by),
+        "body": body or None,
+        "state": state,
+        "commit_id": pull.head,
+        "submitted_at": pull.github.time,
+        "author_association": "CONTRIBUTOR",
     }
 
 
@@ -242,6 +280,9 @@ def review_thread(thread):
         {
             "body": each.body,
             "url": f"{page}#discussion_r{each.id}",
+            "diffHunk": thread.hunk,
+            "createdAt": each.created_at,
+            "lastEditedAt": each.edited_at,
             # GraphQL names a bot without its suffix.
             "author": {
                 "login": each.author.removesuffix("[bot]"),
@@ -254,6 +295,7 @@ def review_thread(thread):
         "path": thread.path,
         "line": None if thread.outdated else thread.line,
         "originalLine": thread.line,
+        "originalStartLine": thread.start_line,
         "isResolved": thread.resolved,
         "comments": {"nodes": comments},
     }

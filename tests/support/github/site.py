@@ -119,7 +119,7 @@ def _graphql(github):
     if errors := github.faults.graphql_errors:
         return _response({"errors": errors}, 200)
     try:
-        return _response(repository_api.review_threads(github, admit_token(github)), 200)
+        return _response(repository_api.graphql(github, admit_token(github)), 200)
     except Refusal as refusal:
         return _response(refusal.body, refusal.status)
 
