@@ -397,6 +397,12 @@ def test_a_joined_chunk_is_named_for_the_change_and_loses_no_brief():
     assert chunk.brief.endswith("### Write a failing test\n\nIn a.py\n\n### Add carts\n\nIn b.py")
 
 
+def test_a_failing_test_that_takes_several_tasks_with_it_is_noted():
+    plan = read_plan(boxes("Write a failing integration test", "Add carts", "Add totals"))
+    assert len(plan.chunks) == 1
+    assert plan.notes[0].startswith("These tests share a commit with several tasks: Write a")
+
+
 def test_a_failing_test_that_nothing_mends_is_noted():
     (note,) = read_plan(boxes("Add carts", "Write a failing test")).notes
     assert note == "No later task makes these failing tests pass: Write a failing test."

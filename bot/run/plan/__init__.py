@@ -61,6 +61,8 @@ def read_plan(text: str, *, pull_request_body: bool = False) -> Plan:
     passing = dict(joins(tasks, context))
     if alone := [tasks[test].title for test, later in passing.items() if not later]:
         notes = [*notes, f"No later task makes these failing tests pass: {first_few(alone)}."]
+    if wide := [tasks[test].title for test, later in passing.items() if len(later) > 1]:
+        notes = [*notes, f"These tests share a commit with several tasks: {first_few(wide)}."]
     return Plan(tuple(_chunks(tasks, passing)), context, tuple(notes))
 
 
