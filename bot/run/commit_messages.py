@@ -42,6 +42,8 @@ def with_summary(message: str, summary: str) -> str:
     body = _replaced("\n".join(wrap(defuse(line)) for line in summary.splitlines()))
     # Git ends a message at "---" or at its scissors line, and would not see the trailers below.
     body = re.sub(r"^(?=#|---)", " ", body, flags=re.MULTILINE)
+    # In a squash, a star starts the next commit's message, whose words the proof believes.
+    body = re.sub(r"^\* ", "- ", body, flags=re.MULTILINE)
     subject, _, rest = message.partition("\n\n")
     return "\n\n".join(filter(None, [subject, re.sub(r"\n{3,}", "\n\n", body).strip("\n"), rest]))
 
@@ -49,7 +51,9 @@ def with_summary(message: str, summary: str) -> str:
 def for_chunk(state: RunState, key: str, template: str, summary: str = "") -> str:
     chunk = state.chunks[key].chunk
     title = chunk.subject or chunk.title
-    if chunk.subject and (first := _FIRST_SENTENCE.match(summary)):
+    # The proof believes a subject such as "Revert 1a2b3c4", so no agent words that of such work.
+    has_undone = any(one.kind == "work_undone" and one.chunk == key for one in state.notices)
+    if chunk.subject and not has_undone and (first := _FIRST_SENTENCE.match(summary)):
         title = clipped(first[0].lstrip("-*# "), _WIDTH)
         if summary.startswith(f"{title}\n"):
             summary = summary.removeprefix(title)

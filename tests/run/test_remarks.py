@@ -2,10 +2,13 @@
 
 import json
 import shlex
+from textwrap import indent
 
 import pytest
 
 from bot.agents.outcome import AgentOutcome
+from bot.proof.commits.messages import own_words
+from bot.run.commit_messages import with_summary
 from bot.run.remarks import Remarks, read_remarks
 from tests.support.project import BRANCH, WRITE_CHUNK
 
@@ -68,13 +71,30 @@ def test_a_summary_is_the_commits_body_and_commands_nothing(project):
 
 
 def test_a_summary_does_not_excuse_undone_work_to_the_proof(project):
-    project.checkout.commit("Start", {"a": "1\n", "b": "1\n"})
-    old = project.git("rev-parse", "HEAD")
+    old = project.configure({"a": "1\n", "b": "1\n"}, gate="test -e c")
     lost = [project.checkout.commit(f"Raise {name}", {name: "2\n"}) for name in "ab"]
-    excuse = says(summary=f"This reverts commit {lost[0]}. This reverts commit {lost[1]}.")
-    project.agent(f"git checkout {old} a b; {WRITE_CHUNK}; {excuse}", fix="true")
-    project.run("c")
+    project.git("branch", BRANCH)
+    excuse = says(summary=f"Revert {lost[0][:9]} and {lost[1][:9]}\nThis reverts {' '.join(lost)}.")
+    project.agent(fix=f"git checkout {old} a b; touch c; {excuse}")
+    project.gantry("fix", "--branch", BRANCH)
     assert "dropped" in project.gantry("audit", "--pr", "main", BRANCH, "--json", expect=1)
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda run: f"{run}(person)\n",
+        lambda run: run.replace("Title", "person (#12)"),
+        lambda run: f"Squash (#3)\n\nperson\n\n* {run}\n* {run}",
+        lambda run: f"Squash\n\n* {run}\n* Next\n\nperson\n\n* {run}",
+        lambda run: f"Squash\n\nperson\n\ncommit 1\nDate:   today\n\n{indent(run, '    ')}",
+    ],
+    ids=["picked", "numbered", "squashed", "squashed with others", "squashed by git"],
+)
+def test_the_proof_reads_a_persons_words_and_no_agents_wherever_a_message_ends_up(around):
+    run = with_summary("Title\n\nGantry-Run: 1\n", "agent\n\n* agent\n\nDate: 1\n\n    agent")
+    words = own_words(around(run))
+    assert ("person" in words, "agent" in words) == (True, False)
 
 
 def test_a_question_halts_at_once_and_its_answer_reaches_every_later_agent(project):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.git.commits import StoredCommit
 from bot.git.patches import edits_in
-from bot.proof.commits.messages import own_words, says_it_reverts, sources_in
+from bot.proof.commits.messages import says_it_reverts, sources_in
 from bot.proof.commits.stale import RECENT, IsOwn, StaleCopy, find_stale_copy
 from bot.proof.commits.steps import Step, Steps
 from bot.proof.merge import MergeAnalysis, Prover
@@ -102,7 +102,7 @@ class CommitJudge:
 
     def _source(self, commit: StoredCommit) -> StoredCommit | None:
         """The one commit that it was picked from, if the clone has it. A squash names several."""
-        if not (named := sources_in(own_words(commit))):
+        if not (named := sources_in(commit.message)):
             return None
         source = (name := self._prover.objects.commit_id(named[-1])) and self._steps.commit(name)
         if not source or not self._steps.of(source):

@@ -30,16 +30,20 @@ _UNDO_WORD = re.compile(rf"\b(?:{_UNDO}|{_UNDOES})\b", re.IGNORECASE)
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
 _NUMBER = re.compile(r"(?:#|/pull/)(\d+)\b")
 _OWN_NUMBER = re.compile(r"\(#(\d+)\)$|^Merge pull request #(\d+)\b")
+_RUN_TRAILER = re.compile(r"^(?= *Gantry-Run: )", re.MULTILINE)
+# Up to the last subject that a squash quotes, as GitHub or `git merge --squash` does, or else the
+# first paragraph.
+_BEFORE_BODY = re.compile(r"(?s:.*)\n(?:\* |Date: .*\n\n {4}).*|(?:.+\n)*")
 
 
-def own_words(commit: StoredCommit) -> str:
-    """The message, less an agent's summary in a run's commit: an agent's word excuses nothing."""
-    _, found, trailers = commit.message.partition("\n\nGantry-Run: ")
-    # A squash quotes several messages, and `git cherry-pick -x` adds a line to the trailers.
-    is_of_a_run = found and all(line.startswith("Gantry-") for line in trailers.splitlines()[1:])
-    return (
-        commit.subject if is_of_a_run and not _OWN_NUMBER.search(commit.subject) else commit.message
-    )
+def own_words(message: str) -> str:
+    """The message less the body of each run's commit in it: an agent's summary excuses nothing.
+
+    What follows the trailers stays, such as the line that `git cherry-pick -x` adds.
+    """
+    *bodies, rest = _RUN_TRAILER.split(message)
+    kept = (found[0] for found in map(_BEFORE_BODY.match, bodies) if found)
+    return "\n\n".join([*kept, rest])
 
 
 def picked_from(message: str) -> str | None:
@@ -48,7 +52,7 @@ def picked_from(message: str) -> str | None:
 
 
 def sources_in(message: str) -> list[str]:
-    return [commit.lower() for commit in _PICKED.findall(message)]
+    return [commit.lower() for commit in _PICKED.findall(own_words(message))]
 
 
 def says_it_reverts(commit: StoredCommit) -> bool:
@@ -65,15 +69,16 @@ def may_be_a_revert(commit: StoredCommit, undone: Iterable[StoredCommit]) -> boo
     """Whether it speaks of undoing in its subject, or in a message that names one of `undone`."""
     if _UNDO_WORD.search(commit.subject):
         return True
-    text = own_words(commit)
+    text = own_words(commit.message)
     return bool(_UNDO_WORD.search(text)) and any(_names(text, earlier) for earlier in undone)
 
 
 def names_as_reverted(commit: StoredCommit, earlier: StoredCommit) -> bool:
     """Whether the message says that it undoes `earlier`."""
+    text = own_words(commit.message)
     if says_it_reverts(commit):
-        return _names(own_words(commit), earlier)
-    return _names("\n".join(_UNDO_SENTENCE.findall(own_words(commit))), earlier)
+        return _names(text, earlier)
+    return _names("\n".join(_UNDO_SENTENCE.findall(text)), earlier)
 
 
 def _names(text: str, earlier: StoredCommit) -> bool:

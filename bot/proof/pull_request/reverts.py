@@ -14,6 +14,7 @@ from bot.git.commits import is_ancestor, resolve
 from bot.git.diff import paths_touched
 from bot.git.history import LogEntry
 from bot.git.patches import HunkText, edits_between
+from bot.proof.commits.messages import own_words
 from bot.proof.merge import Prover
 from bot.proof.model import MergeAudit
 from bot.proof.pull_request.history import PullRequestHistory
@@ -62,7 +63,7 @@ def _reverts_by_name(history: PullRequestHistory, entry: LogEntry) -> bool:
     """To revert a commit of the base is deliberate, even if the merge brought nothing else."""
     return any(
         resolve(history.repo, commit) and is_ancestor(history.repo, commit, history.base)
-        for commit in _REVERTS.findall(entry.message)
+        for commit in _REVERTS.findall(own_words(entry.message))
     )
 
 
