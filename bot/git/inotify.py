@@ -10,9 +10,6 @@ from pathlib import Path
 IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, IN_OPEN = 0x2, 0x4, 0x8, 0x20
 IN_MOVE, IN_CREATE, IN_DELETE = 0xC0, 0x100, 0x200
 IN_Q_OVERFLOW, IN_ISDIR = 0x4000, 0x4000_0000
-# A write through mmap shows only as IN_CLOSE_WRITE.
-EDITS = IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE
-WRITES = EDITS | IN_MOVE | IN_CREATE | IN_DELETE
 
 _EVENT = struct.Struct("iIII")  # Watch, mask, cookie, and the length of the name that follows.
 _libc = ctypes.CDLL(None)

@@ -5,6 +5,10 @@ from pathlib import Path
 
 from bot.git import inotify
 
+# A write through mmap shows only as IN_CLOSE_WRITE.
+_EDITS = inotify.IN_MODIFY | inotify.IN_ATTRIB | inotify.IN_CLOSE_WRITE
+_WRITES = _EDITS | inotify.IN_MOVE | inotify.IN_CREATE | inotify.IN_DELETE
+
 
 class Watcher:
     """Watches the folders that exist when it is made. A new folder counts as one path."""
@@ -45,7 +49,7 @@ class Watcher:
         waiting = [""]
         while waiting:
             folder = waiting.pop()
-            watch = inotify.add_watch(self._queue, root / folder, inotify.WRITES)
+            watch = inotify.add_watch(self._queue, root / folder, _WRITES)
             if watch < 0:
                 return False
             self._folders[watch] = folder

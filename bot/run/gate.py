@@ -9,7 +9,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from bot.agents.outcome import Outcome
@@ -21,7 +21,6 @@ from bot.git.as_cloned import (
     unseen_by_git,
 )
 from bot.git.diff import FileChange, changed_paths, diff_trees
-from bot.git.inotify import WRITES
 from bot.journal.events import GatePassed, HealthChecked
 from bot.journal.values import Chunk, StageName
 from bot.run.attempts import AttemptFailure, listed
@@ -165,8 +164,7 @@ class _Gate:
         run, tree, chunk = self.run, self.tree, self.chunk
         files, repo, command = run.untracked_files, run.worktree.repo, self._command
         earlier, output = run.gate_inputs, files.gate_output
-        sets_up = self.is_fresh or _needs_setup(run, tree)
-        if sets_up and (failure := _set_up(run, tree, chunk)):
+        if (self.is_fresh or _needs_setup(run, tree)) and (failure := _set_up(run, tree, chunk)):
             _undo_edits(run, "setup command", tree, chunk)
             return failure
         reuse = Reuse()
@@ -177,20 +175,17 @@ class _Gate:
 
         # Its inputs matter only to a gate that leaves output, which the first one shows.
         watch = run.watch(tree) if output or not earlier else None
-        writes = run.watch(tree, WRITES)
-        with nullcontext() if sets_up else writes.recording():
-            outcome = run_command(
-                run, self.stage, command, chunk=chunk, tree=tree, paths=self.paths, watch=watch
-            )
+        outcome = run_command(
+            run, self.stage, command, chunk=chunk, tree=tree, paths=self.paths, watch=watch
+        )
         passed, unknown = outcome.ending == "ok", Inputs(repo, tree, command)
         inputs = Inputs.seen_by(watch, repo, tree, command) if watch and passed else unknown
         is_in_doubt = outcome.ending != "timeout" and reuse.is_in_doubt(inputs, passed=passed)
         run.gate_inputs = inputs.including(earlier) if earlier and reuse.files else inputs
         if self.stage == "gate" and not is_in_doubt:
             compare_test_counts(run, repo, tree, chunk, passed=passed)
-        if writes.seen != frozenset():  # Where nothing was written, no file needs a look.
-            name = "setup command or the gate" if run.needs_setup else "gate"
-            _undo_edits(run, name, tree, chunk)
+        # No watch can spare this look: it would miss a write through a hard link, as from `cp -l`.
+        _undo_edits(run, "setup command or the gate" if run.needs_setup else "gate", tree, chunk)
         files.clean_after_command()
         return self._try(may_reuse=False) if is_in_doubt else outcome
 

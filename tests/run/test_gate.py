@@ -63,6 +63,14 @@ def test_the_gates_litter_and_edits_stay_out_and_the_edits_are_reported(project)
     assert project.notices == {"edited_by_command": ["README.md"]}
 
 
+def test_a_gates_edit_through_a_hard_link_stays_out_too(project):
+    edit = 'ln README.md "$NOTES/link"; echo tested >> "$NOTES/link"'
+    project.configure(gate=f"test ! -e a.txt || test -e b.txt || {{ {edit}; }}")
+    project.run("a", "b")
+    assert project.read("README.md") == "# Project\n"
+    assert project.notices == {"edited_by_command": ["README.md"]}
+
+
 @pytest.mark.parametrize(
     "hide",
     ["true", "echo helper > .gitignore", "echo helper >> $(git rev-parse --git-dir)/info/exclude"],
