@@ -19,6 +19,7 @@ class AttemptFailure:
     what: str  # Whole sentences.
     log: str = ""
     command: str = ""  # The one that failed, as a shell would take it.
+    remark: str = ""  # From the last fix agent that left the failure as it is.
 
     @classmethod
     def of_command(cls, name: str, outcome: Outcome, command: str = "") -> Self:
@@ -30,7 +31,8 @@ class AttemptFailure:
         return cls(f"The agent failed. {outcome.message}".strip(), outcome.tail)
 
     def halt(self, reason: HaltReason, lead: str) -> Halt:
-        return Halt(reason, f"{lead} {self.what}", self.log)
+        said = f"\nA fix agent changed nothing, and said: {self.remark}" if self.remark else ""
+        return Halt(reason, f"{lead} {self.what}{said}", self.log)
 
 
 def try_attempts(

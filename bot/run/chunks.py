@@ -4,7 +4,7 @@ A fold uses the same loop of fixes, `fix_until_accepted`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from bot.git.diff import diff_trees
@@ -19,6 +19,7 @@ from bot.run.context import Run
 from bot.run.filters import refuse_filtered
 from bot.run.gate import format_tree, gate
 from bot.run.inspection import call_out, inspect
+from bot.run.remarks import read_remarks
 from bot.run.saving import mark_rebuilt_work
 from bot.run.stages import run_agent
 from bot.run.stale_copies import undone_work
@@ -29,7 +30,8 @@ Examiner = Callable[[str], tuple[str, AttemptFailure | None]]
 
 def fix_and_commit(run: Run, chunk: Chunk, red: AttemptFailure) -> None:
     """Build a chunk whose whole task is to end the failure `red` of the head."""
-    verify_and_commit(run, chunk, _fix(run, run.head_tree, chunk, red), may_replan=False, red=red)
+    tree, red = _fix(run, run.head_tree, chunk, red)
+    verify_and_commit(run, chunk, tree, may_replan=False, red=red)
 
 
 def verify_and_commit(
@@ -40,7 +42,7 @@ def verify_and_commit(
     # Only once, and never a halt: the chunk may be meant to undo that work.
     if (undone := undone_in(tree)) and undone.is_certain and run.config.fix_attempts:
         run.notice("sent_back", run.redact(undone.message), chunk, undone.paths)
-        tree = _fix(run, tree, chunk, undone.as_failure(run))
+        tree, _ = _fix(run, tree, chunk, undone.as_failure(run))
     verifier = _ChunkVerifier(run, chunk, may_replan and not run.state.is_approved, red)
     tree, failure = fix_until_accepted(run, tree, chunk, verifier.examine)
     if failure:
@@ -74,8 +76,9 @@ def fix_until_accepted(
     def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
         nonlocal tree
         if failure:  # The first attempt only examines the tree that it was given.
+            fixed, failure = _fix(run, tree, chunk, failure)
             # An unchanged tree gets no second chance at a gate that might pass by luck.
-            if (fixed := _fix(run, tree, chunk, failure)) == tree:
+            if fixed == tree:
                 return failure
             tree = fixed
         tree, failure = examine(tree)
@@ -85,17 +88,24 @@ def fix_until_accepted(
     return tree, failure
 
 
-def _fix(run: Run, tree: str, chunk: Chunk | None, failure: AttemptFailure) -> str:
-    """The tree as a fix agent leaves it or, if the agent failed, as it was."""
+def _fix(
+    run: Run, tree: str, chunk: Chunk | None, failure: AttemptFailure
+) -> tuple[str, AttemptFailure]:
+    """The tree as a fix agent leaves it or, if the agent failed, as it was.
+
+    If the agent says why it changed nothing, the failure comes back with that.
+    """
     outcome = run_agent(run, "fix", prompts.fix_prompt(run, chunk, failure), chunk=chunk)
     if outcome.ending == "ok":
         if (fixed := run.worktree.stage_all()) != tree:
             run.keep_summary(outcome)
-        return fixed
+        elif said := read_remarks(outcome).summary:
+            failure = replace(failure, remark=run.redact(said))
+        return fixed, failure
     run.worktree.checkout_tree(tree)
     # The save has moved aside what was too large, and a placeholder is no file to work on.
     run.worktree.checkout_paths(run.head, left_out(diff_trees(run.worktree.repo, run.head, tree)))
-    return tree
+    return tree, failure
 
 
 @dataclass

@@ -34,7 +34,10 @@ def read_remarks(outcome: AgentOutcome) -> Remarks:
         return Remarks(concerns=(clipped(unread, _LONGEST_REMARK),))
     summary = clipped(_text(fields.get("summary")), _LONGEST_SUMMARY)
     concerns, blocked = _concerns(fields.get("concerns")), fields.get("blocked")
-    question = (summary or _UNSPOKEN_QUESTION) if blocked is True else _text(blocked)
+    question = _text(blocked)
+    if blocked is True:
+        said = _text(fields.get("question") or fields.get("reason"))
+        question = said or summary or _UNSPOKEN_QUESTION
     disagreement = clipped(_text(fields.get("disagreement")), _LONGEST_SUMMARY)
     return Remarks(summary, concerns, clipped(question, 2 * _LONGEST_REMARK), disagreement)
 

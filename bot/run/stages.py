@@ -111,10 +111,13 @@ def run_agent(
 def _pass_on_remarks(
     run: Run, outcome: AgentOutcome, chunk: Chunk | None, unit: str | None
 ) -> None:
-    """An agent may ask and then exit with an error. Its concerns go only with work that stays."""
-    remarks = read_remarks(outcome)
-    for concern in remarks.concerns if outcome.ending == "ok" else ():
-        run.notice("concern", run.redact(concern), chunk, [unit] if unit else None)
+    """An agent may ask and then exit with an error. Warnings go only with work that may stay."""
+    remarks, paths = read_remarks(outcome), [unit] if unit else None
+    if outcome.ending == "ok" or remarks.question:
+        for concern in remarks.concerns:
+            run.notice("concern", run.redact(concern), chunk, paths)
+        if remarks.disagreement:
+            run.notice("disagreement", run.redact(remarks.disagreement), chunk, paths)
     if remarks.question:
         raise Question(run.redact(f"On {unit}: {remarks.question}" if unit else remarks.question))
 

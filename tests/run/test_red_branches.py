@@ -68,6 +68,15 @@ def test_a_fix_that_only_passes_the_quick_gate_is_not_pushed(red):
     assert red.files() == {"app", "work"}
 
 
+def test_fix_offers_the_work_of_an_agent_that_asked_and_says_why_another_gave_up(red):
+    red.configure(gate=GATE, fix_attempts=0)
+    red.agent(fix="""echo begun > draft; answer '{"blocked": "Which limit?"}'""")
+    red.gantry("fix", "--branch", BRANCH, expect=1)
+    red.agent(fix="""answer '{"summary": "The database is down."}'""")
+    assert "The database is down." in red.gantry("resume", "--hint", "Two", expect=1)
+    assert "+begun" in red.prompts("fix")[1]
+
+
 def test_fix_on_a_green_branch_says_that_it_did_nothing(project):
     project.git("branch", BRANCH)
     output = project.gantry("fix", "--branch", BRANCH, "--hint", "The typo")

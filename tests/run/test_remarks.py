@@ -34,6 +34,7 @@ def diverge(project):
         ('{"summary": ["One", "Two"], "already_done": 7}', Remarks("One\nTwo")),
         ('{"summary": "Which?", "blocked": true}', Remarks("Which?", question="Which?")),
         ('{"summary": "a\nb \\ud800"}', Remarks("a\nb ?")),
+        ('{"blocked": true, "question": "Which?"}', Remarks(question="Which?")),
         ("", Remarks()),
     ],
 )
@@ -98,7 +99,7 @@ def test_the_proof_reads_a_persons_words_and_no_agents_wherever_a_message_ends_u
 
 
 def test_a_question_halts_at_once_and_its_answer_reaches_every_later_agent(project):
-    ask = f"echo begun > draft; {says(blocked='Which currency?')}; exit 1"
+    ask = f"echo begun > draft; {says(blocked='Which currency?', concerns=['A guess.'])}; exit 1"
     report = says(summary="Wrote the first.", concerns=["Refunds are stubbed."])
     project.agent(
         f'if [ "$GANTRY_CHUNK" = b ] && once; then {ask}; fi; {WRITE_CHUNK}\n'
@@ -107,7 +108,7 @@ def test_a_question_halts_at_once_and_its_answer_reaches_every_later_agent(proje
     output = project.run("a", "b", "c", expect=1)
     assert project.calls == ["execute a", "execute b"]
     assert project.status["halt"]["reason"] == "question"
-    assert "Which currency?" in output
+    assert ("Which currency?" in output, "A guess." in output) == (True, True)
     assert "--hint ANSWER" in output
 
     output = project.gantry("resume", "--hint", "Euros")
@@ -135,7 +136,7 @@ def test_the_agents_of_a_fold_ask_and_report_too(project, stage):
 
 
 def test_the_units_of_a_map_ask_and_report_too(project):
-    project.configure({"a.py": "", "b.py": ""}, map_parallel=1)
+    project.configure({"a.py": "", "b.py": "", "c.py": "x\n"}, map_parallel=1)
     work = f"""echo x > "$GANTRY_CHUNK"; {says(summary="Typed.")}"""
     project.agent(
         f'if [ "$GANTRY_CHUNK" = b.py ] && once; then {says(blocked="How?")}; else {work}; fi'
@@ -143,7 +144,19 @@ def test_the_units_of_a_map_ask_and_report_too(project):
     assert "On b.py: How?" in project.gantry("map", "*.py", "Type", "--branch", BRANCH, expect=1)
     project.gantry("resume")
     assert "without an answer" in project.prompts("execute")[-1]
-    assert "- a.py: Typed.\n- b.py: Typed." in project.git("log", "-1", "--format=%b", BRANCH)
+    body = project.git("log", "-1", "--format=%b", BRANCH)
+    assert "- a.py: Typed.\n- b.py: Typed.\n- c.py (unchanged): Typed." in body
+
+
+def test_a_fix_agents_objection_is_called_out(project):
+    project.agent("touch a broken", fix=f"rm broken; {says(disagreement='The test is wrong.')}")
+    assert "The test is wrong." in project.run("a")
+
+
+def test_an_adjudicator_that_cannot_tell_is_heard(project):
+    diverge(project)
+    project.agent(resolve="git show :2:app > app", adjudicate=says(summary="Ask billing."))
+    assert "Ask billing." in project.gantry("fold", "--branch", BRANCH, expect=1)
 
 
 def test_a_fix_learns_the_purpose_the_setup_and_the_command_that_failed(project):

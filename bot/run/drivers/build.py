@@ -48,13 +48,10 @@ def _execute(
     if outcome.ending != "ok":
         run.worktree.checkout_tree(run.head)
         return AttemptFailure.of_agent(outcome)
-    remarks = read_remarks(outcome)
     if (tree := run.worktree.stage_all()) != run.head_tree:
-        if remarks.disagreement:
-            run.notice("disagreement", run.redact(remarks.disagreement), chunk)
         run.keep_summary(outcome)
         return tree
-    answer = read_answer(outcome, Executed)
+    answer, remarks = read_answer(outcome, Executed), read_remarks(outcome)
     if isinstance(answer, Executed) and answer.already_done:
         reason = (answer.reason or remarks.summary)[:500] or "The agent found it done already."
         return ChunkAlreadyDone(chunk=chunk.key, reason=run.redact(reason))

@@ -35,6 +35,7 @@ from bot.run.stops import Halt
 MAX_UNITS = 2000
 _MOST_GROWTH = 16 * 2**20  # For each unit, since its artifact is held in memory and in the journal.
 _LONGEST_TITLE = 72
+_NO_CHANGE = "No file needed a change."
 
 
 def plan(run: Run) -> None:
@@ -61,11 +62,16 @@ def build_chunk(run: Run, chunk: Chunk) -> None:
     map_run.apply_finished_units()
     map_run.run_remaining_units()
     map_run.stage_artifacts()
+    said = "\n".join(
+        f"- {unit}{'' if run.state.finished_units[unit] else ' (unchanged)'}: {summary}"
+        for unit, summary in sorted(run.state.unit_summaries.items())
+        if summary
+    )
+    run.summaries = [said]
     if (tree := run.worktree.stage_all()) == run.head_tree:
-        run.record(ChunkAlreadyDone(chunk=chunk.key, reason="No file needed a change."))
+        reason = f"No file was changed.\n{run.take_summary()}" if said else _NO_CHANGE
+        run.record(ChunkAlreadyDone(chunk=chunk.key, reason=reason))
     else:
-        said = sorted(run.state.unit_summaries.items())
-        run.summaries = ["\n".join(f"- {unit}: {summary}" for unit, summary in said if summary)]
         verify_and_commit(run, chunk, tree, may_replan=False)
 
 
@@ -185,7 +191,7 @@ class _MapRun:
         """Store the patch and apply it to the run's tree. False if it conflicts there."""
         run, repo = self._run, self._run.worktree.repo
         if not patch:
-            run.record(UnitFinished(unit=unit, artifact=None))
+            run.record(UnitFinished(unit=unit, artifact=None, summary=summary))
             return True
         with self._lock:
             if not (tree := apply_patch(repo, self._tree, patch)):

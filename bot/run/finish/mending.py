@@ -32,18 +32,19 @@ def mend(run: Run, prover: Prover) -> tuple[str, str]:
     This never halts: with no budget or no agent, the green fold is still worth pushing.
     """
     before = best = run.head_tree
+    said_of_best: list[str] = []
 
     def keys(tree: str) -> set[str]:
         return {finding.key for finding in prover.broken(tree)}
 
     def examine(tree: str) -> tuple[str, AttemptFailure | None]:
-        nonlocal best
+        nonlocal best, said_of_best
         if tree != before:
             if objection := prover.why_not_commit(before, tree) or gate(run, tree, None):
                 return tree, objection
             # Fewer is not enough: a file that no longer parses has only that one finding.
             if keys(tree) <= keys(before) and len(keys(tree)) < len(keys(best)):
-                best = tree
+                best, said_of_best = tree, list(run.summaries)
         if not (broken := prover.broken(tree)):
             return tree, None
         what = "The gate passes, but the merge broke code that is sound on each side alone."
@@ -54,6 +55,7 @@ def mend(run: Run, prover: Prover) -> tuple[str, str]:
         fix_until_accepted(run, before, None, examine)
     except Halt as halt:
         remark = why_no_agent(halt)
+    run.summaries = said_of_best  # Later attempts are thrown away.
     return go_back(run, best), remark
 
 

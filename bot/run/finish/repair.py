@@ -93,7 +93,8 @@ class FoldRepair:
             why = why_no_agent(halt)
             hunks = tuple(self.prover.fold_finding(f, "unresolved", why) for f in contested)
         if tree == self.run.head_tree and all(hunk.outcome == "unresolved" for hunk in hunks):
-            self.run.record(FoldRepaired(step="adjudicate", commit=self.run.head, hunks=hunks))
+            head, said = self.run.head, self.run.take_summary()
+            self.run.record(FoldRepaired(step="adjudicate", commit=head, hunks=hunks, summary=said))
         else:
             self._commit(
                 "adjudicate", tree, commit_messages.for_adjudication(self.run.state, hunks), hunks

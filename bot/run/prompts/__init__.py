@@ -37,17 +37,7 @@ def plan_prompt(run: Run, failure: AttemptFailure | None) -> str:
 
 
 def execute_prompt(run: Run, chunk: Chunk, failure: AttemptFailure | None) -> str:
-    saved = next((s for s in reversed(run.state.salvage.values()) if s.chunk == chunk.key), None)
-    return _render(
-        run,
-        "execute",
-        failure,
-        chunk,
-        saved=saved,
-        saved_diff=_BINARY_PATCH.sub("[A binary file.]\n", saved_diff(run, chunk.key)),
-        # Work that was saved on another machine may have come as a diff alone.
-        snapshot=saved and resolve_commit(run.worktree.repo, saved.snapshot),
-    )
+    return _render(run, "execute", failure, chunk, **_saved_work(run, chunk))
 
 
 def unit_prompt(run: Run, chunk: Chunk, path: str, failure: AttemptFailure | None) -> str:
@@ -56,7 +46,12 @@ def unit_prompt(run: Run, chunk: Chunk, path: str, failure: AttemptFailure | Non
 
 def fix_prompt(run: Run, chunk: Chunk | None, failure: AttemptFailure) -> str:
     is_red_branch = run.state.request.driver == "fix"
-    return _render(run, "fix", failure, chunk, fold=run.state.fold, is_red_branch=is_red_branch)
+    # The first agent of a `fix` stands in for `execute`. Later ones find its work in the tree.
+    is_first = is_red_branch and run.worktree.staged_tree() == run.head_tree
+    saved = _saved_work(run, chunk if is_first else None)
+    return _render(
+        run, "fix", failure, chunk, fold=run.state.fold, is_red_branch=is_red_branch, **saved
+    )
 
 
 def review_prompt(
@@ -111,8 +106,8 @@ def _render(
 ) -> str:
     template = _environment().get_template(f"{name}.md.j2")
     state = run.state
-    has_goal = state.request.driver != "map"  # A map's is the instruction, which its chunk holds.
-    values.setdefault("purpose", purpose_of(state.request, _LONGEST_PURPOSE, with_goal=has_goal))
+    is_map = state.request.driver == "map"  # Its goal is the instruction, which its chunk holds.
+    values.setdefault("purpose", purpose_of(state.request, _LONGEST_PURPOSE, with_goal=not is_map))
     return template.render(
         base=run.state.base,
         main=run.main,
@@ -122,12 +117,25 @@ def _render(
         hint=visible_text(run.state.hint),
         answers=[(asked, visible_text(answer)) for asked, answer in state.answers.items()],
         reports=_reports(state),
+        offers_saved_work=not is_map and chunk is not None and name != "review",
         chunk=chunk,
         done=_other_chunks(run, chunk, "done"),
         remaining=_other_chunks(run, chunk, "pending"),
         failure=failure,
         **values,
     )
+
+
+def _saved_work(run: Run, chunk: Chunk | None) -> dict[str, object]:
+    latest = reversed(run.state.salvage.values())
+    if not chunk or not (saved := next((s for s in latest if s.chunk == chunk.key), None)):
+        return {"saved": None, "saved_diff": "", "snapshot": None}
+    return {
+        "saved": saved,
+        "saved_diff": _BINARY_PATCH.sub("[A binary file.]\n", saved_diff(run, chunk.key)),
+        # Work that was saved on another machine may have come as a diff alone.
+        "snapshot": resolve_commit(run.worktree.repo, saved.snapshot),
+    }
 
 
 def _reports(state: RunState) -> list[tuple[str, str]]:
