@@ -76,7 +76,7 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
         case ev.BranchFollowed():
             _follow(state, event, entry.at)
         case ev.HealthChecked():
-            state.healthy, state.started_red = True, not event.passed
+            state.healthy, state.red_head = True, None if event.passed else state.head
         case ev.PlanMade():
             _plan(state, event.chunks)
             state.planned, state.units = True, event.units

@@ -129,10 +129,14 @@ class RunState:
     halt: RunHalted | None = None  # Kept through a resume, until work goes on.
     unknown_events: int = 0  # How many the replay passed over, since this release can't read them.
     audit: BranchAudited | None = None  # The latest.
-    started_red: bool = False
+    red_head: str | None = None  # The commit that failed the health check.
     is_approved: bool = False  # A person has let its plan go ahead.
     answers: dict[str, str] = field(default_factory=dict)  # By agents' questions. May be empty.
     unit_summaries: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def started_red(self) -> bool:
+        return self.red_head is not None
 
     @property
     def halted_for(self) -> str | None:

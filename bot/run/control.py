@@ -86,6 +86,8 @@ def _chunk_to_skip(state: RunState) -> str:
     _require_unfinished(state)
     if state.status not in ("halted", "cancelled"):
         raise Refused("Only a run that has stopped can skip a chunk. Cancel it first.")
+    if state.awaits_approval:  # Even after a cancel. To go on would approve the rest.
+        raise Refused("The plan awaits approval, so no chunk can be skipped yet.")
     if not state.next_chunk:
         raise Refused("The run has no chunk left to skip.")
     if state.halt and state.status == "halted" and not state.next_chunk.agent_calls:

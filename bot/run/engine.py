@@ -28,6 +28,7 @@ from bot.run.saving import save_work
 from bot.run.stops import Cancelled, Halt, HandedOver, Question, Restart
 
 _MOST_FOLDS = 3
+_GREEN_BY_ITSELF = "The branch failed the gate and later passed it, though no file has changed."
 _SAVED = "saved"  # A file in the run's folder: the run has stopped, and its work is saved.
 
 
@@ -121,6 +122,8 @@ def _work(run: Run) -> None:
         if chunk.commit:
             push_head(run)
     finish(run)
+    if run.head == state.red_head:
+        run.notice("flaky_gate", _GREEN_BY_ITSELF, None)
     _call_out_leftovers(run)
     audit_branch(run)
     run.record(RunFinished())

@@ -32,7 +32,9 @@ def test_a_fold_takes_the_mend_from_main_without_an_agent(red, config):
 
 def test_a_fold_that_stays_red_spends_and_pushes_nothing(red):
     red.checkout.commit("Other", {"other": ""})
-    assert "doesn't hold the mend" in red.gantry("fold", "--branch", BRANCH, expect=1)
+    output = red.gantry("fold", "--branch", BRANCH, expect=1)
+    assert "doesn't hold the mend" in output
+    assert f"gantry fix --base main --branch {BRANCH}  " in output
     assert (red.subjects, red.calls) == (["Work"], [])
     assert red.status["halt"]["reason"] == "red_start"
     mend_main(red)
@@ -82,3 +84,10 @@ def test_fix_on_a_green_branch_says_that_it_did_nothing(project):
     output = project.gantry("fix", "--branch", BRANCH, "--hint", "The typo")
     assert ("Nothing to fix" in output, "No action needed" in output) == (True, False)
     assert project.calls == []
+
+
+def test_a_branch_that_turns_green_by_itself_is_called_flaky(project):
+    project.configure(gate=project.command("gate", "! once"), gate_reruns=0)
+    project.git("branch", BRANCH)
+    assert "No action needed" not in project.gantry("fold", "--branch", BRANCH)
+    assert list(project.notices) == ["flaky_gate"]

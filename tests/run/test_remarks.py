@@ -181,5 +181,7 @@ def test_a_local_plan_waits_for_approval_and_no_review_replaces_it(project):
     )
     output = project.gantry("run", "Do it all", "--branch", BRANCH, expect=1)
     assert ("All of a." in output, project.calls) == (True, ["plan"])
+    project.gantry("cancel")
+    assert "awaits approval" in project.gantry("skip", expect=2)
     project.gantry("resume")
     assert project.subjects == ["a", "b"]

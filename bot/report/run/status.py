@@ -233,18 +233,19 @@ def _next_steps(state: RunState) -> Iterator[Text]:
         yield Text("Add --hint TEXT to advise the next agent.", "dim")
     elif state.halted_for == "approval":
         yield Text("To build another plan, save it in a file and give that to gantry run.", "dim")
-    elif state.halted_for == "red_start" and state.pushed:
-        yield Text("gantry fix has an agent mend a red branch.", "dim")
 
 
 def _local_steps(state: RunState) -> dict[str, str]:
     steps = {f"gantry {word} {state.id}": does for word, does in words.next_steps(state).items()}
     if state.halted_for == "question":
         steps = {f"gantry resume {state.id} --hint ANSWER": "gives the agent your answer", **steps}
+    base, branch = (printable(shlex.quote(one)) for one in (state.base, state.request.branch))
+    if state.halted_for == "red_start" and state.pushed:
+        for word, does in words.ways_from_red(state).items():
+            steps[f"gantry {word} --base {base} --branch {branch}"] = does
     if steps and state.salvage:
         steps["gantry salvage"] = "shows the saved work"
     if state.status == "done" and (state.unresolved or words.open_elsewhere(state)):
-        base, branch = (printable(shlex.quote(one)) for one in (state.base, state.request.branch))
         steps[f"git switch {branch}"] = "is where to answer"
         steps[f"gantry audit --pr {base} {branch}"] = "shows what is still open, and what to do"
     return steps

@@ -195,9 +195,15 @@ def comments_to_go_on(state: RunState) -> dict[str, str]:
                 "plan WISHES": "has the agent plan again",
             }
         case "red_start":
-            steps["fix"] = "has an agent mend the branch, in a new run"
-            if state.request.driver != "fold":
-                steps["fold"] = "merges the base in, if that holds the mend"
+            return steps | ways_from_red(state)
+    return steps
+
+
+def ways_from_red(state: RunState) -> dict[str, str]:
+    """The commands that work on a red branch."""
+    steps = {"fix": "has an agent mend the branch, in a new run"}
+    if state.request.driver != "fold":
+        steps["fold"] = "merges the base in, if that holds the mend"
     return steps
 
 
