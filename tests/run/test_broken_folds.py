@@ -125,6 +125,18 @@ def test_a_mend_that_breaks_something_else_is_not_kept(tmp_path):
     assert project.subjects[-1] == f"Merge main into {BRANCH}"
 
 
+def test_a_mend_is_told_in_the_words_of_the_attempts_that_it_holds(tmp_path):
+    ours = {"summary.py": SUMMARY, "second.py": SUMMARY}
+    project = diverged(tmp_path, {"store.py": STORE}, ours, RENAMED)
+    project.agent(
+        fix=f"if once 1; then {MEND}; s=Kept; elif once 2; then touch broken; s=Dropped;"
+        """ else s=Stuck; fi; answer "{\\"summary\\": \\"$s\\"}" """
+    )
+    output = project.gantry("fold", "--branch", BRANCH, expect=1)
+    body = project.git("log", "-1", "--format=%b", BRANCH)
+    assert ("Kept" in body, "Dropped" in body, "Stuck" in output) == (True, False, True)
+
+
 def test_no_repair_after_a_mend_halts_the_run(project):
     project.configure(gate="test -e store.py -a ! -e extra -o ! -e marker", budget={"attempts": 1})
     project.checkout.commit("More", {"extra": "Main's\n"})

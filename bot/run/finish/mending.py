@@ -12,10 +12,12 @@ from bot.run.chunks import fix_until_accepted
 from bot.run.context import Run
 from bot.run.finish.proving import Prover
 from bot.run.gate import gate
+from bot.run.remarks import clipped
 from bot.run.saving import save_work
 from bot.run.stops import Halt
 
 _LISTED = 30
+_LONGEST_REMARK = 500
 _QUOTED_NAME = re.compile(r"`(\w+)`")
 _CAUSES = {
     "budget": "the budget is spent",
@@ -27,7 +29,7 @@ _CAUSES = {
 
 
 def mend(run: Run, prover: Prover) -> tuple[str, str]:
-    """The best green tree, which may be the head's, and a remark if no agent could go on.
+    """The best green tree, which may be the head's, and why no agent went further.
 
     This never halts: with no budget or no agent, the green fold is still worth pushing.
     """
@@ -52,7 +54,9 @@ def mend(run: Run, prover: Prover) -> tuple[str, str]:
 
     remark = ""
     try:
-        fix_until_accepted(run, before, None, examine)
+        _, failure = fix_until_accepted(run, before, None, examine)
+        if failure and failure.remark:
+            remark = f"The agent says: {clipped(failure.remark, _LONGEST_REMARK)}"
     except Halt as halt:
         remark = why_no_agent(halt)
     run.summaries = said_of_best  # Later attempts are thrown away.
