@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.journal.state import RunState
 from bot.journal.values import FoldFinding
+from bot.proof.commits.messages import may_excuse
 from bot.proof.model import CommitSummary
 from bot.run.remarks import clipped
 
@@ -51,12 +52,8 @@ def with_summary(message: str, summary: str) -> str:
 def for_chunk(state: RunState, key: str, template: str, summary: str = "") -> str:
     chunk = state.chunks[key].chunk
     title = chunk.subject or chunk.title
-    # The proof believes a subject such as "Revert 1a2b3c4", so no agent words that of such work.
-    has_undone = any(one.kind == "work_undone" and one.chunk == key for one in state.notices)
-    if chunk.subject and not has_undone and (first := _FIRST_SENTENCE.match(summary)):
-        title = clipped(first[0].lstrip("-*# "), _WIDTH)
-        if summary.startswith(f"{title}\n"):
-            summary = summary.removeprefix(title)
+    if chunk.subject and (own := _agents_subject(state, key, summary)):
+        title, summary = own, summary.removeprefix(f"{own}\n")
     number, total = list(state.chunks).index(key) + 1, len(state.chunks)
     subject = template.format(title=defuse(title) or chunk.subject, number=number, total=total)
     return with_summary(_message(state, subject, [], [f"{CHUNK_TRAILER}: {key}"]), summary)
@@ -104,6 +101,14 @@ def for_reopening(state: RunState, hunks: Sequence[FoldFinding]) -> str:
 def for_fix(state: RunState) -> str:
     what = "merged tree" if state.fold and state.fold.merge else "branch"
     return _message(state, f"Make the {what} pass the gate", [])
+
+
+def _agents_subject(state: RunState, key: str, summary: str) -> str:
+    """The first sentence, unless it would excuse undone work, as "Revert 1a2b3c4" does."""
+    first = _FIRST_SENTENCE.match(summary)
+    subject = clipped(first[0].lstrip("-*# "), _WIDTH) if first else ""
+    has_undone = any(one.kind == "work_undone" and one.chunk == key for one in state.notices)
+    return "" if has_undone and may_excuse(defuse(subject)) else subject
 
 
 def _replaced(text: str) -> str:

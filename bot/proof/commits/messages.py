@@ -65,6 +65,12 @@ def is_repair(commit: StoredCommit) -> bool:
     return commit.subject.startswith(REPAIR_SUBJECT)
 
 
+def may_excuse(subject: str) -> bool:
+    """Whether the proof may go easier on a commit with this subject that undoes work."""
+    says_so = _UNDO_WORD.search(subject) or _UNDO_SUBJECT.match(subject)
+    return bool(says_so) or subject.startswith(REPAIR_SUBJECT)
+
+
 def may_be_a_revert(commit: StoredCommit, undone: Iterable[StoredCommit]) -> bool:
     """Whether it speaks of undoing in its subject, or in a message that names one of `undone`."""
     if _UNDO_WORD.search(commit.subject):
