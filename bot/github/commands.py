@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Literal, get_args
 from uuid import uuid4
 
-from markdown_it import MarkdownIt
+from bot.github.markdown import GitHubMarkdown
 
 Name = Literal[
     "run",
@@ -41,7 +41,7 @@ _PREFIX = "/gantry"
 _LINE = re.compile(r"(/[a-z]{5,8})[:,]?(?:\s+(\S+)\s*(.*))?", re.IGNORECASE)
 _TAG = uuid4().hex  # No comment can hold it.
 _QUOTING_TAG = re.compile(r"<(/?)(code|pre|blockquote)\b", re.IGNORECASE)
-_MARKDOWN = MarkdownIt("commonmark").enable("table")
+_MARKDOWN = GitHubMarkdown()
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Unknown:
 
 def parse_commands(body: str) -> list[Command | Unknown]:
     lines = re.split(r"\r\n?|\n", body.removeprefix("\ufeff"))
+    if not any(_LINE.fullmatch(line.strip()) for line in lines):
+        return []  # As for most comments, which the receiver then needn't parse.
     unquoted = _unquoted_lines("\n".join(lines))
     found = {number: command for number, line in unquoted if (command := _parse_line(line))}
     return [

@@ -24,7 +24,16 @@ from bot.service.pulls.agreement import agrees
         "```mermaid\ngraph TD\n%% HIDE\n```",
         "| a |\n|---|\n| b | HIDE |",
         "".join(chr(0xE0000 + ord(letter)) for letter in "HIDE"),
-        "&#xE0048;&#x202E;",
+        "&#xE0048;&#x202E;\u3164\u200d\ufe01",
+        "<div>\n<![if HIDE]><![ HIDE",
+        "<!-- a -- > HIDE -->",
+        "<div>\n<!--><details>--> HIDE",
+        "<script><details></script> HIDE",
+        "<details><table><tr><td></details> HIDE",
+        "[^1]: a\n```\n\n```\n<!-- HIDE -->",
+        "> - [^1]: HIDE me\nand HIDE this",
+        "![HIDE](data:x)",
+        "<pre lang=mermaid>%% HIDE</pre>",
     ],
 )
 def test_what_a_reader_cannot_see_is_left_out(hiding):
@@ -35,10 +44,23 @@ def test_what_a_reader_cannot_see_is_left_out(hiding):
 
 
 @pytest.mark.parametrize(
-    "shown", ["a < b && c", "<!-- in code -->", "می\u200cخواهم 👩\u200d💻 ❤\ufe0f", "    x[^1]: y"]
+    "shown", ["a < b && c", "<!-- in code -->", "می\u200cخواهم 👩\u200d💻 ❤\ufe0f", "[^1]: y"]
 )
 def test_code_stays_as_it_is(shown):
     assert shown in rendered_text(f"Run\n```\n{shown}\n```")
+
+
+@pytest.mark.parametrize(
+    "shown", ["A <script> tag.\n\nMore", "3. a\n4. b", "```suggestion\nx = 1\n```"]
+)
+def test_what_gives_a_text_its_meaning_stays(shown):
+    assert rendered_text(shown) == shown
+
+
+def test_tables_cannot_multiply_a_texts_size(monkeypatch):
+    monkeypatch.setattr("bot.github.markdown._MOST_TOKENS", 1000)
+    table = "|a" * 20 + "\n" + "|-" * 20 + "\n" + "b\n" * 20 + "\n"
+    assert rendered_text(table * 10) == rendered_text(table)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,9 @@
 """Gather what tells a run's agents why they work: the issue, the pull request, the thread."""
 
 from collections.abc import Iterator
-from html import escape
 
 from bot.github.model import Comment
-from bot.github.rendered import rendered_text
+from bot.github.rendered import rendered_text, visible_characters
 from bot.journal.values import Background
 from bot.report.run.words import plan_markdown
 from bot.report.text import paragraphs
@@ -24,8 +23,7 @@ def background_of(context: CommandContext) -> tuple[Background, ...]:
         return tuple(kept)
     kind = "issue" if request.issue else "pull_request"
     name = f"Issue #{request.issue}" if request.issue else "The pull request"
-    # A title is plain text, in which `<b>` hides nothing.
-    title = rendered_text(f"<pre>{escape(request.title)}</pre>")
+    title = visible_characters(request.title)  # It is plain text, in which `<b>` hides nothing.
     read = rendered_text if context.is_untrusted else visible_text
     text = paragraphs(title, read(request.description))
     fresh = [Background(kind=kind, name=name, text=text, is_untrusted=context.is_untrusted)]

@@ -1,5 +1,6 @@
 """Find the plan that `/gantry run` or the label asks for: a file, a comment or the description."""
 
+import re
 from dataclasses import replace
 
 from bot.github.errors import GitHubError, NoAccess, Unavailable
@@ -77,17 +78,21 @@ def _described(context: CommandContext) -> Plan:
 
 def _as_seen(chunks: tuple[Chunk, ...], description: str) -> tuple[Chunk, ...]:
     """No chunks if any of it is out of sight, as in a folded section. Then an agent plans."""
-    seen = "".join(rendered_text(description).split())
+    seen = _letters(rendered_text(description))
     shown = []
     for chunk in chunks:
         title, brief = " ".join(rendered_text(chunk.title).split()), rendered_text(chunk.brief)
-        lines = ("".join(line.split()).strip("-…") for line in (title, *brief.split("\n")))
-        if not title or not all(line in seen for line in lines):
+        # Each as one passage: any hidden text can be spelled from scattered words.
+        if not title or _letters(title) not in seen or _letters(brief) not in seen:
             return ()
         shown.append(
             chunk.model_copy(update={"title": title, "brief": brief, "is_untrusted": True})
         )
     return tuple(shown)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\s…-]+", "", text)
 
 
 def is_path(argument: str) -> bool:
