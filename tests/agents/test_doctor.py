@@ -167,6 +167,17 @@ def test_an_app_that_lacks_something_or_is_not_installed_fails(doctor, github):
     assert "/installations/new" in failure(report, "installed")
 
 
+def test_an_app_of_the_first_release_gets_notes_and_no_failure(doctor, github):
+    github.manifest["default_permissions"]["issues"] = "read"
+    github.manifest["default_events"].remove("issues")
+    github.create_repository("acme/widgets")
+
+    report = doctor(**github.environment)
+
+    assert "FAIL" not in report
+    assert "lacks issues: write, so" in report and "lacks the issues event, so" in report
+
+
 def test_an_installation_that_has_not_accepted_a_permission_fails(doctor, github):
     github.create_repository("acme/widgets")
     github.installations["acme"].permissions = github.manifest["default_permissions"] | {

@@ -50,6 +50,19 @@ def test_each_thread_is_answered_or_named_as_skipped(gantry, github, repo, plann
     assert "2 chunks built" in earlier
 
 
+def test_a_reply_written_while_the_agent_works_is_not_lost(gantry, planned, agent):
+    pull = planned()
+    thread = pull.review_thread("begin.md", 1, "Wait one")
+    pull.comment("/gantry revise")
+    agent.is_waiting()
+    thread.reply("And sort it")
+    agent.go()
+    gantry.settle()
+    pull.comment("/gantry revise")
+    gantry.settle()
+    assert "And sort it" in agent.prompt("one")
+
+
 def test_no_reply_names_a_commit_that_was_not_pushed(gantry, repo, planned):
     pull = planned()
     thread = pull.review_thread("begin.md", 1, "Write one")
@@ -77,7 +90,10 @@ def test_a_goal_in_a_review_comment_comes_with_its_lines(gantry, repo, planned, 
         assert "+line 5\n" not in prompt
 
     thread.reply("/gantry run --now")
+    for line in (1, 2):
+        pull.review_thread("n.md", line, "/gantry run This", by="reader")
     gantry.settle()
+    assert ["write permission" in reply for reply in replies(pull)] == [True]
     assert "has no option" in thread.answers[-1]
 
 

@@ -9,6 +9,7 @@ from bot.service.pulls.request import CommandRequest
 
 _OPTION = re.compile(r"(?:--?|[–—])[A-Za-z]\S*")  # A phone turns two hyphens into a dash.
 _SETTING = re.compile(r"[a-z_.-]+=\S+")
+_FIRST_NAME = re.compile(r"[`'\"“‘][^`'\"”’]*[`'\"”’]|\S+")  # A path with spaces is quoted.
 _TAKE_SETTINGS_FOR_OPTIONS = ("run", "plan", "revise", "fix")  # An answer may be `currency=EUR`.
 _TAKE_NOTHING = ("audit", "repair")
 _COURTESIES = {"please", "pls", "now", "again", "thanks", "thank", "you", "it", "this"}
@@ -20,8 +21,9 @@ def check_arguments(request: CommandRequest) -> None:
         return
     command, first = request.command, request.argument.partition("\n")[0]
     words = first.split()
-    if command in ("run", "plan") and words and is_path(words[0]):
-        suspects = words[1:2]
+    head = _FIRST_NAME.match(first)
+    if command in ("run", "plan") and head and is_path(head[0]):
+        suspects = first[head.end() :].split()[:1]
     else:
         suspects = words[: 2 if command in ("map", "salvage", "accept") else 1]
     for word in suspects:

@@ -71,7 +71,8 @@ def deny(service: Service, request: CommandRequest) -> None:
         return
     denial = "Only people with write permission to this repository can command Gantry."
     body = f"{denial} {code(request.by)} doesn't have it."
-    reply_to(service, request, f"denied-{request.by}", body)
+    outside_threads = request.model_copy(update={"thread": None})  # Anyone can open more of those.
+    reply_to(service, outside_threads, f"denied-{request.by}", body)
 
 
 def answer_once(service: Service, request_id: str, act: Callable[[], Answer]) -> Answer:
@@ -115,7 +116,8 @@ def lacks_reply(service: Service, ref: PullRequestRef) -> str:
     return paragraphs(
         "**This installation of the App lacks:**",
         "\n".join(f"- {inline(str(lack))}" for lack in lacks),
-        "The App's owner adds that in its settings, and `gantry doctor` checks it.",
+        "The App's owner adds that in its settings, and the installation's owner then accepts it. "
+        "`gantry doctor` says which step is missing.",
     )
 
 

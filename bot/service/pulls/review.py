@@ -17,6 +17,7 @@ from bot.service.pulls.agreement import last_agreement
 from bot.service.pulls.request import CommandRequest, Thread
 
 ANSWER_KEY = "thread-"  # How the key of a reply that answers its thread begins.
+GOAL_KEY = f"{ANSWER_KEY}goal-"  # Likewise, where it answers a `/gantry run` there.
 _CONTEXT_LINES = 20  # Of a diff hunk, above the lines that were commented on.
 _LONGEST_HUNK = 8000
 _COMMAND = re.compile(r"^[ \t]*/gantry\b.*\n?", re.IGNORECASE | re.MULTILINE)
@@ -51,18 +52,16 @@ def read_review(client: RepositoryClient, number: int) -> Review:
             review.skipped.append((thread, why))
         else:
             asked.append(thread)
-    # Keyed without the line, which moves, so that a second `revise` skips what the first one did.
-    keyed = make_chunks((each.comments[0].url, reader.writers_words(each)) for each in asked)
     worded = make_chunks(map(reader.task, asked))
     review.chunks = tuple(
         chunk.model_copy(
             update={
-                "key": stable.key,
+                "key": reader.key(thread),
                 "link": thread.comments[0].url,
                 "subject": f"Revise {clip(thread.path, 60)}",
             }
         )
-        for chunk, stable, thread in zip(worded, keyed, asked, strict=True)
+        for chunk, thread in zip(worded, asked, strict=True)
     )
     return review
 
@@ -121,7 +120,10 @@ class _Reader:
         opener, said = thread.comments[0], self._by_writers(thread)
         heard = [one for one in thread.comments if one in said or self._is_answer(one)]
         if heard and self._is_answer(heard[-1]):
-            return "Gantry has answered it. Reply there to ask for more"
+            # What a writer added while the agent worked stands above the answer, but is not in it.
+            answered = key_in(heard[-1].body) or ""
+            if answered.startswith(GOAL_KEY) or answered == ANSWER_KEY + self.key(thread):
+                return "Gantry has answered it. Reply there to ask for more"
         if opener in said:
             return None
         if not (agreement := last_agreement(said)):
@@ -160,10 +162,11 @@ class _Reader:
                 parts.append(f"{lead} {_UNTRUSTED}\n{fenced(rendered_text(comment.body))}")
         return paragraphs(*parts)
 
-    def writers_words(self, thread: ReviewThread) -> str:
-        """Branches carry keys that are made from this, so its form must never change."""
+    def key(self, thread: ReviewThread) -> str:
+        """Without the line, which moves. Branches carry these, so their form must never change."""
         said = self._by_writers(thread)
-        return "\n\n".join(f"{_login(each)} wrote:\n{visible_text(each.body)}" for each in said)
+        words = "\n\n".join(f"{_login(each)} wrote:\n{visible_text(each.body)}" for each in said)
+        return make_chunks([(thread.comments[0].url, words)])[0].key
 
     def _by_writers(self, thread: ReviewThread) -> Sequence[ReviewComment]:
         return list(filter(self._is_writers, thread.comments))

@@ -6,7 +6,7 @@ from bot.journal.state import RunState
 from bot.report.links import Links
 from bot.report.run.replies import thread_reply
 from bot.service.pulls.ref import RunContext
-from bot.service.pulls.review import ANSWER_KEY, thread_id
+from bot.service.pulls.review import ANSWER_KEY, GOAL_KEY, thread_id
 
 
 def answer_threads(client: RepositoryClient, state: RunState) -> None:
@@ -18,5 +18,5 @@ def answer_threads(client: RepositoryClient, state: RunState) -> None:
         if is_settled and (thread := thread_id(each.chunk.link)):
             replies[ANSWER_KEY + each.chunk.key] = thread, thread_reply(state, [each], links)
     if context.thread and chunks and state.status == "done":
-        replies[ANSWER_KEY + state.id] = context.thread, thread_reply(state, chunks, links)
+        replies[GOAL_KEY + state.id] = context.thread, thread_reply(state, chunks, links)
     reply_in_threads(client, context.number, replies)
