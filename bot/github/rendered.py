@@ -29,9 +29,15 @@ _DEEPEST_INDENT = 8
 
 def rendered_text(markdown: str) -> str:
     """Without comments, link targets, images' text, folded sections and invisible characters."""
+    return shown_and_hidden(markdown)[0]
+
+
+def shown_and_hidden(markdown: str) -> tuple[str, str]:
+    """The rendered text, and that of the elements which it passes over, such as folded sections."""
     html, reader = _SHOWN_AS_TEXT.sub("&lt;", _MARKDOWN.render(markdown)), _Reader()
     reader.feed(f"{html}\n")  # Or it would hold back a last "AT&T".
-    return re.sub(r"\n{3,}", "\n\n", visible_characters("".join(reader.parts))).strip()
+    shown, hidden = (visible_characters("".join(parts)) for parts in (reader.parts, reader.hidden))
+    return re.sub(r"\n{3,}", "\n\n", shown).strip(), hidden
 
 
 def visible_characters(text: str) -> str:
@@ -47,6 +53,7 @@ class _Reader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []
+        self.hidden: list[str] = []
         self._hiding: list[str] = []  # The elements that must end before anything shows again.
         self._lists: list[Iterator[str]] = []  # The marks of each open list's next items.
 
@@ -97,5 +104,4 @@ class _Reader(HTMLParser):
             self.parts.append(_END_MARKS.get(tag, ""))
 
     def handle_data(self, data: str) -> None:
-        if not self._hiding:
-            self.parts.append(data)
+        (self.hidden if self._hiding else self.parts).append(data)

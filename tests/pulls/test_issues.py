@@ -69,6 +69,48 @@ def test_an_issues_own_plan_is_built_and_its_commands_steer_the_run(gantry, repo
     assert [each.branch for each in repo.pulls.values()] == ["gantry/issue-1", "gantry/issue-1-2"]
 
 
+def test_only_the_issues_plan_makes_its_pull_request_ready(gantry, repo, agent):
+    issue = repo.open_issue(body="## Plan\n- [ ] Write one\n- [ ] Ask two")
+    issue.comment("/gantry help\n/gantry run")
+    gantry.settle()
+    pull = only_pull(repo)
+    pull.review_thread("one.txt", 1, "Write three")
+    pull.comment("/gantry revise")
+    gantry.settle()
+    assert (built(pull), pull.draft) == (["one", "three"], True)
+
+    pull.comment("/gantry run")
+    gantry.settle()
+    pull.comment("/gantry resume Euros")
+    gantry.settle()
+    assert (built(pull), pull.draft) == (["one", "three", "two"], False)
+    assert repo.read(pull.head, "one.txt") == "written\n"
+
+
+def test_nothing_that_was_asked_before_a_plan_was_posted_builds_it(gantry, github, repo):
+    issue = repo.open_issue()
+    with github.courier.holding() as held:
+        issue.label()
+        issue.comment("/gantry run")
+        github.tick()
+        issue.comment("/gantry plan")
+        issue.comment("/gantry run")
+    github.tick()
+    github.courier.send(held.pop(2))
+    gantry.settle()
+    for late in held:
+        github.courier.send(late)
+    gantry.settle()
+    assert "awaits approval" in verdict(only_pull(repo))
+
+
+def test_a_task_that_is_folded_away_is_no_chunk_though_its_words_show(gantry, repo):
+    body = "Never Write one.\n## Plan\n<details>\n\n- [ ] Write one\n\n</details>"
+    repo.open_issue(body=body, by="stranger").label()
+    gantry.settle()
+    assert built(only_pull(repo)) == ["planned"]
+
+
 def test_what_is_refused_on_an_issue_leaves_nothing_behind(gantry, github, repo):
     issue, closed, undone = repo.open_issue(), repo.open_issue(), repo.open_issue()
     closed.close()
@@ -76,7 +118,8 @@ def test_what_is_refused_on_an_issue_leaves_nothing_behind(gantry, github, repo)
         issue.comment("/gantry run", by="reader"): "write permission",
         issue.comment("/gantry run --fast"): "has no option",
         issue.comment("/gantry run plan.md"): "has no file",
-        issue.comment("/gantry cancel"): "no open pull request",
+        issue.comment('/gantry run "a b.md" --dry'): "has no option `--dry`",
+        issue.comment("/gantry help\n/gantry cancel"): "no open pull request",
         closed.comment("/gantry run"): "is closed",
     }
     with github.courier.scrambled(seed=1):

@@ -3,6 +3,7 @@
 from markdown_it import MarkdownIt
 
 from bot.github.comments import add_comment, own_comments
+from bot.github.model import Comment
 from bot.github.repository import RepositoryClient
 from bot.journal.state import RunState
 from bot.report.links import Links
@@ -14,10 +15,13 @@ def post_plan(client: RepositoryClient, number: int, state: RunState, links: Lin
     add_comment(client, number, _key(state), plan_comment(state, links))
 
 
-def edited_plan(client: RepositoryClient, number: int, state: RunState) -> Plan | None:
+def posted_plan(client: RepositoryClient, number: int, state: RunState) -> Comment | None:
+    return own_comments(client, number).get(_key(state))
+
+
+def edited_plan(comment: Comment | None, state: RunState) -> Plan | None:
     """None if the plan stands as it was posted. Only writers can edit the App's comments."""
-    comment, posted = own_comments(client, number).get(_key(state)), plan_block(state)
-    if not comment or not posted:
+    if not comment or not (posted := plan_block(state)):
         return None
     blocks = _code_blocks(comment.body)
     if blocks == _code_blocks(posted):

@@ -63,20 +63,21 @@ def answer_newer_commands(service: Service, requests: list[CommandRequest]) -> N
 def answer_on_issue(service: Service, requests: list[CommandRequest]) -> None:
     """Pass an issue's commands on to its pull request. Making that fetches, which takes time."""
     first = requests[0]
-    context = CommandContext(service, first)
+    opener = next((one for one in requests if one.command in _OPEN_A_PULL_REQUEST), None)
+    context = CommandContext(service, opener or first)
     # A label that has been put back or taken off again asks for nothing.
     if first.via != "comment" and context.has_label != (first.via == "label"):
         return
     if not _may_obey(service, requests):
         return
     branch, pull = find_pull_request(context.client, first.ref.number)
-    if not pull and first.command not in _OPEN_A_PULL_REQUEST:
+    if not pull and not opener:
         if first.via == "comment":
-            _respond(service, first, [_without_pull_request(service, first)])
+            _respond(service, first, [_without_pull_request(service, one) for one in requests])
         return
     try:
         if not pull:
-            check_arguments(first)
+            check_arguments(context.request)
             pull = open_pull_request(context, branch)
     except Declined as declined:
         _respond(service, first, [Answer(True, str(declined))])
@@ -84,7 +85,7 @@ def answer_on_issue(service: Service, requests: list[CommandRequest]) -> None:
     place = first.ref.model_copy(update={"number": pull.number})
     passed_on = [one.model_copy(update={"place": place}) for one in requests]
     answer_newer_commands.enqueue(service.jobs, passed_on, once=first.id)
-    if first.command in _OPEN_A_PULL_REQUEST:
+    if opener:
         told = f"Gantry works on issue #{first.issue} in #{pull.number}."
         body = paragraphs(told, lacks_reply(service, place))
         reply_to(service, passed_on[0], f"pull-{pull.number}", body)

@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 
 from bot.github.errors import GitHubError, NoAccess, Unavailable
-from bot.github.rendered import rendered_text
+from bot.github.rendered import rendered_text, shown_and_hidden
 from bot.journal.values import Chunk
 from bot.report.text import clip, code, inline, paragraphs
 from bot.run.plan import PLAN_SUFFIXES, Plan, PlanError, read_plan, visible_text
 from bot.service.pulls.context import CommandContext, Declined
+from bot.service.pulls.ref import RunContext, builds_a_plan
 
 _NO_PLAN = """\
 There is no plan to build. Say in the description what is wanted, or list one task for each commit:
@@ -71,19 +72,34 @@ def _described(context: CommandContext) -> Plan:
         return plan
     if request.issue:
         return replace(plan, context=f"Do what issue #{request.issue} asks.")
+    if issues_plan := _asked_on_issue(context):
+        return issues_plan
     if request.author and rendered_text(request.description):
         return replace(plan, context="Do what the pull request's description asks.")
     return plan
 
 
+def _asked_on_issue(context: CommandContext) -> Plan | None:
+    """The description that Gantry gives an issue's pull request asks for nothing itself."""
+    if not (last := context.latest_run) or not RunContext.of(last).issue:
+        return None
+    for state in context.store.states(context.service.journal):
+        if RunContext.of(state).is_from_issue and builds_a_plan(state):
+            asked = state.request
+            outside = (part.text for part in asked.background if part.kind == "plan")
+            return Plan(asked.chunks, asked.goal or paragraphs(*outside))
+    return None
+
+
 def _as_seen(chunks: tuple[Chunk, ...], description: str) -> tuple[Chunk, ...]:
     """No chunks if any of it is out of sight, as in a folded section. Then an agent plans."""
-    seen = _letters(rendered_text(description))
+    seen, hidden = map(_letters, shown_and_hidden(description))
     shown = []
     for chunk in chunks:
         title, brief = " ".join(rendered_text(chunk.title).split()), rendered_text(chunk.brief)
         # Each as one passage: any hidden text can be spelled from scattered words.
-        if not title or _letters(title) not in seen or _letters(brief) not in seen:
+        is_seen = all(_letters(part) in seen for part in (title, brief))
+        if not title or not is_seen or _letters(title) in hidden:
             return ()
         shown.append(
             chunk.model_copy(update={"title": title, "brief": brief, "is_untrusted": True})

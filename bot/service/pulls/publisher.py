@@ -6,8 +6,6 @@ holds up no run, and a publication that is late, repeated or cut short leaves no
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
@@ -17,16 +15,20 @@ from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import Comment
 from bot.journal import events as ev
-from bot.journal.replay import UnreadableRun
 from bot.journal.state import ACTIVE, RunState
 from bot.report.links import Links
 from bot.report.run.comment import run_check, run_comment
 from bot.service.context import Service
 from bot.service.jobs import job
 from bot.service.pulls.approval import post_plan
-from bot.service.pulls.ref import PullRequestRef, RunContext, run_page_url
-from bot.service.pulls.request import Failure, report_failure
-from bot.service.pulls.store import PullRequestStore, take_due_reports, with_current_installation
+from bot.service.pulls.ref import PullRequestRef, RunContext, builds_a_plan, run_page_url
+from bot.service.pulls.request import Failure, answer_once, report_failure
+from bot.service.pulls.store import (
+    Answer,
+    PullRequestStore,
+    take_due_reports,
+    with_current_installation,
+)
 from bot.service.pulls.threads import answer_threads
 
 log = logging.getLogger(__name__)
@@ -104,7 +106,7 @@ def write_report(service: Service, ref: PullRequestRef, run_id: str) -> Comment 
     pull_head = client.pull_request(ref.number).head.sha
     state = service.journal.state(run_id)
     links, store = _links(service, state), PullRequestStore.of(service.engine, ref)
-    earlier = list(islice(_earlier_runs(service, store, run_id), _EARLIER_RUNS))
+    earlier = list(islice(store.states(service.journal, but=run_id), _EARLIER_RUNS))
     report = run_comment(state, links, [(each, _links(service, each)) for each in earlier])
 
     write_comment = partial(set_comment, client, ref.number, REPORT_KEY, report)
@@ -118,10 +120,8 @@ def write_report(service: Service, ref: PullRequestRef, run_id: str) -> Comment 
     if state.halted_for == "approval":
         post_plan(client, ref.number, state, links)
     answer_threads(client, state)
-    # Only once: a person may turn it back into a draft.
-    is_due = store.is_report_owed() and _has_built_the_issue(state)
-    if is_due and not any(map(_has_built_the_issue, _earlier_runs(service, store, run_id))):
-        client.mark_ready(ref.number)
+    if RunContext.of(state).issue and store.is_report_owed():
+        _mark_ready(service, ref)
     if state.status not in ACTIVE:
         store.update_report(due=None)
     return comment
@@ -131,17 +131,18 @@ def _links(service: Service, state: RunState) -> Links:
     return Links(RunContext.of(state).html_url, run_page_url(service, state))
 
 
-def _earlier_runs(service: Service, store: PullRequestStore, run_id: str) -> Iterator[RunState]:
-    """Newest first."""
-    for earlier in store.run_ids():
-        if earlier != run_id:
-            with suppress(UnreadableRun):
-                yield service.journal.state(earlier)
+def _mark_ready(service: Service, ref: PullRequestRef) -> None:
+    """After the first plan is built, even if another run followed before that was reported."""
+    states = PullRequestStore.of(service.engine, ref).states(service.journal)
+    built = [each for each in states if each.status == "done" and builds_a_plan(each)]
 
+    def mark() -> Answer:
+        ref.client(service).mark_ready(ref.number)
+        return Answer()
 
-def _has_built_the_issue(state: RunState) -> bool:
-    is_built = state.status == "done" and state.request.driver == "build"
-    return is_built and RunContext.of(state).issue is not None
+    # Only once, since a person may make it a draft again. Answers are kept for longer than this.
+    if built and datetime.now(UTC) - built[-1].updated < _GIVE_UP_AFTER:
+        answer_once(service, f"ready-{built[-1].id}", mark)
 
 
 def _write_check(

@@ -34,6 +34,7 @@ class RunContext(PullRequestRef):
     page_key: str | None = None  # The secret in the address of the run's page.
     asked_at: float | None = None  # By GitHub's clock.
     issue: int | None = None  # The one that the pull request was opened for.
+    is_from_issue: bool = False  # Whether it was asked for there.
     thread: int | None = None  # The review thread in which it was asked for.
 
     @classmethod
@@ -41,6 +42,12 @@ class RunContext(PullRequestRef):
         """Not validated, so that a run with one damaged field can still be halted and cleared."""
         fields: dict[str, Any] = state.request.context
         return cast(Self, cls.model_construct(**fields))
+
+
+def builds_a_plan(state: RunState) -> bool:
+    """An answer to a review doesn't, though it has the same driver."""
+    is_review = RunContext.of(state).thread or any(c.is_from_review for c in state.request.chunks)
+    return state.request.driver == "build" and not is_review
 
 
 def subject_of(repository_id: int, number: int) -> str:

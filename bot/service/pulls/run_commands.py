@@ -13,13 +13,13 @@ from bot.report.run.summary import summarise
 from bot.report.text import inline, paragraphs
 from bot.run.control import request_approval, request_cancel, request_resume, request_skip
 from bot.run.plan import Plan, PlanError, read_plan, visible_text
-from bot.service.pulls.approval import edited_plan
+from bot.service.pulls.approval import edited_plan, posted_plan
 from bot.service.pulls.arguments import meaningful_words
 from bot.service.pulls.background import background_of, rejected_plan
 from bot.service.pulls.context import CommandContext, Declined
 from bot.service.pulls.plans import notes_reply, requested_plan, unquoted
 from bot.service.pulls.publisher import write_report
-from bot.service.pulls.ref import RunContext
+from bot.service.pulls.ref import RunContext, builds_a_plan
 from bot.service.pulls.request import Thread
 from bot.service.pulls.review import chunks_of_review_text, read_review, thread_background
 from bot.service.pulls.runs import closing_reason
@@ -30,6 +30,10 @@ def run(context: CommandContext) -> str | None:
     request, last = context.request, context.latest_run
     if request.via == "label" and (_is_busy(context) or not context.has_label):
         return None  # What the label asks for is happening, or it has been taken off again.
+    if last and builds_a_plan(last) and context.is_overtaken and not request.argument:
+        if request.via == "label":
+            return None
+        raise Declined("That command arrived late, and a newer run has taken its place.")
     context.require_runnable()
     found = requested_plan(context)
     is_bare = request.via == "comment" and not request.argument and not found.chunks
@@ -74,8 +78,11 @@ def approve(context: CommandContext) -> str:
 
 def _approve(context: CommandContext, state: RunState, plan: Plan | None, hint: str) -> str:
     """Without a `plan`, the one in its comment."""
+    comment, at = posted_plan(context.client, context.pull.number, state), context.request.at
+    if at and comment and comment.created_at and at < comment.created_at.timestamp():
+        raise Declined("That was written before the plan was posted. `/gantry approve` builds it.")
     try:
-        plan = plan or edited_plan(context.client, context.pull.number, state)
+        plan = plan or edited_plan(comment, state)
     except PlanError as error:
         raise Declined(f"The edited plan can't be used. {inline(str(error))}") from None
     context.mark_report_owed()
@@ -156,6 +163,7 @@ def _start(
         page_key=secrets.token_urlsafe(24),
         asked_at=context.request.at,
         issue=context.request.issue or (RunContext.of(last).issue if last else None),
+        is_from_issue=context.request.issue is not None,
         thread=thread.id if thread else None,
     )
     request = RunRequest(

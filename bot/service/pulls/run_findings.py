@@ -1,6 +1,7 @@
 """What the guard and the runs of a pull request tell each other, so that their checks agree."""
 
 from contextlib import suppress
+from itertools import islice
 
 from bot.journal.replay import UnreadableRun
 from bot.journal.state import RunState
@@ -23,8 +24,7 @@ def latest_run(service: Service, ref: PullRequestRef) -> RunState | None:
 
 def undone_by_runs(service: Service, ref: PullRequestRef) -> frozenset[str]:
     """The keys of the changes that a run put back, and had to take out again."""
-    run_ids = PullRequestStore.of(service.engine, ref).run_ids()[:_RUNS_READ]
-    states = filter(None, (_read(service, run_id) for run_id in run_ids))
+    states = islice(PullRequestStore.of(service.engine, ref).states(service.journal), _RUNS_READ)
     folds = (fold for state in states for fold in state.reconciliations)
     return frozenset(hunk.key for fold in folds for hunk in fold.hunks if hunk.was_undone)
 

@@ -4,13 +4,17 @@ Every change to a table needs a migration. Times are Unix seconds.
 """
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from bot.journal.replay import UnreadableRun
+from bot.journal.state import RunState
+from bot.journal.store import Journal
 from bot.journal.tables import metadata, runs
 from bot.proof.pull_request.model import Clearance, Push
 from bot.service.pulls.ref import PullRequestRef, subject_of
@@ -97,6 +101,13 @@ class PullRequestStore:
         found = sa.select(runs.c.id).where(runs.c.subject == self._subject)
         with self.engine.connect() as db:
             return list(db.scalars(found.order_by(runs.c.created.desc())))
+
+    def states(self, journal: Journal, *, but: str = "") -> Iterator[RunState]:
+        """Of its runs that can be read, newest first."""
+        for run_id in self.run_ids():
+            if run_id != but:
+                with suppress(UnreadableRun):
+                    yield journal.state(run_id)
 
     def mark_report_owed(self, installation: int) -> None:
         """Note that a report will be owed. Done before a run changes, so that no crash loses it."""

@@ -82,14 +82,20 @@ class Courier:
         self.send(replace(delivery, redelivery=True))
 
     @contextmanager
-    def scrambled(self, seed):
-        """Hold back the block's deliveries, then send each one to three times in a random order."""
+    def holding(self):
+        """Keep the block's deliveries in a list, to be sent late."""
         self._held = held = []
         try:
-            yield
+            yield held
         finally:
             with self._github.lock:
                 self._held = None
+
+    @contextmanager
+    def scrambled(self, seed):
+        """Hold back the block's deliveries, then send each one to three times in a random order."""
+        with self.holding() as held:
+            yield
         chance = random.Random(seed)
         repeated = [delivery for delivery in held for _ in range(chance.randint(1, 3))]
         for delivery in chance.sample(repeated, len(repeated)):
