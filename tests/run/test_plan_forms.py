@@ -403,6 +403,12 @@ def test_a_failing_test_that_takes_several_tasks_with_it_is_noted():
     assert plan.notes[0].startswith("These tests share a commit with several tasks: Write a")
 
 
+def test_tables_that_fill_up_to_millions_of_cells_are_refused():
+    table = "|a" * 200 + "\n" + "|-" * 200 + "\n" + "a\n" * 330 + "\n"
+    with pytest.raises(PlanError, match="too many cells"):
+        read_plan(table * 100)
+
+
 def test_a_failing_test_that_nothing_mends_is_noted():
     (note,) = read_plan(boxes("Add carts", "Write a failing test")).notes
     assert note == "No later task makes these failing tests pass: Write a failing test."

@@ -5,11 +5,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.tree import SyntaxTreeNode as Node
+
+from bot.run.plan.errors import PlanError
 
 LABEL_LEVEL = 7  # Of a line that stands in for a heading.
 
+_MOST_TOKENS = 200_000  # The parser fills up a table's short rows, so a small text can make more.
+
+
+def _refuse_excess(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    if len(state.tokens) > _MOST_TOKENS:
+        raise PlanError(f"By line {start + 1} the plan has too many cells and items. Split it.")
+    return False
+
+
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 50}).enable("table").disable("inline")
+_BLOCKS.block.ruler.before("table", "excess", _refuse_excess)
 _FENCE = re.compile(r"[\s>]*(?:[-*+] +|\d+[.)] +)?(`{3,})([^`]*)")
 _LABEL = re.compile(r"(\*\*|__).+\1:?|.{1,40}:")
 _BOX = re.compile(
