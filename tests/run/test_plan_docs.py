@@ -36,6 +36,6 @@ def test_the_limits_are_the_real_ones():
 )
 def test_a_prompt_is_cut_where_the_page_says(what, template):
     source = (PROJECT / f"bot/run/prompts/{template}.md.j2").read_text()
-    [cut] = re.findall(r"\| start\((\d+)\)", source)
+    [cut] = re.findall(r"(?:brief|goal|instruction) \| start\((\d+)\)", source)
     limits = {name: limit for name, limit, _ in PAGE.rows("What")}
     assert limits[f"{what}, in a prompt"] == f"{int(cut):,} characters"
