@@ -158,7 +158,7 @@ class Trial:
         verified = [event for event in events if event["type"] == "chunk_verified"]
         for event in verified:
             self._finished.setdefault(titles[event["chunk"]], len(project.calls))
-        if len(events) < 2 or not project.worktree.exists():
+        if not project.status["worktree"] or not project.worktree.exists():
             return
         kept = [event["tree"] for event in verified]
         kept += [event["commit"] for event in events if "commit" in event]
