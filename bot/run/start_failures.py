@@ -21,7 +21,9 @@ _LAST_LINES = {
     "The test runner lacks the plugin for `{}`.": (
         r"\S+(?: -m \S+)?: error: unrecognized arguments: (\S+).*",
     ),
-    "make has no target `{}`.": (r"make: \*\*\* No rule to make target '([^']+)'\.  Stop\.",),
+    "make has no target `{}`.": (
+        r"make(?:\[\d+\])?: \*\*\* No rule to make target '([^']+)'\.  Stop\.",
+    ),
     "package.json has no script `{}`.": (r'npm (?:error|ERR!) Missing script: "(.+)"',),
     "The `services` command failed with status {}.": (
         r"gantry: The services command failed with status (\d+)\.",

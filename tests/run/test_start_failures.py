@@ -9,7 +9,10 @@ from bot.run.start_failures import why_not_started
 from tests.support.programs import program
 
 FILES = {
-    "Makefile": "test:; absent\nnested:; $(MAKE) shell\nshell:; true && absent\nfail:; false\n",
+    "Makefile": (
+        "test:; absent\nnested:; $(MAKE) shell\nshell:; true && absent\nfail:; false\n"
+        "outer:; $(MAKE) check\n"
+    ),
     "package.json": '{"scripts": {"test": "absent"}}',
     "script": "#!/usr/bin/env absent\n",
     "broken/conftest.py": "import absent\n",
@@ -35,6 +38,7 @@ def slow(*case):
         ("make test", ABSENT),
         ("make nested", ABSENT),
         ("make check", "make has no target `check`."),
+        ("make outer", "make has no target `check`."),
         (f"{sys.executable} -S -m pytest", "Python has no module `pytest`."),
         (f"{sys.executable} -S -c 'import pytest'", "Python has no module `pytest`."),
         slow(f"{PYTEST} broken", "Python has no module `absent`."),
