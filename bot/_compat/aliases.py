@@ -285,6 +285,7 @@ ALIASES = {
     "service.conversation.publisher:sweep": "service.pulls.publisher:publish_overdue_reports",
     "service.conversation.refusals": "service.pulls.runs",
     "service.conversation.review": "service.pulls.review",
+    "service.conversation.review:review_chunks": "_compat.adapters.service:review_chunks",
     "service.conversation.routing": "service.pulls.router",
     "service.conversation.routing:MAX_COMMANDS": "service.pulls.commands:MAX_COMMANDS",
     "service.conversation.routing:handle": "_compat.adapters.service:handle_conversation",

@@ -1,7 +1,7 @@
 """The parts of GitHub's objects that Gantry reads, as they come in responses and deliveries."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
@@ -77,7 +77,6 @@ class Issue(Model):
     user: User | None = None  # None once the account is deleted.
     labels: tuple[Label, ...] = ()
     updated_at: datetime | None = None
-    pull_request: dict[str, Any] | None = None
 
     @property
     def is_open(self) -> bool:
@@ -119,8 +118,6 @@ class LineComment(Comment):
 
     path: str
     diff_hunk: Text = ""  # It ends with the last line that the comment is about.
-    line: int | None = None
-    start_line: int | None = None
     original_line: int | None = None
     original_start_line: int | None = None
     in_reply_to_id: int | None = None

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from pydantic import JsonValue
 
 from bot.github.repository import RepositoryClient
+from bot.journal.values import Chunk
 from bot.service.context import Service
 from bot.service.pulls import commands, router, runs
 from bot.service.pulls.context import CommandContext
@@ -13,6 +14,7 @@ from bot.service.pulls.guard import Guard
 from bot.service.pulls.guard_jobs import GuardJob
 from bot.service.pulls.publisher import publish_report
 from bot.service.pulls.ref import PullRequestRef
+from bot.service.pulls.review import read_review
 from bot.service.pulls.store import PullRequestStore
 from bot.service.queue import Job, JobQueue
 from bot.service.worker.dispatch import JOB_KINDS
@@ -165,3 +167,7 @@ def guard_command(
     asked = GuardJob(installation=installation, repository=repository, number=number)
     asked = asked.replace(id=request, by=by, argument=argument, authorised=True)
     submit_to_guard(service, "check" if name == "audit" else name, asked)
+
+
+def review_chunks(client: RepositoryClient, number: int) -> tuple[Chunk, ...]:
+    return read_review(client, number).chunks

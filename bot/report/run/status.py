@@ -118,7 +118,7 @@ def status_text(state: RunState) -> RenderableType:
         "Reconciliation": list(_reconciliation(state)),
         "Not searched for broken code": list(_unchecked(state)),
         "What happened": list(_halt(state)),
-        "The plan": [Text(printable_lines(words.plan_markdown(state)))] * state.awaits_approval,
+        "The plan": list(_plan(state)),
         "To go on": list(_next_steps(state)),
     }
     for title, lines in sections.items():
@@ -213,6 +213,11 @@ def _finding(view: RunFindingView) -> Iterator[Text]:
 def _question(state: RunState) -> Iterator[Text]:
     if state.halt and state.halted_for == "question":
         yield Text(printable_lines(state.halt.message))
+
+
+def _plan(state: RunState) -> Iterator[Text]:
+    if state.awaits_approval:
+        yield Text(printable_lines(words.plan_markdown(state)))
 
 
 def _halt(state: RunState) -> Iterator[Text]:

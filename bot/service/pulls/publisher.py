@@ -106,7 +106,8 @@ def write_report(service: Service, ref: PullRequestRef, run_id: str) -> Comment 
     pull_head = client.pull_request(ref.number).head.sha
     state = service.journal.state(run_id)
     links, store = _links(service, state), PullRequestStore.of(service.engine, ref)
-    earlier = list(islice(store.states(service.journal, but=run_id), _EARLIER_RUNS))
+    older = store.states(service.journal, but=run_id)
+    earlier = list(islice(older, _EARLIER_RUNS))
     report = run_comment(state, links, [(each, _links(service, each)) for each in earlier])
 
     write_comment = partial(set_comment, client, ref.number, REPORT_KEY, report)
@@ -121,7 +122,7 @@ def write_report(service: Service, ref: PullRequestRef, run_id: str) -> Comment 
         post_plan(client, ref.number, state, links)
     answer_threads(client, state)
     if RunContext.of(state).issue and store.is_report_owed():
-        _mark_ready(service, ref)
+        _mark_ready(service, ref, [state, *earlier, *older])
     if state.status not in ACTIVE:
         store.update_report(due=None)
     return comment
@@ -131,9 +132,8 @@ def _links(service: Service, state: RunState) -> Links:
     return Links(RunContext.of(state).html_url, run_page_url(service, state))
 
 
-def _mark_ready(service: Service, ref: PullRequestRef) -> None:
+def _mark_ready(service: Service, ref: PullRequestRef, states: list[RunState]) -> None:
     """After the first plan is built, even if another run followed before that was reported."""
-    states = PullRequestStore.of(service.engine, ref).states(service.journal)
     built = [each for each in states if each.status == "done" and builds_a_plan(each)]
 
     def mark() -> Answer:

@@ -66,10 +66,6 @@ def read_review(client: RepositoryClient, number: int) -> Review:
     return review
 
 
-def review_chunks(client: RepositoryClient, number: int) -> tuple[Chunk, ...]:
-    return read_review(client, number).chunks
-
-
 def chunks_of_review_text(url: str, text: str) -> tuple[Chunk, ...]:
     """A review may ask for things in its own text, outside any thread."""
     if not (text := visible_text(text)):

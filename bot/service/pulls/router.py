@@ -102,16 +102,15 @@ def _commands_in(
 def _from_label_or_closing(
     service: Service, delivery_id: str, event: events.PullRequestEvent | events.IssueEvent
 ) -> Iterator[CommandRequest]:
-    on = event.issue if isinstance(event, events.IssueEvent) else event.pull_request
+    on = _subject_of(event)
+    subject = _ref(event, on.number).subject
     request = partial(_request_on(event, on), id=delivery_id, at=_seconds(on.updated_at))
     our_label = event.label and event.label.name.casefold() == LABEL and not event.sender.is_bot
     if event.action == "labeled" and our_label:
         yield request(via="label", command="run", **_text_of(on))
     elif event.action == "unlabeled" and our_label:
         yield request(via="unlabel", command="cancel")
-    elif event.action == "closed" and service.journal.latest(
-        subject=_ref(event, on.number).subject
-    ):
+    elif event.action == "closed" and service.journal.latest(subject=subject):
         yield request(via="close", command="cancel")
 
 

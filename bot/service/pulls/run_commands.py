@@ -131,8 +131,8 @@ def fix(context: CommandContext) -> None:
 
 def fold(context: CommandContext) -> None:
     context.require_runnable()
-    named = meaningful_words(context.request.argument)
-    if (base := context.pull.base.ref) and set(named) - {base, f"origin/{base}", "in"}:
+    base = context.pull.base.ref
+    if set(meaningful_words(context.request.argument)) - {base, f"origin/{base}", "in"}:
         raise Declined(f"`fold` takes no argument. It always merges the base, {name(base)}.")
     _start(context, driver="fold")
 
