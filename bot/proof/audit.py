@@ -160,6 +160,7 @@ class _Auditor:
         branch, main = parents["branch"], parents["main"]
         analysis = prover.analyse(branch, main, merge.tree)
         analysis.is_swept = self.is_long
+        # `self.broken` is the option. To read `analysis.broken` runs the search.
         broken = analysis.broken if self.broken else Proof()
         if self._is_described(analysis.drafts or broken.findings):
             proof = analysis.proof()

@@ -142,6 +142,7 @@ def _iter_judged(
         if audit.proof.findings or audit.commit in selection.named:
             cleared = trailers.clearing(audit) if options.trailers else {}
             judged = JudgedMerge(audit, cleared, "commit" if audit.base else "merge")
+            # Clear undone deletions whose lines the code needs, which only a parser can tell.
             if options.broken and audit.commit in selection.named:
                 judged = clear_needed_in_commit(repo, judged, rules)
             totals.failing += bool(judged.failures)

@@ -55,7 +55,7 @@ def answer_commands(service: Service, requests: list[CommandRequest]) -> None:
 
 @job("press", queue="commands", key=_subject, on_give_up=tell_of_failure)
 def answer_newer_commands(service: Service, requests: list[CommandRequest]) -> None:
-    """A kind of its own, which the first release's workers leave alone: they would misread it."""
+    """For requests that the first release's workers would misread, such as a press or a review."""
     answer_commands.handler(service, requests)
 
 

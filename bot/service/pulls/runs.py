@@ -84,6 +84,7 @@ def halt_after_failure(service: Service, run_id: str, error: Exception) -> None:
     publish_report.enqueue(service.jobs, PullRequestRef.of(state))
 
 
+# Queue it with `queue_run`, which gives it its real key: the installation.
 @job("run", queue="runs", key=str, on_give_up=halt_after_failure)
 def advance_run(service: Service, run_id: str) -> None:
     state = service.journal.state(run_id)
@@ -95,7 +96,7 @@ def advance_run(service: Service, run_id: str) -> None:
         except (Superseded, RunBusy):
             _log.warning("Another worker has this run")
     _ask_the_guard(service, run_id)
-    # A resume may have come while this job was ending, so look once more.
+    # A resume may have come as this job ended. For a run that has stopped, this does nothing.
     queue_run_later(service.jobs, WakeUp(run=run_id), 0.5)
 
 
