@@ -16,7 +16,7 @@ from bot.run.answers import Reviewed, as_chunks, read_answer
 from bot.run.attempts import AttemptFailure, listed, try_attempts
 from bot.run.call_outs.ignored import call_out_ignored_source
 from bot.run.context import Run
-from bot.run.filters import refuse_filtered
+from bot.run.filters import refuse_filtered_chunk
 from bot.run.gate import format_tree, gate
 from bot.run.inspection import call_out, inspect
 from bot.run.remarks import read_remarks
@@ -129,8 +129,9 @@ class _ChunkVerifier:
         if inspection.failure:
             run.notice("sent_back", inspection.failure.what, chunk)
             return tree, inspection.failure
-        run.look_at_main()  # It may have put these files under a filter meanwhile.
-        refuse_filtered(run, tree, [change.path for change in inspection.changes if change.new])
+        refuse_filtered_chunk(
+            run, tree, [change.path for change in inspection.changes if change.new]
+        )
         changed = None if self.red else inspection.changes  # A quick gate may never have failed.
         if not (failure := gate(run, tree, chunk, changed) or self._review(tree)):
             call_out(run, run.head, tree, inspection, chunk)

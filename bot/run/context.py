@@ -48,6 +48,7 @@ class Run:
         self.gate_inputs: Inputs | None = None
         self.first_failure: AttemptFailure | None = None  # Of this owner's health check.
         self.newest_main: str | None = None
+        self.has_checked_filters = False  # For the last chunk, against main as it then stood.
         self.promised_usd: dict[int, float] = {}  # What each stage's agent was told it may spend.
         self.summaries: list[str] = []  # Of the agents whose work is in the tree, uncommitted.
         self.known_steps: dict[str, Step] = {}  # Each chunk looks back over the same history.

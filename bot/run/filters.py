@@ -1,6 +1,7 @@
 """Refuse work on files under a git filter. Committed without it, git-crypt's are plain text."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from bot.git.attributes import filters_on
 from bot.git.diff import diff_trees
@@ -24,6 +25,26 @@ def filtered(
 
 def refuse_filtered(run: Run, tree: str, paths: Collection[str], repo: Repo | None = None) -> None:
     _refuse(run, filtered(run, tree, paths, repo))
+
+
+def refuse_filtered_chunk(run: Run, tree: str, paths: Collection[str]) -> None:
+    """Main may have put these under a filter meanwhile. An outage leaves that look to the push."""
+    run.has_checked_filters = False
+    with suppress(*run.host.outages):
+        run.look_at_main()
+        run.has_checked_filters = True
+    refuse_filtered(run, tree, paths)
+
+
+def refuse_filtered_push(run: Run) -> None:
+    """For chunks that were committed during an outage, or by an earlier owner."""
+    commits = [one.commit for one in run.state.chunks.values() if one.commit and not one.is_pushed]
+    if run.has_checked_filters or not commits:
+        return
+    run.look_at_main()
+    for commit in commits:
+        changes = diff_trees(run.worktree.repo, f"{commit}^", commit)
+        refuse_filtered(run, commit, [change.path for change in changes if change.new])
 
 
 def refuse_filtered_fold(run: Run, fold: Fold) -> None:

@@ -9,7 +9,7 @@ from bot.agents.operator import Operator, OperatorError
 from bot.agents.preset import Agent
 from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
 from bot.git.commits import GANTRY, Identity, read_file
-from bot.git.remote import Origin
+from bot.git.remote import Origin, Unreachable
 from bot.git.repo import Repo
 from bot.journal.events import JournalEntry
 from bot.journal.state import RunState
@@ -43,6 +43,7 @@ class Host:
     on_event: Callable[[RunState, JournalEntry], None] = _no_op  # Must be quick, and never raise.
     before_push: Callable[[RunState], None] = _no_op  # May raise Halt.
 
+    outages: tuple[type[Exception], ...] = (Unreachable,)  # What the origin raises while it's away.
     leaving: threading.Event = field(default_factory=threading.Event)  # Set to hand runs over.
     accepted: Callable[[], Iterable[Clearance]] = tuple  # Findings accepted other than by a commit.
 

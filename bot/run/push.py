@@ -6,6 +6,7 @@ from bot.journal.events import Pushed
 from bot.journal.values import HaltReason
 from bot.run.branch import branch_deleted, contains, follow_branch
 from bot.run.context import Run
+from bot.run.filters import refuse_filtered_push
 from bot.run.finish.fold import fold
 from bot.run.stops import Halt
 
@@ -47,6 +48,7 @@ def push_head(run: Run) -> None:
         if state.pushed == run.head:
             return
         run.host.before_push(state)
+        refuse_filtered_push(run)
         run.journal.catch_up()  # A worker that was frozen learns here that the run is not its own.
         try:
             run.host.origin.push(run.worktree.repo, run.head, state.request.branch, state.pushed)

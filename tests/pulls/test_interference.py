@@ -118,6 +118,19 @@ def test_a_rename_and_lapsed_tokens_disturb_nothing(gantry, github, repo, waitin
     assert "Done" in verdict(waiting)
 
 
+def test_a_filter_that_main_gained_during_an_outage_stops_the_push(
+    gantry, github, repo, waiting, agent
+):
+    repo.commit("main", "Encrypt", {".gitattributes": "two.txt filter=crypt\n"})
+    github.faults.down = True
+    agent.go()
+    eventually(lambda: not gantry.run_of(waiting).next_chunk)
+    github.faults.down = False
+    gantry.settle()
+    state = gantry.run_of(waiting)
+    assert (state.halted_for, state.agent_calls, built(waiting)) == ("unsupported", 2, ["one"])
+
+
 def test_an_outage_fails_no_run_and_loses_no_report(gantry, github, repo, waiting, agent):
     failed = len(gantry.logged("Job failed"))
     github.faults.down = True

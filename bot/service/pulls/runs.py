@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from bot.git.commits import GANTRY, Identity
-from bot.github.errors import NoAccess
+from bot.git.remote import Unreachable
+from bot.github.errors import NoAccess, Unavailable
 from bot.github.model import PullRequest
 from bot.github.repository import RepositoryClient
 from bot.journal.events import BranchFollowed, JournalEntry, Pushed, RunHalted
@@ -130,6 +131,7 @@ def host_for(service: Service, state: RunState) -> Host:
         on_event=partial(_on_event, service, ref),
         before_push=partial(_before_push, service, ref),
         accepted=PullRequestStore.of(service.engine, ref).acceptances,
+        outages=(Unreachable, Unavailable),
         leaving=service.leaving,
     )
 
