@@ -43,9 +43,9 @@ class Host:
     on_event: Callable[[RunState, JournalEntry], None] = _no_op  # Must be quick, and never raise.
     before_push: Callable[[RunState], None] = _no_op  # May raise Halt.
 
-    outages: tuple[type[Exception], ...] = (Unreachable,)  # What the origin raises while it's away.
     leaving: threading.Event = field(default_factory=threading.Event)  # Set to hand runs over.
     accepted: Callable[[], Iterable[Clearance]] = tuple  # Findings accepted other than by a commit.
+    outages: tuple[type[Exception], ...] = (Unreachable,)  # What the origin raises while it's away.
 
 
 def read_config(store: Repo, base: str, commit: str, options: Options) -> Config:
