@@ -45,7 +45,7 @@ def test_a_run_killed_and_killed_again_in_recovery_ends_the_same(undisturbed, tm
     ],
 )
 def test_a_run_killed_at_a_delicate_point_ends_the_same(undisturbed, tmp_path, point):
-    trial = Trial.stage(tmp_path / "trial").play(Kill(undisturbed.points.index(point)))
+    trial = Trial.stage(tmp_path / "trial").play(Kill(point))
     assert trial.kills == 1
     assert trial.compare_with(undisturbed) == []
     assert trial.project.calls == undisturbed.project.calls

@@ -45,13 +45,14 @@ esac
 
 @dataclass(frozen=True)
 class Kill:
-    """At a numbered point, or else after a time.
+    """At a numbered point, at the first point of a name, or else after a time.
 
     There is a point before and after each journal event and git write, and one in the middle of
-    each checkout and setup.
+    each checkout and setup. The numbers can differ between two runs, since a file's times decide
+    whether the index is refreshed.
     """
 
-    point: int | None = None
+    point: int | str | None = None
     seconds: float | None = None
 
 
@@ -200,7 +201,7 @@ def _be_gantry(words, environment, fatal_point):
 
     def is_fatal(name):
         print(name, file=points)
-        return next(numbers) == fatal_point
+        return fatal_point in (next(numbers), name)
 
     def reach(name):
         if is_fatal(name):
