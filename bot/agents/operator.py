@@ -21,6 +21,7 @@ from pydantic import (
     PositiveInt,
     PrivateAttr,
     SecretStr,
+    StringConstraints,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -103,15 +104,16 @@ def _fetch_secret(source: object, info: ValidationInfo) -> str:
 
 
 class Grants(Section):
-    """What the commands and agents of one repository find in their environment."""
+    """What the commands and agents of one repository find in their environment and their tree."""
 
     variables: dict[VariableName, Text] = Field(default={})
     secrets: dict[VariableName, Annotated[SecretStr, BeforeValidator(_fetch_secret)]] = Field(
         default={}
     )
+    submodules: tuple[Text, ...] = ()  # Patterns, for `owner/name` or for another host's address.
 
 
-def _toolchain(path: Path) -> Path:
+def _existing_path(path: Path) -> Path:
     path = path.expanduser()
     if not path.is_absolute():
         raise ValueError(f"{path} is not an absolute path")
@@ -120,13 +122,22 @@ def _toolchain(path: Path) -> Path:
     return path
 
 
+class Signing(Section):
+    """The key that signs commits, and the account that it belongs to, which is their committer."""
+
+    key: Annotated[Path, AfterValidator(_existing_path)]
+    name: Annotated[str, StringConstraints(pattern=r"^[^<>\x00-\x1f]+$")]
+    email: Annotated[str, StringConstraints(pattern=r"^[^<>@\s\x00]+@[^<>@\s\x00]+$")]
+
+
 class Operator(Section):
     agents: dict[str, Preset] = Field(default={}, validate_default=True)
     budget: Ceiling = Ceiling()
     limits: Limits = Limits()
     outage: Outage = Outage()
-    toolchains: tuple[Annotated[Path, AfterValidator(_toolchain)], ...] = ()
+    toolchains: tuple[Annotated[Path, AfterValidator(_existing_path)], ...] = ()
     repositories: dict[str, Grants] = Field(default={})
+    signing: Signing | None = None
     _private_paths: tuple[Path, ...] = PrivateAttr(())
 
     @classmethod
@@ -174,7 +185,7 @@ class Operator(Section):
         key_files = (
             file for cloud, source in self._cloud_sources for file in cloud.files(source).values()
         )
-        return (*self._private_paths, *key_files)
+        return (*self._private_paths, *key_files, *([self.signing.key] if self.signing else []))
 
     @property
     def clouds(self) -> list[Cloud]:
@@ -225,6 +236,14 @@ class Operator(Section):
                 found |= grants.variables
                 found |= {name: value.get_secret_value() for name, value in grants.secrets.items()}
         return found
+
+    def submodules_for(self, repository: str) -> list[str]:
+        return [
+            allowed
+            for pattern, grants in self.repositories.items()
+            if fnmatchcase(repository.lower(), pattern.lower())
+            for allowed in grants.submodules
+        ]
 
     def search_path(self, rest: str) -> str:
         """A PATH with the toolchains ahead of `rest`."""
