@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test quick demo lint
+.PHONY: run test quick demo pictures lint
 
 run: .venv/runtime
 	$(BIN)/gantry serve
@@ -14,6 +14,9 @@ quick: .venv/development
 
 demo: .venv/development
 	$(BIN)/python -m tests.demo
+
+pictures: .venv/development
+	$(BIN)/python -m tests.pictures
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -1,24 +1,13 @@
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.support.programs import program
-
-LOOPBACK_ONLY = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
+from tests.support.browser import open_chromium
 
 
 # For a module only: Playwright keeps an event loop running, which other tests must not inherit.
 @pytest.fixture(scope="module")
 def chromium():
-    path = program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=LOOPBACK_ONLY)
+    with open_chromium() as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture

@@ -1,0 +1,82 @@
+"""`make pictures`: photograph the real service's pages for docs/images.
+
+    python -m tests.pictures [--into FOLDER] [--width PIXELS] [--dark] [SCENE...]
+
+A scene is a function in `SCENES`. It brings the service into some state, and takes pictures.
+"""
+
+import argparse
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support import scenario
+from tests.support.browser import open_chromium
+from tests.support.github import GitHub
+from tests.support.programs import PROJECT
+from tests.support.service import Gantry
+
+
+@dataclass
+class Studio:
+    """`gantry` is serving, and all scenes share it."""
+
+    gantry: Gantry
+    tab: object
+    folder: Path
+
+    def take(self, name, url=None, *, above=None):
+        """The page at `url`, or the open one. It ends `above` an element, if one is named."""
+        if url:
+            self.tab.goto(url)
+        last = self.tab.locator(above or "main").first.bounding_box()
+        height = self.tab.evaluate("scrollY") + last["y"] + (0 if above else last["height"] + 16)
+        clip = {"x": 0, "y": 0, "width": self.tab.viewport_size["width"], "height": height}
+        self.tab.screenshot(path=self.folder / f"{name}.png", clip=clip, full_page=True)
+        print(self.folder / f"{name}.png", flush=True)
+
+
+def run(studio):
+    pull = scenario.stage(studio.gantry.github).pull
+    pull.label("gantry")
+    studio.gantry.settle()
+    studio.tab.goto(pull.check("Gantry").details_url)
+    studio.tab.locator(".change > summary").last.click()
+    studio.take("run", above="#timeline")
+
+
+SCENES = [
+    run,
+]
+
+
+def main():
+    scenes = {scene.__name__: scene for scene in SCENES}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("scenes", nargs="*", help=", ".join(scenes))
+    parser.add_argument("--into", type=Path, default=PROJECT / "docs/images")
+    parser.add_argument("--width", type=int, default=1000)
+    parser.add_argument("--dark", action="store_true")
+    asked = parser.parse_args()
+    if unknown := set(asked.scenes) - scenes.keys():
+        parser.error(f"no such scene: {', '.join(unknown)}")
+    for name in [name for name in os.environ if name.startswith(("GANTRY_", "GITHUB_", "GIT_"))]:
+        del os.environ[name]
+    with (
+        TemporaryDirectory() as folder,
+        GitHub(Path(folder, "github")) as github,
+        Gantry(Path(folder, "gantry"), github, GANTRY_AGENT=scenario.AGENT) as gantry,
+        open_chromium() as chromium,
+    ):
+        gantry.start()
+        tab = chromium.new_page(
+            viewport={"width": asked.width, "height": 800},
+            color_scheme="dark" if asked.dark else "light",
+        )
+        for name in asked.scenes or scenes:
+            scenes[name](Studio(gantry, tab, asked.into))
+
+
+if __name__ == "__main__":
+    main()
