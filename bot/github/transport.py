@@ -13,6 +13,7 @@ import tenacity
 from github import Github
 from github.Requester import Requester
 
+from bot.github.causes import why_refused, why_unanswered
 from bot.github.errors import GitHubError, NotFound, Unavailable
 
 _T = TypeVar("_T")
@@ -69,8 +70,9 @@ def paged(
 class Transport:
     """PyGithub's requester, with its own retries off: they would repeat a POST blindly."""
 
-    def __init__(self, api_url: str) -> None:
+    def __init__(self, api_url: str, timeout: int = 15) -> None:
         self._api_url = api_url.rstrip("/")
+        self._timeout = timeout
         self._threads = local()
         self._rate_limited_until: dict[int | None, float] = {}
 
@@ -118,8 +120,8 @@ class Transport:
             status, response_headers, text = self._requester.requestJson(
                 verb, path, dict(query or {}), headers, body
             )
-        except requests.RequestException as error:
-            raise TransientError(f"{request} got no answer ({type(error).__name__})") from error
+        except OSError as error:
+            raise TransientError(f"{request} got no answer ({why_unanswered(error)})") from error
         if status >= 300:
             raise _failure(request, status, response_headers, text)
         try:
@@ -134,6 +136,7 @@ class Transport:
             self._threads.requester = Github(
                 base_url=self._api_url,
                 user_agent="Gantry",
+                timeout=self._timeout,
                 retry=None,
                 seconds_between_requests=None,
                 seconds_between_writes=None,
@@ -151,7 +154,7 @@ def _next_page(headers: Mapping[str, str]) -> Query | None:
 
 
 def _failure(request: str, status: int, headers: Mapping[str, str], text: str) -> GitHubError:
-    message = f"GitHub answered {status} to {request}: {text[:300].strip()}"
+    message = f"GitHub answered {status} to {request}: {why_refused(text)}".removesuffix(": ")
     if status in (403, 429) and (pause := _rate_limit_pause(status, headers, text)) is not None:
         return _rate_limit(message, status, pause)
     if status >= 500:
