@@ -41,11 +41,11 @@ def test_one_click_creates_the_app_and_the_service_works_without_a_restart(fresh
     tab.get_by_label("Public URL").fill(fresh.url)
     tab.get_by_role("button", name="Create the App").click()
     tab.get_by_role("link", name="Install it").click()
-    tab.wait_for_url(f"{github.web_url}/apps/gantry/installations/new")
+    tab.wait_for_url(f"{github.web_url}/apps/{github.slug}/installations/new")
 
     assert github.manifest["default_permissions"] == app_manifest()["default_permissions"]
     assert stat.S_IMODE((fresh.home / "credentials.json").stat().st_mode) == 0o600
-    repository = github.create_repository()
+    repository = github.create_repository("admin/widgets")
     repository.commit("topic", "Change", {"a.txt": "a\n"})
     pull = repository.open_pull("topic")
     pull.comment("/gantry fold")

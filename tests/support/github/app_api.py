@@ -1,11 +1,9 @@
-"""The API that belongs to the App as a whole, and the pages of the manifest flow."""
+"""The API that belongs to the App as a whole."""
 
-import json
 import secrets
 import time
-from urllib.parse import urlencode
 
-from flask import redirect, request
+from flask import request
 
 from tests.support.github import shapes
 from tests.support.github.routing import (
@@ -85,40 +83,10 @@ def redeliver(github, delivery_id):
 
 @operation("POST /app-manifests/{code}/conversions", None)
 def convert_manifest(github, code):
-    github.manifest = found(github.manifest_codes.pop(code, None))
-    github.webhook_url = github.manifest["hook_attributes"]["url"]
+    found(github.registrar.convert(code))
     return {
         **shapes.app(github),
-        "client_secret": secrets.token_hex(20),
+        "client_secret": github.client_secret,
         "webhook_secret": github.webhook_secret,
         "pem": github.private_key,
     }, 201
-
-
-def add_manifest_pages(site, github):
-    @site.post("/settings/apps/new")
-    @site.post("/organizations/<organisation>/settings/apps/new")
-    def register(organisation=None):
-        """As if the person pressed GitHub's "Create GitHub App" at once."""
-        manifest = json.loads(request.form["manifest"])
-        if problem := _manifest_problem(manifest):
-            return f"Invalid GitHub App configuration: {problem}", 422
-        code = secrets.token_hex(20)
-        github.manifest_codes[code] = manifest
-        query = urlencode({"code": code, "state": request.args.get("state", "")})
-        return redirect(f"{manifest['redirect_url']}?{query}")
-
-    @site.get("/apps/<slug>/installations/new")
-    def install(slug):
-        return "<title>Install</title><h1>Install the App</h1>"
-
-
-def _manifest_problem(manifest):
-    # GitHub also refuses a hook on loopback, which is the only kind that a test has.
-    if not (manifest.get("url") and manifest.get("hook_attributes", {}).get("url")):
-        return "url wasn't supplied"
-    if len(manifest.get("name", "")) > 34:
-        return "the name is too long"
-    if {"installation", "installation_repositories"} & set(manifest.get("default_events", ())):
-        return "default events are not supported"
-    return None

@@ -14,7 +14,7 @@ import requests
 from tests.support.github import openapi, shapes
 from tests.support.programs import TOOLS, missing
 
-_ALWAYS_SENT = ("installation", "installation_repositories")
+_ALWAYS_SENT = ("installation", "installation_repositories", "ping")
 _EXAMPLES = TOOLS / "node_modules/@octokit/webhooks-examples/api.github.com/index.json"
 
 
@@ -58,6 +58,7 @@ class Delivery:
 class Courier:
     def __init__(self, github):
         self.log = []
+        self.authority = None  # The file of a private certificate authority that GitHub trusts.
         self._github = github
         self._held = None
         self._sender = ThreadPoolExecutor(1)
@@ -115,7 +116,7 @@ class Courier:
 
     def _status(self, delivery):
         with requests.Session() as session:
-            session.trust_env = False
+            session.trust_env, session.verify = False, self.authority or True
             try:
                 return session.post(
                     self._github.webhook_url, delivery.body, headers=delivery.headers, timeout=10

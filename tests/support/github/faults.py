@@ -2,6 +2,8 @@
 
 import random
 import re
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 
@@ -24,6 +26,7 @@ class Faults:
         self.injected = 0
         self._random = random.Random(0)
         self._cued = []
+        self._withheld = []
 
     def seed(self, seed):
         self._random.seed(seed)
@@ -35,6 +38,21 @@ class Faults:
     def fail_git(self, **how):
         """Fail git's next requests over HTTP."""
         self.fail("GIT", "", **how)
+
+    @contextmanager
+    def withholding(self, method, path):
+        """Such requests take effect, and get their answers only after the block."""
+        released = threading.Event()
+        self._withheld.append((method, path, released))
+        try:
+            yield
+        finally:
+            released.set()
+
+    def linger(self, method, path):
+        for held_method, pattern, released in self._withheld:
+            if held_method == method and re.search(pattern, path):
+                released.wait()
 
     def draw_for_git(self):
         return self._draw_cued("GIT", "")

@@ -17,7 +17,7 @@ _OUR_PATHS = re.compile(
     r"/app|/installation/|/users/\{username\}$"
     r"|/repos/\{owner\}/\{repo\}($|/(issues|pulls|check-runs|commits|contents|collab|git/ref))"
 )
-_OUR_EVENTS = ("pull-request-", "issue", "check-", "merge-group-", "installation-", "push")
+_OUR_EVENTS = ("pull-request-", "issue", "check-", "merge-group-", "installation-", "push", "ping")
 
 
 @cache

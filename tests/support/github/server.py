@@ -17,6 +17,7 @@ from bot.github.manifest import app_manifest
 from tests.support.github import shapes
 from tests.support.github.deliveries import Courier
 from tests.support.github.faults import Faults
+from tests.support.github.registrar import Registrar
 from tests.support.github.repository import Repository
 from tests.support.github.site import build_site
 
@@ -56,6 +57,7 @@ class GitHub:
         self.ids = itertools.count(1000)
         self.manifest = app_manifest()
         self.webhook_secret = secrets.token_hex(16)
+        self.client_secret = secrets.token_hex(20)
         self.webhook_url = None  # Without one, every delivery fails and is logged as failed.
         self.public_key = _key().public_key()
         self.private_key = _key().private_bytes(
@@ -68,6 +70,7 @@ class GitHub:
         self.tokens = {}
         self.token_seconds = 3600
         self.manifest_codes = {}
+        self.registrar = Registrar(self)
         self.page_size = 100  # Lower it to make short lists take several pages.
         self._seconds = 1767225600
         self.requests = []
@@ -143,6 +146,8 @@ class GitHub:
         return next(iter(named + renamed), None)
 
     def install(self, repository):
+        if not self.registrar.may_install_on(repository.owner):
+            raise PermissionError(f"only {self.registrar.owner} can install this private App")
         with self.lock:
             listed = [shapes.repository_summary(repository)]
             if installation := self.installations.get(repository.owner):

@@ -50,10 +50,16 @@ def user(github, login):
     return {
         **_resource(zlib.crc32(login.encode()), *places, _USER_URLS),
         "login": login,
-        "type": "Bot" if login.endswith("[bot]") else "User",
+        "type": _account_type(github, login),
         "gravatar_id": "",
         "site_admin": False,
     }
+
+
+def _account_type(github, login):
+    if login in github.registrar.organisations:
+        return "Organization"
+    return "Bot" if login.endswith("[bot]") else "User"
 
 
 def public_user(github, login):
@@ -74,7 +80,7 @@ def app(github):
         "slug": github.slug,
         "name": github.manifest["name"],
         "description": github.manifest.get("description"),
-        "owner": user(github, "admin"),
+        "owner": user(github, github.registrar.owner),
         "external_url": github.web_url,
         "html_url": f"{github.web_url}/apps/{github.slug}",
         "permissions": github.manifest["default_permissions"],
@@ -104,14 +110,14 @@ def installation(github, installed):
 
 
 def delivery(attempt):
-    succeeded = 200 <= attempt.status < 300
+    failure = f"Invalid HTTP Response: {attempt.status}" if attempt.status else "failed to connect"
     return {
         "id": attempt.id,
         "guid": attempt.guid,
         "delivered_at": attempt.delivered_at,
         "redelivery": attempt.redelivery,
         "duration": 0.1,
-        "status": "OK" if succeeded else f"Invalid HTTP Response: {attempt.status}",
+        "status": "OK" if 200 <= attempt.status < 300 else failure,
         "status_code": attempt.status,
         "event": attempt.event,
         "action": attempt.payload.get("action"),

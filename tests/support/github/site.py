@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from flask import Flask, jsonify, redirect, request
 
-from tests.support.github import app_api, git_http, openapi, repository_api
+from tests.support.github import app_api, git_http, openapi, repository_api  # noqa: F401
 from tests.support.github.routing import OPERATIONS, Refusal, admit_app, admit_token
 
 
@@ -30,7 +30,7 @@ def build_site(github):
             )
     graphql = f"{github.api_prefix.removesuffix('/v3')}/graphql"
     site.add_url_rule(graphql, "graphql", _served(github, _graphql), methods=["POST"])
-    app_api.add_manifest_pages(site, github)
+    github.registrar.add_pages(site)
     git_http.add_git(site, github)
 
     @site.errorhandler(404)
@@ -66,6 +66,7 @@ def _served(github, handle, *arguments):
                 response = _response({"message": fault.message}, fault.status, fault.headers)
             entry.status = response.status_code
             github.requests.append(entry)
+        github.faults.linger(request.method, path)
         return response
 
     return view
