@@ -2,7 +2,7 @@
 
 from bot.config.document import MAX_CONFIG_BYTES
 from bot.config.errors import CONFIG_PATH, ConfigError
-from bot.config.model import Budget, Config, ProofConfig
+from bot.config.model import Budget, Config, Fresh, ProofConfig
 from bot.config.parse import parse_config
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Budget",
     "Config",
     "ConfigError",
+    "Fresh",
     "ProofConfig",
     "parse_config",
 ]

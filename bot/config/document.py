@@ -52,8 +52,8 @@ class Document:
             raise _error_at(node.start_mark.line, "this value has a character that is not text.")
         if _is_unquoted(node) and node.value.startswith(tuple("“”‘’„")):
             raise _error_at(node.start_mark.line, f"YAML takes curly quotes for text. {QUOTE}.")
-        if key and key[0] in _COMMAND_KEYS:
-            _check_command(node, str(key[0]))
+        if name := _command_at(key):
+            _check_command(node, name)
         return node.value
 
     def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, object]:
@@ -88,6 +88,17 @@ def _is_unquoted(node: yaml.Node) -> bool:
 
 def _is_known(key: Key) -> bool:
     return key[0] in keys_in("") and (len(key) == 1 or key[1] in keys_in(str(key[0])))
+
+
+def _command_at(key: Key) -> str | None:
+    match key:
+        case (str(name), *_) if name in _COMMAND_KEYS:
+            return name
+        case ("gates", _, "gate", *_):
+            return "gate"
+        case ("lock_files", pattern, *_):
+            return f"lock_files.{pattern}"
+    return None
 
 
 def _check_command(node: yaml.Node, name: str) -> None:

@@ -1,14 +1,34 @@
 """The keys and their defaults. docs/configuration.md describes each."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from bot.config.values import Amount, Command, File, Patterns, Retries, Subject
+from bot.config.values import (
+    Amount,
+    CheckNames,
+    Command,
+    File,
+    Pattern,
+    Patterns,
+    Retries,
+    Subject,
+    as_list,
+)
 
 
 def _lowered(value: object) -> object:
-    return value.lower() if isinstance(value, str) else value
+    """Also so that `when-needed` and `When needed` are `when_needed`."""
+    return re.sub("[- ]", "_", value.lower()) if isinstance(value, str) else value
 
 
 class _Section(BaseModel):
@@ -26,6 +46,8 @@ class Budget(_Section):
 class Timeouts(_Section):
     agent_minutes: Amount = 30
     gate_minutes: Amount = 30  # Also for `setup` and `format`.
+    checks_start_minutes: Amount = 15
+    checks_minutes: Amount = 180
 
 
 class ProofConfig(_Section):
@@ -34,8 +56,39 @@ class ProofConfig(_Section):
     ignore: Patterns = ()
 
 
+class PathGate(_Section):
+    """What tests one part of a monorepo."""
+
+    paths: Patterns = ()
+    gate: Command | None = None
+    checks: CheckNames = ()
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not (self.paths and (self.gate or self.checks)):
+            raise ValueError("needs paths, and a gate or checks, in each entry")
+        return self
+
+
+Staleness = Literal["conflict", "broken", "behind"]
+
+
+class Fresh(_Section):
+    """When the base is folded in without a command."""
+
+    all: bool = False
+    when: Annotated[
+        tuple[Annotated[Staleness, BeforeValidator(_lowered)], ...], BeforeValidator(as_list)
+    ] = ("conflict",)
+    quiet_minutes: Annotated[float, Field(ge=0, le=1440)] = 5
+    folds_per_day: Annotated[int, Field(ge=0)] = 100
+    usd_per_day: Annotated[float, Field(ge=0)] = 10
+
+
 class Config(_Section):
-    gate: Command | None = None  # Runs need it; the merge proof does not.
+    gate: Command | None = None  # Runs need it, `checks` or `gates`. The merge proof needs none.
+    checks: CheckNames = ()
+    gates: tuple[PathGate, ...] = ()
     quick_gate: Command | None = None
     setup: Command | None = None
     format: Command | None = None
@@ -53,11 +106,34 @@ class Config(_Section):
     protected: Patterns = (".github/",)
     fix_attempts: Retries = 3
     map_parallel: Annotated[int, Field(gt=0, le=64)] = 4
+    fold: Annotated[Literal["always", "when_needed", "never"] | None, BeforeValidator(_lowered)] = (
+        None
+    )
+    changelogs: Patterns = ()  # Beyond those that are known by their names.
+    lock_files: dict[Pattern, Command] = {}
+    fresh: Fresh = Field(default_factory=Fresh)
     timeouts: Timeouts = Field(default_factory=Timeouts)
     budget: Budget = Field(default_factory=Budget)
-    proof: ProofConfig = Field(default_factory=ProofConfig)
+    proof: ProofConfig = Field(default_factory=ProofConfig, validate_default=True)
+
+    @field_validator("proof")
+    @classmethod
+    def _with_lock_files(cls, proof: ProofConfig, info: ValidationInfo) -> ProofConfig:
+        """What a command generates is never patched, by a run or by the guard."""
+        generated = dict.fromkeys((*proof.generated, *info.data.get("lock_files", ())))
+        return proof.model_copy(update={"generated": tuple(generated)})
+
+    @property
+    def gate_commands(self) -> list[str]:
+        """Of every part of the repository."""
+        return list(filter(None, [self.gate, *(part.gate for part in self.gates)]))
+
+    @property
+    def has_gate(self) -> bool:
+        return bool(self.gate or self.checks or self.gates)
 
 
 def keys_in(section: str) -> list[str]:
     model = Config.model_fields[section].annotation if section else Config
+    model = PathGate if section == "gates" else model
     return list(getattr(model, "model_fields", ()))

@@ -34,7 +34,7 @@ def parse_config(content: bytes | None, overrides: Mapping[str, object] = {}) ->
 
 
 def _explain(problem: ErrorDetails, lines: Mapping[Key, int]) -> str:
-    key = problem["loc"]
+    key = tuple(part for part in problem["loc"] if part != "[key]")
     name = ".".join(part for part in key if isinstance(part, str))
     match problem["type"]:
         case "extra_forbidden":
@@ -45,8 +45,14 @@ def _explain(problem: ErrorDetails, lines: Mapping[Key, int]) -> str:
             cause = f"is a section. Indent its keys below it: {', '.join(keys_in(name))}."
         case "string_type":
             cause = f"must be text. {QUOTE}."
+        case "tuple_type" if name == "gates":
+            cause = "must be a list. Start each entry with: - paths:"
         case "tuple_type":
-            cause = "must be a list of patterns."
+            cause = (
+                f"must be a list of {'names' if name.endswith(('checks', 'when')) else 'patterns'}."
+            )
+        case "dict_type":
+            cause = "must give each file its command, as in: uv.lock: uv lock"
         case _:
             wanted = problem["msg"].removeprefix("Input ").split(", unable to")[0]
             cause = f"{wanted.replace('a valid boolean', 'true or false')}, "
@@ -59,7 +65,8 @@ def _explain(problem: ErrorDetails, lines: Mapping[Key, int]) -> str:
 
 def _suggest(key: Key) -> str:
     section = str(key[0]) if len(key) > 1 else ""
-    owners = {name: owner for owner in (*keys_in(""), "") for name in keys_in(owner)}
+    # A name that several sections have belongs first to the one that it was typed in.
+    owners = {name: owner for owner in (*keys_in(""), "", section) for name in keys_in(owner)}
     typed = re.sub(r"[- ]", "_", str(key[-1]).lower().rpartition(".")[2])
     for name in get_close_matches(typed, owners, n=1, cutoff=0.7):
         if owners[name] == section:

@@ -52,7 +52,7 @@ def _subject(template: str) -> str:
     return template
 
 
-def _split_lines(value: object) -> object:
+def as_list(value: object) -> object:
     return (
         [line for line in value.splitlines() if line.strip()] if isinstance(value, str) else value
     )
@@ -73,6 +73,15 @@ def _pattern(typed: str) -> str:
     return pattern
 
 
+def _check_name(typed: str) -> str:
+    name = typed.strip()
+    if name.casefold() in ("", "gantry", "gantry merge proof"):
+        raise ValueError("must name checks of the repository's own CI, and none of Gantry's")
+    if name.count("(") != name.count(")"):  # As from [test (ubuntu, 3.12)].
+        raise ValueError(f"has {name:.60}, which YAML has cut at a comma. {QUOTE}")
+    return name
+
+
 def _file(typed: str) -> str:
     path = posixpath.normpath(typed.strip()).lstrip("/")
     is_prose = "\n" in path or (" " in path and not re.search(r"\.\w+$", path))
@@ -84,8 +93,10 @@ def _file(typed: str) -> str:
 Command = Annotated[str, BeforeValidator(_script)]
 Subject = Annotated[str, AfterValidator(_subject)]
 File = Annotated[str, AfterValidator(_file)]
-Patterns = Annotated[
-    tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_split_lines)
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(as_list)]
+CheckNames = Annotated[
+    tuple[Annotated[str, AfterValidator(_check_name)], ...], BeforeValidator(as_list)
 ]
 Amount = Annotated[float, Field(gt=0, le=1_000_000)]
 Retries = Annotated[int, Field(ge=0, le=100)]

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from bot.journal.values import (
+    ChecksEnding,
     Chunk,
     Ending,
     FoldClearance,
@@ -17,13 +18,14 @@ from bot.journal.values import (
     HaltReason,
     NoticeKind,
     Options,
+    RebaseStop,
     Reconciliation,
     RunRequest,
     StageName,
     Usage,
     Value,
 )
-from bot.proof.model import Counts, Side
+from bot.proof.model import Counts, Side, UncheckedFile
 
 # Asked for from outside, by anyone.
 
@@ -170,6 +172,47 @@ class Pushed(Value):
     commit: str
 
 
+# The repository's own CI as the gate.
+
+
+class ChecksRequested(Value):
+    """A candidate is about to be pushed to a try branch."""
+
+    type: Literal["checks_requested"] = "checks_requested"
+    commit: str
+    tree: str
+    branch: str
+    checks: tuple[str, ...]
+    start_minutes: float
+    minutes: float
+    # Where the run takes its work up again, once the checks have ended.
+    chunk: str | None = None
+    is_work: bool = False  # An agent left the tree, and no commit of the run holds it yet.
+    fixes: int = 0
+    summaries: tuple[str, ...] = ()
+
+
+class ChecksAwaited(Value):
+    """The candidate is pushed, and the run has no owner until its checks end."""
+
+    type: Literal["checks_awaited"] = "checks_awaited"
+
+
+class ChecksEnded(Value):
+    """Written by the front end, which alone can read them."""
+
+    type: Literal["checks_ended"] = "checks_ended"
+    commit: str
+    ending: ChecksEnding | str
+    message: str = ""
+    log: str = ""
+
+
+class TryBranchCleared(Value):
+    type: Literal["try_branch_cleared"] = "try_branch_cleared"
+    branch: str
+
+
 # Recovery.
 
 
@@ -208,6 +251,8 @@ class MergeCommitted(Value):
     conflicts: tuple[str, ...] = ()
     counts: dict[Side, Counts] = {}
     summary: str = ""
+    combined: tuple[str, ...] = ()
+    regenerated: tuple[str, ...] = ()
 
 
 class FoldRepaired(Value):
@@ -226,6 +271,34 @@ class FoldRepaired(Value):
 
 class MergeReconciled(Reconciliation):
     type: Literal["merge_reconciled"] = "merge_reconciled"
+
+
+class MergeTried(Value):
+    """The merge with the base was judged, and not pushed."""
+
+    type: Literal["merge_tried"] = "merge_tried"
+    head: str
+    theirs: str
+    why: Literal["stack", "linear", "never", "not_needed"] | str
+    conflicts: tuple[str, ...] = ()
+    broken: tuple[FoldFinding, ...] = ()
+    unchecked: tuple[UncheckedFile, ...] = ()
+    failure: str = ""  # How the merged tree failed the gate.
+    log: str = ""
+    rebase_stop: RebaseStop | None = None
+    is_rebase_known: bool = True  # False for a branch of too many commits to replay.
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.conflicts or self.broken or self.failure)
+
+
+class BaseMoved(Value):
+    """After the run, the base came to conflict with the branch or, without paths, ceased to."""
+
+    type: Literal["base_moved"] = "base_moved"
+    tip: str
+    conflicts: tuple[str, ...] = ()
 
 
 class BranchAudited(Value):
@@ -283,6 +356,12 @@ Event = (
     | FoldRepaired
     | MergeReconciled
     | BranchAudited
+    | ChecksRequested
+    | ChecksAwaited
+    | ChecksEnded
+    | TryBranchCleared
+    | MergeTried
+    | BaseMoved
 )
 
 

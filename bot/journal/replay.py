@@ -5,10 +5,21 @@ from datetime import datetime
 from typing import assert_never, get_args
 
 from bot.journal import events as ev
-from bot.journal.state import ChunkState, Fold, Recovery, RunState, StageState, Status
+from bot.journal.state import Candidate, ChunkState, Fold, Recovery, RunState, StageState, Status
 from bot.journal.values import AgentStage, Chunk, Options
 
-_NOT_WORK = ev.RequestEvent | ev.RunStarted | ev.BranchAudited
+_NOT_WORK = ev.RequestEvent | ev.RunStarted | ev.BranchAudited | ev.ChecksEnded
+# After each of these, the step that sent a candidate to CI is not taken up again.
+_PROGRESS = (
+    ev.BranchFollowed
+    | ev.HealthChecked
+    | ev.ChunkVerified
+    | ev.ChunkAlreadyDone
+    | ev.FoldStarted
+    | ev.FoldRepaired
+    | ev.MergeReconciled
+    | ev.MergeTried
+)
 
 
 class UnreadableRun(Exception):
@@ -23,6 +34,7 @@ def replay(run_id: str, entries: Iterable[ev.JournalEntry]) -> RunState:
     state = RunState(run_id, request, first.at, first.at, request.base, request.options)
     _plan(state, request.chunks)
     state.planned = bool(request.chunks) or request.driver == "fold"
+    state.is_unattended = request.is_unattended
     for entry in rest:
         apply(state, entry)
     return state
@@ -61,6 +73,8 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
     state.seconds += _seconds_worked(state, entry)
     state.seq, state.updated = entry.seq, entry.at
     state.status = next_status(state.status, event)
+    if isinstance(event, _PROGRESS):
+        state.candidate = None
 
     match event:
         case ev.RunRequested() | ev.RunFinished():
@@ -72,7 +86,7 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
         case ev.CancelRequested():
             state.cancel = event
         case ev.RunStarted():
-            state.worktree = event.worktree
+            state.worktree, state.awaited_checks = event.worktree, None
         case ev.BranchFollowed():
             _follow(state, event, entry.at)
         case ev.HealthChecked():
@@ -105,6 +119,18 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
             state.pushed = event.commit
             for chunk in state.chunks.values():
                 chunk.is_pushed = chunk.commit is not None
+        case ev.ChecksRequested():
+            _request_checks(state, event, entry.at)
+        case ev.ChecksAwaited():
+            state.awaited_checks = state.candidate
+        case ev.ChecksEnded():
+            state.candidates[-1].result, state.awaited_checks = event, None
+        case ev.TryBranchCleared():
+            state.try_branches.discard(event.branch)
+        case ev.MergeTried():
+            state.trial = event
+        case ev.BaseMoved():
+            state.outdated_by = event if event.conflicts else None
         case ev.SalvageSaved():
             state.salvage[event.manifest] = event
             if event.reason == "interrupted":
@@ -118,7 +144,7 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
             _recovery(state, entry.at).interrupted.append(event.stage)
         case ev.FoldStarted():
             assert state.head
-            state.fold = Fold(event.source, state.head, event.theirs)
+            state.fold, state.trial = Fold(event.source, state.head, event.theirs), None
         case ev.MergeCommitted() | ev.FoldRepaired():
             _advance_fold(state, event)
         case ev.MergeReconciled():
@@ -166,7 +192,7 @@ def _match_chunks_to_branch(state: RunState) -> None:
 
 def _follow(state: RunState, event: ev.BranchFollowed, at: datetime) -> None:
     state.head, state.pushed = event.commit, event.commit if event.exists else None
-    state.built, state.fold, state.verified = dict(event.built), None, None
+    state.built, state.fold, state.verified, state.trial = dict(event.built), None, None, None
     _match_chunks_to_branch(state)
     if event.cause in ("rewritten", "disk_lost"):
         # A fold that is not in the branch's history says nothing about it.
@@ -191,24 +217,38 @@ def _resume(state: RunState, event: ev.ResumeRequested) -> None:
             if event.plan:
                 _plan(state, event.plan)
     state.hint = hint or state.hint
+    state.is_unattended &= not event.by
     for chunk in state.chunks.values():
         if chunk.status == "failed":
             chunk.status = "pending"
     if event.skip:
         skipped = _finish_chunk(state, event.skip)
         skipped.status, skipped.note = "skipped", f"Skipped by {event.by}" if event.by else ""
-        state.hint = event.hint
+        state.hint, state.candidate = event.hint, None
 
 
 def _stop(state: RunState, event: ev.RunHalted | ev.RunCancelled) -> None:
     state.halt = event if isinstance(event, ev.RunHalted) else None
-    state.recovery = None
+    state.recovery = state.awaited_checks = None
+    for candidate in state.candidates:
+        candidate.is_current = bool(candidate.result and candidate.result.ending == "passed")
+    # Where CI gave no verdict, a chunk's work is as good as it was, and is not paid for again.
+    if state.halted_for != "checks" or state.fold:
+        state.candidate = None
     if state.halt and state.halt.reason in ("red_start", "setup") and state.fold:
         state.healthy = False  # The fold didn't mend it, but a person may have by the resume.
     if state.fold:  # By the time of a resume, either side may have been mended.
         state.head, state.fold = state.fold.ours, None
     if (chunk := state.next_chunk) and chunk.status == "running":
         chunk.status = "failed" if state.halt else "pending"
+
+
+def _request_checks(state: RunState, event: ev.ChecksRequested, at: datetime) -> None:
+    state.candidate, state.halt = Candidate(event, at), None
+    state.candidates.append(state.candidate)
+    state.try_branches.add(event.branch)
+    if event.chunk:
+        state.chunks[event.chunk].status = "running"
 
 
 def _start_stage(state: RunState, event: ev.StageStarted, at: datetime) -> None:
@@ -251,7 +291,11 @@ def _advance_fold(state: RunState, event: ev.MergeCommitted | ev.FoldRepaired) -
     state.head = event.commit
     if isinstance(event, ev.MergeCommitted):
         fold.merge, fold.conflicts, fold.counts = event.commit, event.conflicts, event.counts
-        fold.summary = event.summary
+        fold.summary, fold.combined, fold.regenerated = (
+            event.summary,
+            event.combined,
+            event.regenerated,
+        )
         return
     handled = fold.restored if event.step == "restore" else fold.adjudicated
     handled.update((hunk.key, hunk) for hunk in event.hunks)

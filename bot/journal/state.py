@@ -5,10 +5,14 @@ from datetime import datetime
 from typing import Literal
 
 from bot.journal.events import (
+    BaseMoved,
     BranchAudited,
     CancelRequested,
+    ChecksEnded,
+    ChecksRequested,
     ChunkVerified,
     FoldRepaired,
+    MergeTried,
     Noticed,
     RunHalted,
     SalvageSaved,
@@ -84,6 +88,18 @@ class Fold:
     restored: dict[str, FoldFinding] = field(default_factory=dict)
     adjudicated: dict[str, FoldFinding] = field(default_factory=dict)
     summary: str = ""  # The resolver's.
+    combined: tuple[str, ...] = ()
+    regenerated: tuple[str, ...] = ()
+
+
+@dataclass
+class Candidate:
+    """A tree that went to the repository's CI."""
+
+    request: ChecksRequested
+    at: datetime
+    result: ChecksEnded | None = None
+    is_current: bool = True  # A stop ends that for all that did not pass, so a resume tries anew.
 
 
 @dataclass
@@ -133,6 +149,14 @@ class RunState:
     is_approved: bool = False  # A person has let its plan go ahead.
     answers: dict[str, str] = field(default_factory=dict)  # By agents' questions. May be empty.
     unit_summaries: dict[str, str] = field(default_factory=dict)
+
+    candidates: list[Candidate] = field(default_factory=list)
+    candidate: Candidate | None = None  # The last, until the step that it belongs to has ended.
+    awaited_checks: Candidate | None = None  # While set, the run needs no worker.
+    try_branches: set[str] = field(default_factory=set)  # Those that may still exist.
+    trial: MergeTried | None = None  # In place of a fold of the base.
+    outdated_by: BaseMoved | None = None
+    is_unattended: bool = False  # Until a person resumes it.
 
     @property
     def started_red(self) -> bool:

@@ -11,11 +11,14 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 from bot.proof.model import CommitSummary, Counts, Location, Side, UncheckedFile
 
 AgentStage = Literal["plan", "execute", "fix", "review", "resolve", "adjudicate"]
-StageName = Literal[AgentStage, "setup", "format", "gate", "quick_gate"]
+StageName = Literal[AgentStage, "setup", "format", "gate", "quick_gate", "lock_file"]
 Ending = Literal["ok", "failed", "timeout", "stopped", "bad_key", "unavailable", "misconfigured"]
 
 # What is merged in: the base branch, whatever its name, or what someone pushed during the run.
-FoldSource = Literal["main", "branch"]
+# With "head" it is nothing: the branch is only made to pass the full gate.
+FoldSource = Literal["main", "branch", "head"]
+
+ChecksEnding = Literal["passed", "failed", "inconclusive"]
 
 HaltReason = Literal[
     "config",
@@ -29,6 +32,9 @@ HaltReason = Literal[
     "question",
     "approval",
     "budget",
+    "daily_budget",
+    "checks",
+    "unsigned",
     "bad_key",
     "agent_unavailable",
     "agent_misconfigured",
@@ -66,6 +72,10 @@ NoticeKind = Literal[
     "concern",
     "disagreement",
     "nothing_to_fix",
+    "unsigned",
+    "checks_not_run",
+    "try_branch_left",
+    "lock_file_as_on_main",
 ]
 
 HunkOutcome = Literal[
@@ -77,6 +87,7 @@ HunkOutcome = Literal[
     "unresolved",
     "foreign",
     "generated",
+    "regenerated",  # In a lock file, which the config's command made anew.
 ]
 
 
@@ -129,6 +140,7 @@ class RunRequest(Value):
     options: Options = Options()
     by: str = ""
     context: dict[str, JsonValue] = {}  # The front end's own; the engine never reads it.
+    is_unattended: bool = False  # Gantry started it by itself, to keep the branch fresh.
 
 
 class Usage(Value):
@@ -203,3 +215,13 @@ class Reconciliation(Value):
     hunks: tuple[FoldFinding, ...] = ()
     unchecked: tuple[UncheckedFile, ...] = ()  # Not searched for broken code.
     summaries: tuple[str, ...] = ()  # What agents said of the work in its commits.
+    combined: tuple[str, ...] = ()  # Of the conflicts, changelogs with both sides' entries kept.
+    regenerated: tuple[str, ...] = ()  # And lock files that a command made anew.
+
+
+class RebaseStop(Value):
+    """The first commit at which a rebase conflicts."""
+
+    commit: str
+    subject: str
+    paths: tuple[str, ...]

@@ -24,6 +24,7 @@ OUTCOMES: dict[str, str] = {
     "reapplied": "Contested, re-applied by an agent, proved present",
     "mended": "Broken by the merge, then mended by an agent",
     "generated": "Missing from a generated file; generate it again",
+    "regenerated": "In a lock file that was generated again",
     "foreign": "Written during the merge, by neither side",
 }
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -47,7 +47,12 @@ def run_report(
     state: RunState, links: Links, limit: int = _LIMIT, earlier: Sequence[EarlierRun] = ()
 ) -> str:
     """Everything below the verdict, in at most `limit` bytes."""
-    context = _context(state, links) | {"earlier": list(map(_earlier_line, earlier))}
+    # A fold that nobody asked for must not hide what an earlier run has called out.
+    is_doubted = any(summarise(run, plain).tone in ("look", "question") for run, _ in earlier)
+    context = _context(state, links) | {
+        "earlier": list(map(_earlier_line, earlier)),
+        "shows_earlier": state.request.is_unattended and is_doubted,
+    }
     listings = _listings(state, context)
     render = partial(environment().get_template("run.md.j2").render, context, listings=listings)
     frame = render(fitted=dict.fromkeys(listings, ""))
@@ -139,6 +144,8 @@ def _conclusion(state: RunState, tone: Tone) -> Conclusion | None:
         hunks = (hunk for fold in state.reconciliations for hunk in fold.hunks)
         if tone == "question" or any(hunk.clearance for hunk in hunks):
             return "neutral"
+    if state.outdated_by and tone == "look":
+        return "neutral"
     return "action_required" if tone == "question" else _CONCLUSIONS.get(state.status)
 
 

@@ -58,6 +58,19 @@ def _line(state: RunState, event: ev.Event | ev.UnknownEvent) -> _Line | None:
             return _with(f"Cancel requested{_by(event.by)}", event.reason), "yellow"
         case ev.RunStarted() | ev.GatePassed() | ev.ChunkVerified():
             return None
+        case ev.ChecksAwaited() | ev.TryBranchCleared():
+            return None
+        case ev.ChecksRequested():
+            return f"Waiting for {', '.join(event.checks)} on {event.branch}", "dim"
+        case ev.ChecksEnded():
+            return event.message, "dim" if event.ending == "passed" else "red"
+        case ev.MergeTried():
+            return words.trial_story(
+                state, event, plain, words.short
+            ), "green" if event.is_sound else "yellow"
+        case ev.BaseMoved():
+            how = "conflicts" if event.conflicts else "no longer conflicts"
+            return f"{plain(state.base)} moved to {event.tip[:7]}, and {how}", "yellow"
         case ev.BranchFollowed():
             return _FOLLOWED.get(event.cause, "Going on from {}").format(event.commit[:7]), ""
         case ev.HealthChecked():
@@ -99,6 +112,8 @@ def _line(state: RunState, event: ev.Event | ev.UnknownEvent) -> _Line | None:
             return f"Reset the worktree to {event.commit[:7]}", "yellow"
         case ev.StageInterrupted():
             return f"Found {event.stage} interrupted", "yellow"
+        case ev.FoldStarted(source="head") | ev.MergeReconciled(source="head"):
+            return None
         case ev.FoldStarted():
             source = plain(state.base) if event.source == "main" else "pushed commits"
             return f"Folding in {source} at {event.theirs[:7]}", ""

@@ -63,6 +63,7 @@ def status_json(state: RunState) -> _Json:
         "usage": state.usage.model_dump(),
         "agent_calls": state.agent_calls,
         "seconds": round(state.seconds, 3),
+        "trial": state.trial and state.trial.model_dump(exclude={"type"}),
     }
 
 
@@ -91,6 +92,7 @@ def _reconciliation_json(fold: Reconciliation) -> _Json:
     return {
         **fold.model_dump(
             include={"source", "theirs", "merge", "folded", "conflicts", "unchecked", "summaries"}
+            | {"combined", "regenerated"}
         ),
         "hunks": [_hunk_json(hunk) for hunk in fold.hunks],
         "counts": {side: asdict(fold.counts.get(side, Counts())) for side in SIDES},
@@ -116,6 +118,7 @@ def status_text(state: RunState) -> RenderableType:
         "Call-outs": list(_notices(state)),
         "Recoveries": [Text(words.recovery_story(each, plain)) for each in state.recoveries],
         "Reconciliation": list(_reconciliation(state)),
+        "The merge": list(_trial(state)),
         "Not searched for broken code": list(_unchecked(state)),
         "What happened": list(_halt(state)),
         "The plan": list(_plan(state)),
@@ -163,6 +166,15 @@ def _chunks(state: RunState) -> Table:
         mark, colour = _CHUNKS[each.status]
         table.add_row(Text(mark, colour), title, Text(where, "yellow"), cost)
     return table
+
+
+def _trial(state: RunState) -> Iterator[Text]:
+    if trial := state.trial:
+        yield Text(words.trial_story(state, trial, plain, words.short))
+        for one in trial.broken[:_LISTED]:
+            yield Text(one_line(f"{one.path}:{one.line}: {one.reason}"))
+        if trial.failure:
+            yield Text(printable_lines(f"{trial.failure}\n{tail_of(trial.log)}"))
 
 
 def _notices(state: RunState) -> Iterator[Text]:

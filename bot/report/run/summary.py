@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.journal.events import MergeTried
 from bot.journal.state import RunState
 from bot.journal.values import FoldFinding, HaltReason
 from bot.report.finding import OUTCOMES, removes_untouched
-from bot.report.run.words import Name, notice_title, open_elsewhere, unchecked
+from bot.report.run.words import Name, files, notice_title, open_elsewhere, unchecked
 from bot.report.text import counted
 
 Tone = Literal["working", "good", "look", "question", "halted", "stopped"]
@@ -23,6 +24,9 @@ _HALTS: dict[HaltReason | str, str] = {
     "chunk": "{chunk} could not be finished",
     "finish": "the final merge or gate did not pass",
     "budget": "the budget is spent",
+    "daily_budget": "the day's budget for fresh pull requests is spent",
+    "checks": "the checks gave no verdict",
+    "unsigned": "{base} takes only signed commits, and Gantry has no key",
     "bad_key": "the agent's key was refused",
     "agent_unavailable": "the agent is unavailable",
     "agent_misconfigured": "the agent can't do this as it is set up",
@@ -80,6 +84,12 @@ def _done(state: RunState, name: Name) -> RunSummary:
     blocking = open_elsewhere(state) if state.audit and state.audit.others_block else 0
     if state.unresolved or blocking:
         return _with_questions(state.unresolved, blocking)
+    if moved := state.outdated_by:
+        base, where = name(state.base), files(moved.conflicts, name)
+        advice = f"{base} has moved since, and conflicts with the branch in {where}."
+        return RunSummary("look", f"Outdated: {base} conflicts with the branch now", advice)
+    if state.trial and not state.trial.is_sound:
+        return _with_unsound_merge(state.trial, name(state.base))
     hunks = [hunk for fold in state.reconciliations for hunk in fold.hunks]
     outcomes = Counter(hunk.outcome for hunk in hunks if not hunk.clearance)
     cleared = Counter(hunk.clearance.status for hunk in hunks if hunk.clearance)
@@ -97,12 +107,18 @@ def _done(state: RunState, name: Name) -> RunSummary:
         (skipped, "skipped chunk", "skipped chunks"),
         (unknown, "record that needs a newer Gantry", "records that need a newer Gantry"),
     )
+    if state.trial and state.trial.rebase_stop and state.trial.why != "not_needed":
+        doubts.append("a rebase will conflict")
     repaired = outcomes["restored"] + outcomes["reapplied"]
     is_proved = not (judged or unknown or removals or outcomes["generated"] or cleared)
+    regenerated = {path for fold in state.reconciliations for path in fold.regenerated}
+    is_proved &= not regenerated
     parts = [f"{counted(_built(state), 'chunk')} built"] if state.chunks else []
     if state.started_red and state.request.driver in ("fix", "fold"):
         parts = ["the gate passes again"]
-    if any(fold.merge for fold in state.reconciliations if fold.source == "main"):
+    if state.trial:
+        parts.append(f"merges cleanly with {name(state.base)}")
+    elif any(fold.merge for fold in state.reconciliations if fold.source == "main"):
         parts.append(f"{name(state.base)} folded in")
         if repaired:
             parts.append(f"{counted(repaired, 'lost change')} put back")
@@ -110,6 +126,8 @@ def _done(state: RunState, name: Name) -> RunSummary:
             parts.append("nothing lost")
         if outcomes["mended"]:
             parts.append(f"{counted(outcomes['mended'], 'broken place')} mended")
+        if regenerated:
+            parts.append(f"{counted(len(regenerated), 'lock file')} generated again")
     elif state.reconciliations:
         parts.append(f"up to date with {name(state.base)}")
     if cleared:
@@ -119,6 +137,12 @@ def _done(state: RunState, name: Name) -> RunSummary:
         return RunSummary("look", f"Done, but take a look{story}", f"Check: {', '.join(doubts)}.")
     proved = " Everything that the merge lost is proved to be back." if is_proved else ""
     return RunSummary("good", f"Done{story}", f"No action needed.{proved if repaired else ''}")
+
+
+def _with_unsound_merge(trial: MergeTried, base: str) -> RunSummary:
+    what = "conflicts" if trial.conflicts else "fails the gate" if trial.failure else "breaks code"
+    advice = f"Don't merge yet: rebase the branch on {base}, and mend that."
+    return RunSummary("question", f"Done, but the merge with {base} {what}", advice)
 
 
 def _with_questions(hunks: Sequence[FoldFinding], elsewhere: int) -> RunSummary:
@@ -146,6 +170,9 @@ def _activity(state: RunState, name: Name) -> str:
     """Coarse on purpose: each change of wording costs a write to GitHub."""
     if state.cancel:
         return "stopping, and saving the work"
+    if state.awaited_checks:
+        on = f" on {_current_chunk(state)}" if state.awaited_checks.request.chunk else ""
+        return f"waiting for the checks{on}"
     if not state.healthy and state.request.driver != "fold":
         will_plan = state.request.driver != "fix" and state.request.goal and not state.planned
         return "checking the gate, then planning" if will_plan else "checking the gate"

@@ -6,6 +6,7 @@ from operator import attrgetter
 from textwrap import indent
 from typing import get_args
 
+from bot.journal.events import MergeTried
 from bot.journal.state import ACTIVE, Recovery, RunState
 from bot.journal.values import AgentStage, NoticeKind, Reconciliation, Usage
 from bot.proof.lock_files import is_lock_file
@@ -38,9 +39,20 @@ NOTICES: dict[NoticeKind | str, str] = {
     "concern": "The agent's concern",
     "disagreement": "The agent's objection",
     "nothing_to_fix": "Nothing to fix",
+    "unsigned": "Unsigned commits",
+    "checks_not_run": "Checks not run",
+    "try_branch_left": "Try branch left",
+    "lock_file_as_on_main": "Lock file taken from the base",
 }
 MERGED = "The pull request was merged."  # As the reason for a cancel.
 _HINTED = ("chunk", "finish")
+_NOT_PUSHED = {
+    "stack": "since a stack needs a linear history",
+    "linear": "since the history must be linear",
+    "never": "since the config says never to fold",
+    "not_needed": "since the branch doesn't need it",
+}
+_FILES_NAMED = 5
 
 
 def plain(name: str) -> str:
@@ -98,7 +110,8 @@ def _whole(views: Sequence[RunFindingView]) -> RunFindingView:
 
 def unchecked(state: RunState) -> list[UncheckedFile]:
     """The files that some fold could not search for broken code."""
-    return list({one.path: one for f in state.reconciliations for one in f.unchecked}.values())
+    merges = (*state.reconciliations, *filter(None, [state.trial]))
+    return list({one.path: one for merge in merges for one in merge.unchecked}.values())
 
 
 def open_elsewhere(state: RunState) -> int:
@@ -125,15 +138,49 @@ def side_name(state: RunState, fold: Reconciliation, side: Side, name: Name) -> 
 
 
 def fold_story(state: RunState, fold: Reconciliation, name: Name, commit: Name) -> str:
+    if fold.source == "head":
+        return f"The branch went through the full gate by itself, from {commit(fold.theirs)}."
     if not fold.merge:
         source = name(state.base if fold.source == "main" else state.request.branch)
         return f"Nothing to fold in: the branch already has {source} at {commit(fold.theirs)}."
     source = f"of {name(state.base)}" if fold.source == "main" else "pushed during the run"
     conflicts = counted(len(fold.conflicts), "file") if fold.conflicts else "No file"
-    return (
+    told = [
         f"Merge {commit(fold.merge)} folded in {counted(len(fold.folded), 'commit')} {source}, "
         f"up to {commit(fold.theirs)}. {conflicts} conflicted."
-    )
+    ]
+    if fold.combined:
+        told.append(f"Both sides' entries were kept in {files(fold.combined, name)}.")
+    if fold.regenerated:
+        start = side_name(state, fold, "main", name)
+        told.append(f"Generated again, starting from {start}: {files(fold.regenerated, name)}.")
+    return " ".join(told)
+
+
+def trial_story(state: RunState, trial: MergeTried, name: Name, commit: Name) -> str:
+    """What a merge that was not pushed came to, and what a rebase will meet."""
+    why = _NOT_PUSHED.get(trial.why, "as the repository wants")
+    told = [f"The merge with {name(state.base)} at {commit(trial.theirs)} was not pushed, {why}."]
+    if trial.conflicts:
+        told.append(f"It conflicts in {files(trial.conflicts, name)}, so it could not be tested.")
+    else:
+        told.append(f"It is clean, and {'fails' if trial.failure else 'passes'} the gate.")
+    if trial.broken:
+        places = [f"{one.path}:{one.line}" for one in trial.broken]
+        told.append(f"It breaks code at {files(places, name)}.")
+    if stop := trial.rebase_stop:
+        where = f"{commit(stop.commit)}, {name(stop.subject)}"
+        told.append(f"A rebase will first stop at {where}, in {files(stop.paths, name)}.")
+    elif trial.is_rebase_known:
+        told.append("A rebase will meet no conflict.")
+    else:
+        told.append("The branch has too many commits to try a rebase.")
+    return " ".join(told)
+
+
+def files(paths: Sequence[str], name: Name) -> str:
+    shown, more = ", ".join(map(name, paths[:_FILES_NAMED])), len(paths[_FILES_NAMED:])
+    return f"{shown} and {more:,} more" if more else shown
 
 
 def recovery_story(recovery: Recovery, name: Name) -> str:
@@ -175,6 +222,12 @@ def next_steps(state: RunState) -> dict[str, str]:
             return {"resume": "tries the finish again"}
         case "agent_unavailable" | "push_refused" | "error":
             return {"resume": "tries again"}
+        case "checks":
+            return {"resume": "asks for the checks again"}
+        case "unsigned":
+            return {"resume": "goes on, unsigned unless there is a key"}
+        case "daily_budget":
+            return {"resume": "goes on, at your own request"}
         case "push_secret":
             return {"resume": "pushes again, once GitHub allows it"}
         case "branch_rewritten" | "retargeted" | None:
