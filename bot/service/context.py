@@ -60,7 +60,7 @@ class Service:
     def secrets(self) -> list[str]:
         """The service's own, which nothing that it writes may show."""
         found = self.credentials
-        values = [found.private_key, found.webhook_secret] if found else []
+        values = found.secrets if found else []
         if token := self.settings.metrics_token:
             values.append(token.get_secret_value())
         # With its neighbours in the URL, since a password may be an ordinary word.

@@ -19,6 +19,13 @@ class Credentials:
     webhook_secret: str = field(repr=False)
     api_url: str
     public_url: str | None = None  # As given on the set-up page.
+    # For OAuth. GitHub tells the secret only once, so the set-up keeps it.
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
+
+    @property
+    def secrets(self) -> list[str]:
+        return list(filter(None, [self.private_key, self.webhook_secret, self.client_secret]))
 
 
 _STORED = TypeAdapter(Credentials)
