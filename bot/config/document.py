@@ -94,7 +94,7 @@ def _command_at(key: Key) -> str | None:
     match key:
         case (str(name), *_) if name in _COMMAND_KEYS:
             return name
-        case ("gates", _, "gate", *_):
+        case ("path_gates", _, "gate", *_):
             return "gate"
         case ("lock_files", pattern, *_):
             return f"lock_files.{pattern}"

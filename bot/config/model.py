@@ -70,6 +70,7 @@ class PathGate(_Section):
         return self
 
 
+FoldMode = Literal["always", "when_needed", "never"]
 Staleness = Literal["conflict", "broken", "behind"]
 
 
@@ -86,9 +87,9 @@ class Fresh(_Section):
 
 
 class Config(_Section):
-    gate: Command | None = None  # Runs need it, `checks` or `gates`. The merge proof needs none.
+    gate: Command | None = None  # Runs need this or one of the next two; the merge proof does not.
     checks: CheckNames = ()
-    gates: tuple[PathGate, ...] = ()
+    path_gates: tuple[PathGate, ...] = ()
     quick_gate: Command | None = None
     setup: Command | None = None
     format: Command | None = None
@@ -106,9 +107,7 @@ class Config(_Section):
     protected: Patterns = (".github/",)
     fix_attempts: Retries = 3
     map_parallel: Annotated[int, Field(gt=0, le=64)] = 4
-    fold: Annotated[Literal["always", "when_needed", "never"] | None, BeforeValidator(_lowered)] = (
-        None
-    )
+    fold: Annotated[FoldMode | None, BeforeValidator(_lowered)] = None
     changelogs: Patterns = ()  # Beyond those that are known by their names.
     lock_files: dict[Pattern, Command] = {}
     fresh: Fresh = Field(default_factory=Fresh)
@@ -126,14 +125,14 @@ class Config(_Section):
     @property
     def gate_commands(self) -> list[str]:
         """Of every part of the repository."""
-        return list(filter(None, [self.gate, *(part.gate for part in self.gates)]))
+        return list(filter(None, [self.gate, *(part.gate for part in self.path_gates)]))
 
     @property
     def has_gate(self) -> bool:
-        return bool(self.gate or self.checks or self.gates)
+        return bool(self.gate or self.checks or self.path_gates)
 
 
 def keys_in(section: str) -> list[str]:
     model = Config.model_fields[section].annotation if section else Config
-    model = PathGate if section == "gates" else model
+    model = PathGate if section == "path_gates" else model
     return list(getattr(model, "model_fields", ()))

@@ -45,12 +45,12 @@ def _explain(problem: ErrorDetails, lines: Mapping[Key, int]) -> str:
             cause = f"is a section. Indent its keys below it: {', '.join(keys_in(name))}."
         case "string_type":
             cause = f"must be text. {QUOTE}."
-        case "tuple_type" if name == "gates":
+        case "tuple_type" if name == "path_gates":
             cause = "must be a list. Start each entry with: - paths:"
+        case "tuple_type" if name.endswith(("checks", "when")):
+            cause = "must be a list of names."
         case "tuple_type":
-            cause = (
-                f"must be a list of {'names' if name.endswith(('checks', 'when')) else 'patterns'}."
-            )
+            cause = "must be a list of patterns."
         case "dict_type":
             cause = "must give each file its command, as in: uv.lock: uv lock"
         case _:

@@ -291,11 +291,8 @@ def _advance_fold(state: RunState, event: ev.MergeCommitted | ev.FoldRepaired) -
     state.head = event.commit
     if isinstance(event, ev.MergeCommitted):
         fold.merge, fold.conflicts, fold.counts = event.commit, event.conflicts, event.counts
-        fold.summary, fold.combined, fold.regenerated = (
-            event.summary,
-            event.combined,
-            event.regenerated,
-        )
+        fold.combined, fold.regenerated = event.combined, event.regenerated
+        fold.summary = event.summary
         return
     handled = fold.restored if event.step == "restore" else fold.adjudicated
     handled.update((hunk.key, hunk) for hunk in event.hunks)

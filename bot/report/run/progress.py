@@ -65,9 +65,8 @@ def _line(state: RunState, event: ev.Event | ev.UnknownEvent) -> _Line | None:
         case ev.ChecksEnded():
             return event.message, "dim" if event.ending == "passed" else "red"
         case ev.MergeTried():
-            return words.trial_story(
-                state, event, plain, words.short
-            ), "green" if event.is_sound else "yellow"
+            story = words.trial_story(state, event, plain, words.short)
+            return story, "green" if event.is_sound else "yellow"
         case ev.BaseMoved():
             how = "conflicts" if event.conflicts else "no longer conflicts"
             return f"{plain(state.base)} moved to {event.tip[:7]}, and {how}", "yellow"

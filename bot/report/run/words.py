@@ -110,8 +110,9 @@ def _whole(views: Sequence[RunFindingView]) -> RunFindingView:
 
 def unchecked(state: RunState) -> list[UncheckedFile]:
     """The files that some fold could not search for broken code."""
-    merges = (*state.reconciliations, *filter(None, [state.trial]))
-    return list({one.path: one for merge in merges for one in merge.unchecked}.values())
+    found = [one for fold in state.reconciliations for one in fold.unchecked]
+    found += state.trial.unchecked if state.trial else ()
+    return list({one.path: one for one in found}.values())
 
 
 def open_elsewhere(state: RunState) -> int:
