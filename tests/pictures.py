@@ -6,6 +6,7 @@ A scene is a function in `SCENES`. It brings the service into some state, and ta
 """
 
 import argparse
+import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +64,7 @@ def main():
         parser.error(f"no such scene: {', '.join(unknown)}")
     for name in [name for name in os.environ if name.startswith(("GANTRY_", "GITHUB_", "GIT_"))]:
         del os.environ[name]
+    logging.disable(logging.WARNING)  # The queue's client warns of Playwright's event loop.
     with (
         TemporaryDirectory() as folder,
         GitHub(Path(folder, "github")) as github,

@@ -13,7 +13,7 @@ import tenacity
 from bot.agents import environment
 from bot.agents.disk import naming_a_full_disk, require_space
 from bot.agents.launcher import Invocation, Launcher, shared
-from bot.agents.log import Log
+from bot.agents.log import Log, feeding
 from bot.agents.operator import Operator, Outage
 from bot.agents.outcome import AgentOutcome, Outcome
 from bot.agents.preset import Agent
@@ -69,12 +69,13 @@ class Runner:
         args: Sequence[str] = (),
         env: Mapping[str, str] = {},
         stop: Callable[[], bool],
+        on_lines: Listener | None = None,
     ) -> Outcome:
         """Run `sh -c command gantry *args`. It gets no model key."""
         started = time.monotonic()
         variables = environment.without_keys(self._operator, {**self._granted, **env})
         home = self._launcher.scratch / "home"
-        with self._open_log(log) as output, self._launcher.job_folder() as folder:
+        with self._open_log(log, on_lines) as output, self._launcher.job_folder() as folder:
             invocation = Invocation(folder, command, variables, home, network, services, args)
             ended = self._run(invocation, seconds, stop, output)
             tail = output.finish(ended.message)
@@ -93,6 +94,7 @@ class Runner:
         usd: float | None = None,
         env: Mapping[str, str] = {},
         stop: Callable[[], bool],
+        on_lines: Listener | None = None,
     ) -> AgentOutcome:
         """Run an agent, and again after each outage. Each try gets the whole of `seconds`."""
         variables = environment.of_agent(self._operator, agent, self._granted, stage, chunk)
@@ -106,7 +108,7 @@ class Runner:
             with self._agent_invocation(agent, text, variables, services) as invocation:
                 return self._run_agent(agent, invocation, seconds, stop, output)
 
-        with self._open_log(log) as output:
+        with self._open_log(log, on_lines) as output:
             outcome = self._missing_prerequisite(agent, variables) or retry_while_unavailable(
                 start, self._operator.outage, stop, output.note, usd
             )
@@ -222,11 +224,12 @@ class Runner:
         return ended
 
     @contextmanager
-    def _open_log(self, path: Path) -> Iterator[Log]:
+    def _open_log(self, path: Path, on_lines: Listener | None) -> Iterator[Log]:
+        """`on_lines` gets the redacted output while the command runs."""
         with naming_a_full_disk(self._launcher.scratch):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
-                yield Log(file, self.secrets)
+            with path.open("wb") as file, feeding(self.secrets, on_lines) as feed:
+                yield Log(file, self.secrets, feed)
 
 
 def retry_while_unavailable(

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TypeVar, get_args
 
 from bot.agents.outcome import AgentOutcome, Outcome
+from bot.agents.process import Listener
 from bot.git.inotify import IN_ATTRIB
 from bot.git.repo import nul_fields
 from bot.git.worktree import Worktree
 from bot.journal.events import StageEnded
+from bot.journal.logs import LogWriter, log_name
 from bot.journal.values import AgentStage, Chunk, HaltReason, StageName, Usage
 from bot.run.budget import Allowance, Limit
 from bot.run.context import Run
@@ -43,7 +45,9 @@ def run_command(
     """Run one of the repository's commands. It gets `paths` as "$@"."""
     is_gate = stage in ("gate", "quick_gate")
 
-    def start(log: Path, stop: Callable[[], bool], _usd: float | None) -> Outcome:
+    def start(
+        log: Path, stop: Callable[[], bool], _usd: float | None, on_lines: Listener | None
+    ) -> Outcome:
         recording = watch.recording() if watch else nullcontext()
         with run.worktree.preserving_index(), run.worktree.protecting_settings(), recording:
             return run.runner.command(
@@ -54,6 +58,7 @@ def run_command(
                 services=run.config.services if is_gate else None,
                 args=[f"./{path}" if path.startswith("-") else path for path in paths],
                 stop=stop,
+                on_lines=on_lines,
             )
 
     return _run_stage(run, stage, start, chunk, tree=tree)
@@ -72,7 +77,9 @@ def run_agent(
     agent, worktree = run.agent, lane or run.worktree
     runner = run.runner_for(lane) if lane else run.runner
 
-    def start(log: Path, stop: Callable[[], bool], usd: float | None) -> AgentOutcome:
+    def start(
+        log: Path, stop: Callable[[], bool], usd: float | None, on_lines: Listener | None
+    ) -> AgentOutcome:
         with worktree.protecting_settings():
             return runner.agent(
                 agent,
@@ -84,6 +91,7 @@ def run_agent(
                 services=run.config.services,
                 usd=usd,
                 stop=stop,
+                on_lines=on_lines,
             )
 
     with nullcontext() if lane else _noting_permissions(run, stage), worktree.preserving_index():
@@ -139,7 +147,7 @@ def _noting_permissions(run: Run, stage: AgentStage) -> Iterator[None]:
 def _run_stage(
     run: Run,
     stage: StageName,
-    start: Callable[[Path, Callable[[], bool], float | None], _Outcome],
+    start: Callable[[Path, Callable[[], bool], float | None, Listener | None], _Outcome],
     chunk: Chunk | None,
     *,
     unit: str | None = None,
@@ -156,10 +164,17 @@ def _run_stage(
     minutes = allowance.minutes
     deadline = time.monotonic() + (minutes.left * 60 if minutes else math.inf)
     log = run.folder / "logs" / f"{number}-{stage}.log"
-    outcome = start(log, lambda: run.journal.should_stop() or time.monotonic() > deadline, usd)
+    live = LogWriter(run.host.journal.engine, run.state.id, number)
+    outcome = start(
+        log,
+        lambda: run.journal.should_stop() or time.monotonic() > deadline,
+        usd,
+        live.append if run.host.shared else None,
+    )
 
     if run.host.shared:
-        run.journal.put_blob(f"log/{number}", log.read_bytes())
+        run.journal.put_blob(log_name(number), log.read_bytes())
+        live.discard()
     run.record(
         StageEnded(
             number=number,

@@ -131,15 +131,22 @@ class Prover:
             outcome=outcome,
             path=redact(finding.path),
             line=finding.line,
-            patch=_clipped(redact(finding.patch)),
+            patch=self._short(finding.patch, patch_name(finding.key, "change")),
             reason=reason or redact(finding.reason),
             commits=finding.commits,
-            other_patch=_clipped(redact(finding.other_patch)),
+            other_patch=self._short(finding.other_patch, patch_name(finding.key, "other")),
             other_commits=finding.other_commits,
             moved_to=moved and replace(moved, path=redact(moved.path)),
             is_broken=finding.verdict == "broken",
             rank=finding.rank,
         )
+
+    def _short(self, patch: str, name: str) -> str:
+        """For the journal. The service keeps a long patch whole, for the run's page."""
+        whole = self._run.redact(patch)
+        if (short := _clipped(whole)) != whole and self._run.host.shared:
+            self._run.journal.put_blob(name, whole.encode(errors="replace"))
+        return short
 
     @property
     def _merged(self) -> str:
@@ -162,6 +169,11 @@ class Prover:
             repo, fold = self._run.worktree.repo, self._fold
             self._proofs[tree, rules] = prove(repo, fold.ours, fold.theirs, tree, rules)
         return self._proofs[tree, rules]
+
+
+def patch_name(key: str, part: str) -> str:
+    """Of the blob that has all of a finding's patch, where the journal has only its start."""
+    return f"patch/{key}/{part}"
 
 
 def _clipped(patch: str) -> str:
