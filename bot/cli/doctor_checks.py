@@ -13,10 +13,12 @@ from bot.agents.smoke_test import try_agent
 from bot.cli.diagnosis import Diagnosis
 from bot.cli.doctor_repository import try_repository
 from bot.git.repo import OLDEST_GIT, Repo, git_version
+from bot.git.signing import KeyFile, SigningError
 from bot.github.app import App
 from bot.github.errors import GitHubError, Unavailable
 from bot.github.grants import Lack, lacking
 from bot.github.model import AppIdentity, Installation
+from bot.run.signing import operators_key
 from bot.service.credentials import load_credentials, unset_variables
 from bot.service.database import is_sqlite, open_database
 from bot.settings import Settings, SettingsError
@@ -74,6 +76,8 @@ def _runs(settings: Settings, call_model: bool, repo: Repo | None) -> Iterator[D
             "FAIL", "operator", str(error), "Correct the file; docs/agents.md lists its keys."
         )
         return
+    if key := operators_key(operator):
+        yield _signing(key)
     sandbox, key_file = None, settings.github_private_key_file
     try:
         sandbox = open_sandbox(
@@ -93,6 +97,15 @@ def _runs(settings: Settings, call_model: bool, repo: Repo | None) -> Iterator[D
         yield from try_repository(repo, settings.home, operator, sandbox)
     elif repo:
         yield Diagnosis("note", "gate", "It was not tried.", "Mend the sandbox first.")
+
+
+def _signing(key: KeyFile) -> Diagnosis:
+    try:
+        key.check()
+    except SigningError as error:
+        fix = "Give `signing` a key with no passphrase, and install openssh-client or gnupg."
+        return Diagnosis("FAIL", "signing", str(error), fix)
+    return Diagnosis("ok", "signing", f"{key.path} signs for {key.committer.email}")
 
 
 def _agent(

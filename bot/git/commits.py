@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo, newline_joined
@@ -11,10 +12,16 @@ from bot.git.repo import Repo, newline_joined
 _PERSON = re.compile(r"^(author|committer) [^<\n]*<(.*)> (\d{1,20})", re.MULTILINE)
 
 
+class Signer(Protocol):
+    def commit_tree(self, repo: Repo, args: Sequence[str], message: bytes) -> str:
+        """Run `git commit-tree` so that it signs, and return the commit."""
+
+
 @dataclass(frozen=True)
 class Identity:
     name: str
     email: str
+    signer: Signer | None = None
 
 
 GANTRY = Identity("Gantry", "gantry@localhost")
@@ -80,15 +87,17 @@ def read_file(repo: Repo, commit: str, path: str) -> bytes | None:
 def write_commit(
     repo: Repo, tree: str, parents: Sequence[str], message: str, author: Identity = GANTRY
 ) -> str:
-    """Store a commit without moving any ref."""
+    """Store a commit without moving any ref. It is signed if its author has a signer."""
     as_author = repo.with_env(
         GIT_AUTHOR_NAME=author.name,
         GIT_AUTHOR_EMAIL=author.email,
         GIT_COMMITTER_NAME=author.name,
         GIT_COMMITTER_EMAIL=author.email,
     )
-    flags = [word for parent in parents for word in ("-p", parent)]
-    return as_author.text("commit-tree", "--no-gpg-sign", tree, *flags, stdin=os.fsencode(message))
+    args = [tree, *(word for parent in parents for word in ("-p", parent))]
+    if author.signer:
+        return author.signer.commit_tree(as_author, args, os.fsencode(message))
+    return as_author.text("commit-tree", "--no-gpg-sign", *args, stdin=os.fsencode(message))
 
 
 def update_ref(repo: Repo, ref: str, commit: str, expected: str | None = None) -> None:

@@ -40,7 +40,7 @@ Refusal = Literal[
 _REFUSALS: dict[Refusal, str] = {
     "secret": r"Push cannot contain secrets|GITHUB PUSH PROTECTION|GH009: Secrets",
     "workflows": r"without `workflows?` (permission|scope)",
-    "signatures": r"verified signatures|must be signed",
+    "signatures": r"verified signatures|must be signed|from unverified commit",
     "linear_history": r"must not contain merge commits|linear history",
     "protected": r"error: GH0(06|13): |protected branch (update|hook)",
     "moved": r"\] \((stale info|fetch first|non-fast-forward|failed to update ref)|cannot lock ref",

@@ -113,7 +113,7 @@ class Repo:
                 stdout=stdout or subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=self.work_tree or self.git_dir,
-                env=self._environment(),
+                env=self.environment(),
                 timeout=timeout,
                 process_group=0,  # Ctrl-C is for Gantry to handle, not for a half-done write.
             )
@@ -135,7 +135,7 @@ class Repo:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=self.work_tree or self.git_dir,
-            env=self._environment(),
+            env=self.environment(),
         )
 
     def _command(self, args: tuple[str, ...]) -> list[str]:
@@ -144,7 +144,7 @@ class Repo:
         settings = [word for setting in _PINNED_CONFIG for word in ("-c", setting)]
         return ["git", f"--git-dir={self.git_dir}", work_tree, *settings, *args]
 
-    def _environment(self) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         return {**inherited, **_PINNED_ENVIRONMENT, **self.env}
 

@@ -1,10 +1,13 @@
-"""The few things that Gantry takes from a person's git config. None of them names a program."""
+"""The few things that Gantry takes from a person's git config, or leaves to their own git."""
 
 import os
+import re
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from bot.git.commits import Identity
-from bot.git.repo import Repo, config_environment
+from bot.git.repo import GitError, Repo, config_environment
 
 _WORK_TREE_SETTINGS = (
     r"^core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile)$"
@@ -18,6 +21,32 @@ def user_name(repo: Repo) -> str | None:
 def user_identity(repo: Repo) -> Identity | None:
     name, email = _author(repo, "name"), _author(repo, "email")
     return Identity(name, email) if name and email else None
+
+
+def signs_commits(repo: Repo) -> bool:
+    return _user_config(repo, r"^commit\.gpgsign$", "--bool").get("commit.gpgsign") == "true"
+
+
+def user_setting(repo: Repo, key: str) -> str | None:
+    return _user_config(repo, f"^{re.escape(key)}$").get(key)
+
+
+def run_users_git(
+    repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> str:
+    """For what needs the person's keys or credentials. Never for a command that reads files."""
+    import git
+
+    command = ["git", f"--git-dir={repo.git_dir}", "-c", f"core.hooksPath={os.devnull}", *args]
+    with tempfile.TemporaryFile() as given:
+        given.write(stdin)
+        given.seek(0)
+        status, output, errors = git.Git(repo.work_tree or repo.git_dir).execute(
+            command, istream=given, env=env, with_extended_output=True, with_exceptions=False
+        )
+    if status:
+        raise GitError(errors.strip())
+    return str(output)
 
 
 def with_user_settings(repo: Repo) -> Repo:
@@ -48,7 +77,7 @@ def _author(repo: Repo, key: str) -> str | None:
     return given or _user_config(repo, rf"^user\.{key}$").get(f"user.{key}")
 
 
-def _user_config(repo: Repo, pattern: str) -> dict[str, str]:
+def _user_config(repo: Repo, pattern: str, *flags: str) -> dict[str, str]:
     """Asked through GitPython, which keeps the user's environment. `Repo` hides global config.
 
     Git answers, and not GitPython's own parser, which ignores variables like GIT_CONFIG_GLOBAL.
@@ -58,7 +87,7 @@ def _user_config(repo: Repo, pattern: str) -> dict[str, str]:
     users_git = git.Git()(git_dir=str(repo.git_dir))
     return _parse(
         users_git.config(
-            "-z", "--get-regexp", pattern, stdout_as_string=False, with_exceptions=False
+            "-z", *flags, "--get-regexp", pattern, stdout_as_string=False, with_exceptions=False
         )
     )
 

@@ -51,6 +51,7 @@ def branch_deleted(run: Run) -> Halt:
 
 
 def require_supported(run: Run, commit: str) -> None:
+    _ = run.author  # A key that can't sign halts the run here.
     store = run.host.origin.store
     if found := submodules(store, commit):
         message = f"Runs don't support submodules, and this repository has {listed(found)}."

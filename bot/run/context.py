@@ -14,7 +14,7 @@ from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
 from bot.config import Config, ConfigError
 from bot.git.as_cloned import folders_of
 from bot.git.attributes import LocalAttributes
-from bot.git.commits import tree_of, write_commit
+from bot.git.commits import Identity, tree_of, write_commit
 from bot.git.inotify import IN_OPEN
 from bot.git.user import user_attributes_file
 from bot.git.worktree import Worktree
@@ -26,6 +26,7 @@ from bot.run.host import Host, choose_agent, read_config
 from bot.run.inputs import Inputs
 from bot.run.journal_writer import JournalWriter
 from bot.run.remarks import joined, read_remarks
+from bot.run.signing import signing_author
 from bot.run.stops import Halt
 from bot.run.untracked_files import UntrackedFiles
 from bot.run.watch import Watch
@@ -119,6 +120,10 @@ class Run:
             raise Halt("config", str(error)) from error
 
     @cached_property
+    def author(self) -> Identity:
+        return signing_author(self.host)
+
+    @cached_property
     def worktree(self) -> Worktree:
         return self.open_worktree(self.folder)
 
@@ -175,10 +180,12 @@ class Run:
         taken, self.summaries = self.summaries, []
         return self.redact(joined(taken))
 
-    def commit(self, tree: str, message: str, *, merging: str | None = None) -> str:
+    def commit(
+        self, tree: str, message: str, *, merging: str | None = None, signed: bool = True
+    ) -> str:
         """Write a commit on top of the head. Record it in an event before moving HEAD to it."""
         parents = [self.head, merging] if merging else [self.head]
-        repo, author = self.worktree.repo, self.host.author
+        repo, author = self.worktree.repo, self.author if signed else self.host.author
         commit = write_commit(repo, tree, parents, self.redact(message), author)
         self._trees[commit] = tree
         return commit

@@ -206,7 +206,8 @@ def _as_cloned(
             worktree.staged_from_files.clear()
         # For gates such as `git diff main...HEAD`. A quick gate may want `git diff HEAD` instead.
         if stage == "gate" and tree != run.head_tree:
-            stack.enter_context(head_at(worktree, run.commit(tree, "Work under test")))
+            under_test = run.commit(tree, "Work under test", signed=False)
+            stack.enter_context(head_at(worktree, under_test))
         yield left_out
 
 

@@ -19,8 +19,8 @@ _REFUSALS: dict[Refusal, tuple[HaltReason, str]] = {
     ),
     "signatures": (
         "push_signatures",
-        "The branch takes only signed commits, and Gantry's are unsigned. "
-        "Let the App bypass that rule.",
+        "The branch takes only commits with a verified signature. Set `signing` in operator.yml "
+        "to a key of a GitHub account's, and start another run; or let the App bypass that rule.",
     ),
     "linear_history": (
         "push_linear_history",

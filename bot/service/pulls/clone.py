@@ -6,16 +6,24 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from bot.agents.operator import Operator
+from bot.git.commits import Identity
 from bot.git.remote import Remote
 from bot.git.repo import Repo
 from bot.github.errors import NoAccess
 from bot.github.model import Repository
 from bot.github.repository import RepositoryClient
+from bot.run.signing import operators_key
 from bot.run.stops import Halt
 
 
 def clone_path(home: Path, repository_id: int) -> Path:
     return home / "clones" / f"{repository_id}.git"
+
+
+def app_author(client: RepositoryClient, operator: Operator) -> Identity:
+    """For commits that the service pushes outside a run."""
+    return Identity(*client.committer(), signer=operators_key(operator))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from typing import Literal
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.config import CONFIG_PATH, ConfigError, ProofConfig, parse_config
-from bot.git.commits import is_ancestor, read_file, resolve, resolve_all
+from bot.git.commits import Identity, is_ancestor, read_file, resolve, resolve_all
 from bot.git.history import walk
 from bot.git.remote import Remote, Unreachable
 from bot.git.repo import GitError
@@ -36,7 +36,7 @@ from bot.report.check_report import CheckReport
 from bot.report.links import Links
 from bot.service import logs
 from bot.service.context import Service
-from bot.service.pulls.clone import GitHubOrigin
+from bot.service.pulls.clone import GitHubOrigin, app_author
 from bot.service.pulls.ref import PullRequestRef
 from bot.service.pulls.run_findings import latest_run, tell_run, undone_by_runs
 from bot.service.pulls.store import PullRequestStore
@@ -82,6 +82,9 @@ class Guard:
     @property
     def rules(self) -> Rules:
         return Rules(generated=self._config.generated, ignore=self._config.ignore)
+
+    def author(self) -> Identity:
+        return app_author(self.client, self._service.operator)
 
     def remote(self, *, write: bool = False) -> Remote:
         origin = GitHubOrigin(self.client, self._service.settings.home)

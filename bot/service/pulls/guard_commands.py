@@ -3,7 +3,6 @@
 import os
 import re
 
-from bot.git.commits import Identity
 from bot.git.history import log_entries
 from bot.git.patches import binary_diff
 from bot.git.remote import PushRefused
@@ -28,7 +27,7 @@ def repair(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
         is_stale = request.commit not in (None, guard.commit, guard.pull.head.sha)
         return replies.STALE if is_stale else guard.open_repair(result)
     remote, head = guard.remote(write=True), result.audit.head
-    author = Identity(*guard.client.committer())
+    author = guard.author()
     commit = write_repair(remote.store, head, result.repairable, guard.rules, author)
     if commit is None and result.has_withdrawn:
         return replies.WITHDRAWN

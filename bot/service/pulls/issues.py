@@ -2,14 +2,15 @@
 
 from itertools import count
 
-from bot.git.commits import Identity, tree_of, write_commit
+from bot.git.commits import tree_of, write_commit
 from bot.git.remote import PushRefused
+from bot.git.signing import SigningError
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import PullRequest
 from bot.github.repository import RepositoryClient
 from bot.report.text import clip, code, inline
 from bot.run.commit_messages import defuse
-from bot.service.pulls.clone import GitHubOrigin
+from bot.service.pulls.clone import GitHubOrigin, app_author
 from bot.service.pulls.context import CommandContext, Declined
 from bot.service.pulls.plans import requested_plan
 
@@ -43,7 +44,7 @@ def open_pull_request(context: CommandContext, branch: str) -> PullRequest:
         return client.open_pull_request(branch, base, title, body, draft=True)
     except (Unavailable, NoAccess):
         raise
-    except (GitHubError, PushRefused) as error:
+    except (GitHubError, PushRefused, SigningError) as error:
         said = inline(clip(str(error), 500))
         raise Declined(f"No pull request could be opened from {code(branch)}. {said}") from None
 
@@ -56,7 +57,8 @@ def _create_branch(context: CommandContext, branch: str, base: str) -> None:
     remote = GitHubOrigin(client, context.service.settings.home).remote(write=True)
     if not (tip := remote.tip(base)):
         raise Declined(f"{code(base)} has no commit to start from.")
-    message, author = f"Start on issue {context.request.issue}\n", Identity(*client.committer())
+    message = f"Start on issue {context.request.issue}\n"
+    author = app_author(client, context.service.operator)
     commit = write_commit(remote.store, tree_of(remote.store, tip), [tip], message, author)
     try:
         remote.push(remote.store, commit, branch, None)

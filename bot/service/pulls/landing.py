@@ -4,7 +4,7 @@ import os
 import re
 from itertools import count
 
-from bot.git.commits import Identity, is_ancestor, resolve, tree_of
+from bot.git.commits import is_ancestor, resolve, tree_of
 from bot.git.patches import binary_diff
 from bot.git.remote import PushRefused, Remote
 from bot.git.repo import GitError
@@ -69,7 +69,7 @@ class LandingGuard(Guard):
 
     def open_repair(self, result: GuardResult) -> str:
         """Open a pull request that puts the drops back, unless one is open. Gives the reply."""
-        remote, author = self.remote(write=True), Identity(*self.client.committer())
+        remote, author = self.remote(write=True), self.author()
 
         def repair_on(parent: str) -> str | None:
             return write_repair(remote.store, parent, result.audit.judged, self.rules, author)
