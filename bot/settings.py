@@ -74,6 +74,12 @@ class Settings(BaseSettings):
     def operator_file(self) -> Path:
         return self.home / "operator.yml"
 
+    @property
+    def local_url(self) -> str:
+        """Where a browser on this machine reaches the web process."""
+        host = "localhost" if self.host in ("0.0.0.0", "::") else self.host
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
     @field_validator("home", "github_private_key_file")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:

@@ -7,20 +7,18 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from bot.agents.operator import Operator, OperatorError, SetupError
-from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
-from bot.agents.smoke_test import try_agent
-from bot.cli.diagnosis import Diagnosis
+from bot.agents.operator import Operator, OperatorError
 from bot.cli.doctor_repository import try_repository
 from bot.git.repo import OLDEST_GIT, Repo, git_version
 from bot.git.signing import KeyFile, SigningError
-from bot.github.app import App
-from bot.github.errors import GitHubError, Unavailable
-from bot.github.grants import Lack, lacking
-from bot.github.model import AppIdentity, Installation
+from bot.journal.database import is_current
 from bot.run.signing import operators_key
-from bot.service.credentials import load_credentials, unset_variables
 from bot.service.database import is_sqlite, open_database
+from bot.service.fleet import Fleet, has_queue
+from bot.service.health.diagnosis import Diagnosis
+from bot.service.health.github import check_github
+from bot.service.health.machine import check_agent, check_sandbox
+from bot.service.health.workers import check_workers
 from bot.settings import Settings, SettingsError
 
 _LOW_DISK = 1 << 30
@@ -36,8 +34,10 @@ def examine(*, call_model: bool, repo: Repo | None = None) -> Iterator[Diagnosis
         return
     yield _home(settings.home)
     yield from _runs(settings, call_model, repo)
-    yield _database(settings)
-    yield from _github(settings)
+    yield (database := _database(settings))
+    yield from check_github(settings)
+    if database.verdict == "ok":
+        yield from _service(settings)
 
 
 def _git() -> Diagnosis:
@@ -78,21 +78,9 @@ def _runs(settings: Settings, call_model: bool, repo: Repo | None) -> Iterator[D
         return
     if key := operators_key(operator):
         yield _signing(key)
-    sandbox, key_file = None, settings.github_private_key_file
-    try:
-        sandbox = open_sandbox(
-            settings.sandbox or "bwrap", operator, hidden=[key_file] if key_file else []
-        )
-    except SandboxError as error:
-        yield Diagnosis("FAIL", "sandbox", error.cause, error.fix)
-    else:
-        off = "It is off, so a pull request's code can read all that Gantry can."
-        yield (
-            Diagnosis("ok", "sandbox", "bubblewrap starts")
-            if sandbox
-            else Diagnosis("note", "sandbox", off, "Set GANTRY_SANDBOX=bwrap.")
-        )
-    yield _agent(settings.agent, operator, sandbox, call_model)
+    diagnosis, sandbox = check_sandbox(settings, operator)
+    yield diagnosis
+    yield check_agent(settings.agent, operator, sandbox, call_model)
     if repo and (sandbox or settings.sandbox == "none"):
         yield from try_repository(repo, settings.home, operator, sandbox)
     elif repo:
@@ -106,27 +94,6 @@ def _signing(key: KeyFile) -> Diagnosis:
         fix = "Give `signing` a key with no passphrase, and install openssh-client or gnupg."
         return Diagnosis("FAIL", "signing", str(error), fix)
     return Diagnosis("ok", "signing", f"{key.path} signs for {key.committer.email}")
-
-
-def _agent(
-    choice: str | None, operator: Operator, sandbox: Sandbox | None, call_model: bool
-) -> Diagnosis:
-    if not choice:
-        fix = f"Set GANTRY_AGENT to {', '.join(operator.agents)} or a shell command."
-        return Diagnosis(
-            "note", "agent", "None is chosen. Only the merge proof works without one.", fix
-        )
-    try:
-        agent = operator.agent(choice, allow_command=True)
-        finding = try_agent(agent, operator, sandbox, call_model=call_model)
-    except SetupError as error:
-        return Diagnosis("FAIL", "agent", error.cause, error.fix)
-    if operator.budget.usd and not agent.reports_cost:
-        fix = "Give the agent `prices` in operator.yml, or limit minutes and attempts."
-        return Diagnosis(
-            "note", "agent", f"{finding}; it reports no cost, so budget.usd can't stop it", fix
-        )
-    return Diagnosis("ok", "agent", finding)
 
 
 def _database(settings: Settings) -> Diagnosis:
@@ -154,64 +121,12 @@ def _database(settings: Settings) -> Diagnosis:
     return Diagnosis("ok", "database", str(engine.url))
 
 
-def _github(settings: Settings) -> Iterator[Diagnosis]:
-    key_fix = "Point GITHUB_PRIVATE_KEY_FILE at the .pem file that GitHub made for the App."
+def _service(settings: Settings) -> Iterator[Diagnosis]:
+    """Nothing, where no service of this release has used the database."""
+    engine = open_database(settings)
     try:
-        if not (credentials := load_credentials(settings)):
-            yield _no_credentials(unset_variables(settings))
-            return
-        app = App(credentials.app_id, credentials.private_key, credentials.api_url)
-    except (SettingsError, ValueError) as error:
-        yield Diagnosis("FAIL", "app", str(error), key_fix)
-        return
-    try:
-        identity, installations = app.identity, app.installations()
-    except Unavailable as error:
-        yield Diagnosis(
-            "FAIL", "app", str(error), f"Check that this machine reaches {credentials.api_url}."
-        )
-    except GitHubError as error:
-        fix = (
-            "Check GITHUB_API_URL, that the key belongs to GITHUB_APP_ID, and this machine's clock."
-        )
-        yield Diagnosis("FAIL", "app", str(error), fix)
-    else:
-        yield Diagnosis("ok", "app", f"{identity.slug} (id {identity.id})")
-        yield from _permissions(identity, installations)
-
-
-def _no_credentials(unset: list[str]) -> Diagnosis:
-    fix = f"Start `gantry serve` and open the link that it prints, or set {', '.join(unset)}."
-    if len(unset) == 3:
-        return Diagnosis("note", "app", "None is set up. Local commands need none.", fix)
-    return Diagnosis("FAIL", "app", "Its settings are incomplete.", fix)
-
-
-def _permissions(app: AppIdentity, installations: list[Installation]) -> Iterator[Diagnosis]:
-    lacks = lacking(app.permissions, app.events)
-    fix = "Add that under Permissions & events in the App's settings on GitHub."
-    yield from _lacks("permissions", "The App", lacks, fix)
-    if not lacks:
-        yield Diagnosis("ok", "permissions", "as in app.yaml")
-    if not installations:
-        fix = f"Install it: {app.html_url}/installations/new"
-        yield Diagnosis("FAIL", "installed", "The App is installed nowhere.", fix)
-    for each in installations:
-        name = f"Installation {each.id}"
-        # What is optional, and the App doesn't ask for, no owner can accept.
-        own = [one for one in lacking(each.permissions, None) if not (one.cost and one in lacks)]
-        if each.suspended_at:
-            yield Diagnosis(
-                "note", "installed", f"{name} is suspended.", f"Unsuspend it: {each.html_url}"
-            )
-        elif own:
-            fix = f"Have its owner accept the App's new permissions: {each.html_url}"
-            yield from _lacks("installed", name, own, fix)
-        else:
-            yield Diagnosis("ok", "installed", name)
-
-
-def _lacks(topic: str, who: str, lacks: list[Lack], fix: str) -> Iterator[Diagnosis]:
-    if needed := [lack.name for lack in lacks if not lack.cost]:
-        yield Diagnosis("FAIL", topic, f"{who} lacks {', '.join(needed)}.", fix)
-    yield from (Diagnosis("note", topic, f"{who} lacks {one}.", fix) for one in lacks if one.cost)
+        with engine.connect() as db:
+            if is_current(db) and has_queue(db):
+                yield from check_workers(Fleet.read(db, settings), is_needed=False)
+    finally:
+        engine.dispose()

@@ -9,12 +9,12 @@ from bot.agents.operator import Operator
 from bot.agents.outcome import Outcome
 from bot.agents.runner import Runner
 from bot.agents.sandbox import Sandbox
-from bot.cli.diagnosis import Diagnosis
 from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
 from bot.git.commits import GANTRY, read_file, resolve
 from bot.git.repo import GitError, Repo
 from bot.git.worktree import Worktree, submodules, uses_lfs
 from bot.run.start_failures import why_not_started
+from bot.service.health.diagnosis import Diagnosis
 
 _SHOWN_LINES = 15
 _NO_NETWORK = re.compile(

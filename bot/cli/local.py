@@ -17,6 +17,7 @@ from bot.agents.operator import Operator, OperatorError
 from bot.cli.branches import base_tip, require_local, require_usable_branch
 from bot.cli.common import BadInput
 from bot.cli.full_disk import why_full
+from bot.cli.journal import LOCAL, open_journal, read_run
 from bot.cli.plan import load_plan, show_notes
 from bot.config import ConfigError, parse_config
 from bot.git.branches import current_branch
@@ -24,21 +25,16 @@ from bot.git.commits import GANTRY
 from bot.git.remote import Local
 from bot.git.repo import Repo
 from bot.git.user import user_identity
-from bot.journal.database import SchemaError, connect, migrate
 from bot.journal.events import JournalEntry
-from bot.journal.replay import UnreadableRun
 from bot.journal.state import RunState
-from bot.journal.store import Journal, SubjectBusy, Superseded, UnknownRun
+from bot.journal.store import Journal, SubjectBusy, Superseded
 from bot.journal.values import Options, RunRequest
 from bot.report.run.progress import describe
 from bot.report.run.status import status_text
 from bot.run.control import Refused, request_cancel, request_resume, request_skip
-from bot.run.folder import is_owned
 from bot.run.host import Host, choose_agent, read_config
 from bot.run.stops import HandedOver, RunBusy
-from bot.settings import Settings, SettingsError
-
-LOCAL = "local:"
+from bot.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -49,15 +45,7 @@ class LocalRuns:
 
     @classmethod
     def open(cls, repo: Repo) -> Self:
-        try:
-            settings = Settings.load()
-            settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            migrate(engine := connect(settings.database_url))
-        except (SettingsError, SchemaError, OSError) as error:
-            raise BadInput(str(error)) from error
-        except DBAPIError as error:
-            raise BadInput(f"The journal can't be opened: {error.orig}") from error
-        return cls(repo, settings, Journal(engine))
+        return cls(repo, *open_journal())
 
     @property
     def name(self) -> str:
@@ -69,17 +57,7 @@ class LocalRuns:
         run_id = run_id or self.journal.latest(repository=self.name)
         if not run_id:
             raise BadInput(f"{self.name} has no run yet. Start one with: gantry run PLAN")
-        # Asked first, since an owner that ends normally writes its last event before it leaves.
-        is_alive = run_id.isalnum() and is_owned(self.settings.home, run_id)
-        try:
-            state = self.journal.state(run_id)
-        except UnknownRun:
-            raise BadInput(f"There is no run {run_id!r}.") from None
-        except UnreadableRun as error:
-            raise BadInput(str(error)) from None
-        if state.status == "running" and state.request.subject.startswith(LOCAL) and not is_alive:
-            state.status = "interrupted"
-        return state
+        return read_run(self.settings, self.journal, run_id)
 
     def find_own(self, run_id: str | None) -> RunState:
         """Like `find`, for commands that change the run."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from bot.github.model import AppIdentity, Delivery, Installation, Repository
@@ -46,11 +46,15 @@ class App:
         self._tokens.forget(installation_id)  # A cached token may date from before a suspension.
         return [Repository.model_validate(item) for item in paged(get, key="repositories")]
 
+    def latest_deliveries(self) -> list[Delivery]:
+        """One page of GitHub's attempts, newest first. It keeps them for a few days."""
+        return list(map(Delivery.model_validate, islice(self._list("/app/hook/deliveries"), 100)))
+
     def missed_deliveries(self, since: datetime) -> list[Delivery]:
         """The events since then for which every delivery attempt failed, oldest first."""
         log = map(Delivery.model_validate, self._list("/app/hook/deliveries"))
         attempts = list(takewhile(lambda attempt: attempt.delivered_at >= since, log))
-        arrived = {attempt.guid for attempt in attempts if 200 <= attempt.status_code < 300}
+        arrived = {attempt.guid for attempt in attempts if attempt.arrived}
         missed = {each.guid: each for each in reversed(attempts) if each.guid not in arrived}
         return list(missed.values())
 

@@ -47,6 +47,7 @@ class Installation(Model):
     permissions: dict[str, str] = {}
     suspended_at: datetime | None = None
     events: tuple[str, ...] = ()
+    account: str = Field("", validation_alias=AliasPath("account", "login"))
 
 
 class Repository(Model):
@@ -181,6 +182,12 @@ class Delivery(Model):
     delivered_at: datetime
     status_code: int
     action: str | None = None
+    status: str = ""  # In GitHub's words, such as "timed out".
+    redelivery: bool = False
+
+    @property
+    def arrived(self) -> bool:
+        return 200 <= self.status_code < 300
 
 
 class Token(Model):

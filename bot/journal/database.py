@@ -27,7 +27,7 @@ def connect(url: str) -> sa.Engine:
 def migrate(engine: sa.Engine) -> None:
     """Safe to call from many processes at once: one migrates while the others wait."""
     with engine.begin() as connection:
-        if _revision(connection) == _newest_revision():
+        if is_current(connection):
             return
     # Imported late, since it costs a tenth of a second that most starts don't need.
     from alembic import command, config
@@ -45,6 +45,10 @@ def migrate(engine: sa.Engine) -> None:
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
         command.upgrade(settings, "head")
+
+
+def is_current(connection: sa.Connection) -> bool:
+    return _revision(connection) == _newest_revision()
 
 
 def _revision(connection: sa.Connection) -> str:

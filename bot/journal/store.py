@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -38,7 +38,7 @@ class Journal:
         row |= {"active_subject": request.subject, "status": "queued"}
         body = dump_event(RunRequested(request=request))
         # Runs are ordered by this, so it must rise even after the clock has been set back.
-        last = sa.select(sa.func.max(runs.c.created)).where(runs.c.repository == request.repository)
+        last = sa.select(sa.func.max(runs.c.created))
         with self.engine.connect() as db:
             created = max(now, (db.scalar(last) or 0) + 0.001)
         try:
@@ -105,6 +105,15 @@ class Journal:
     def entries(self, run_id: str, after: int = 0) -> list[JournalEntry]:
         with self.engine.connect() as db:
             return _entries(db, run_id, after)
+
+    def entries_of(self, run_ids: Sequence[str]) -> dict[str, list[JournalEntry]]:
+        """Of many runs, in one query."""
+        found: dict[str, list[JournalEntry]] = {run_id: [] for run_id in run_ids}
+        theirs = events.select().where(events.c.run.in_(run_ids))
+        with self.engine.connect() as db:
+            for run_id, seq, at, body in db.execute(theirs.order_by(events.c.run, events.c.seq)):
+                found[run_id].append(load_entry(seq, datetime.fromtimestamp(at, UTC), body))
+        return found
 
     def state(self, run_id: str) -> RunState:
         if entries := self.entries(run_id):

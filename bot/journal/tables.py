@@ -1,5 +1,7 @@
 """The journal's tables. Every change here needs a migration in `migrations/versions`."""
 
+from typing import Any
+
 from sqlalchemy import (
     Column,
     Double,
@@ -11,6 +13,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    text,
 )
 
 metadata = MetaData(
@@ -21,6 +24,14 @@ metadata = MetaData(
         "ix": "ix_%(table_name)s_%(column_0_name)s",
     }
 )
+
+
+def _only(condition: str) -> dict[str, Any]:
+    """The options of a partial index."""
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+
+
+_WAITING = _only("halt IS NOT NULL")
 
 # An index over the events, and the row whose lock orders their writers. Times are Unix seconds.
 runs = Table(
@@ -35,9 +46,21 @@ runs = Table(
     Column("seq", Integer, nullable=False),
     Column("created", Double, nullable=False),
     Column("updated", Double, nullable=False),
+    # The ledger's: the last event that it has counted, and what it made of the run.
+    Column("tallied", Integer, nullable=False, server_default="0"),
+    Column("digest", Text),
+    Column("halt", Text),  # The reason, while the run waits for a person.
     Index(None, "repository", "created"),
     Index(None, "subject", "created"),
     Index(None, "status", "updated"),
+    Index(None, "created"),
+    Index("ix_runs_state", "status", "created"),
+    Index("ix_runs_repository_state", "repository", "status", "created"),
+    Index("ix_runs_untallied", "updated", **_only("tallied < seq")),
+    Index("ix_runs_waiting", "created", **_WAITING),
+    Index("ix_runs_halt", "halt", "created", **_WAITING),
+    Index("ix_runs_repository_waiting", "repository", "created", **_WAITING),
+    Index("ix_runs_repository_halt", "repository", "halt", "created", **_WAITING),
 )
 
 events = Table(

@@ -47,6 +47,7 @@ workers = sa.Table(
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("seen", sa.Double, nullable=False),
+    sa.Column("health", sa.Text),  # What it found of its sandbox and agent.
 )
 
 # How far a sweep has come.
@@ -130,7 +131,7 @@ def now(db: sa.Connection) -> float:
     return float(db.execute(sa.text("SELECT extract(epoch FROM clock_timestamp())")).scalar_one())
 
 
-def put(db: sa.Connection, table: sa.Table, key: str, **values: float) -> None:
+def put(db: sa.Connection, table: sa.Table, key: str, **values: object) -> None:
     """Set a row that only one process writes at a time."""
     (column,) = table.primary_key
     if not db.execute(table.update().where(column == key).values(values)).rowcount:

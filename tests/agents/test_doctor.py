@@ -40,12 +40,13 @@ def failure(report, subject):
 
 def test_a_complete_installation_passes_every_check(doctor, github, model):
     github.create_repository()
+    github.deliveries[0].status = 202
 
     report = doctor(GANTRY_AGENT="claude", **github.environment, **model.environment("claude"))
 
     verdicts = {line.split()[1]: line.split()[0] for line in report.splitlines()}
     subjects = ["git", "home", "sandbox", "agent", "database", "app", "permissions", "installed"]
-    assert verdicts == dict.fromkeys(subjects, "ok")
+    assert verdicts == dict.fromkeys([*subjects, "deliveries"], "ok")
     assert "Claude Code" in report and not model.requests and not github.writes
 
 
@@ -171,6 +172,7 @@ def test_an_app_of_the_first_release_gets_notes_and_no_failure(doctor, github):
     github.manifest["default_permissions"]["issues"] = "read"
     github.manifest["default_events"].remove("issues")
     github.create_repository("acme/widgets")
+    github.deliveries[0].status = 202
 
     report = doctor(**github.environment)
 

@@ -13,6 +13,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 from werkzeug.exceptions import HTTPException, ServiceUnavailable, Unauthorized
 
+from bot.service import sign_in  # noqa: F401
 from bot.service.context import Service
 from bot.service.database import DATABASE_DOWN
 from bot.service.web import pages, receiver

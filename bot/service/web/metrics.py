@@ -1,31 +1,24 @@
 """Prometheus metrics. All but the receiver's own come from the database, and cover the fleet."""
 
-import time
 from collections.abc import Iterator
-from typing import get_args
 
 import sqlalchemy as sa
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from werkzeug.exceptions import ServiceUnavailable
 
 from bot.journal.tables import runs
 from bot.service.context import Service
-from bot.service.database import now, workers
+from bot.service.fleet import JOB_STATES, Fleet
+from bot.service.ledger import queries
+from bot.service.ledger.losses import OUTCOMES
+from bot.service.ledger.tally import catch_up_briefly
 from bot.service.pulls.ref import SUBJECT_PREFIX
-from bot.service.queue import QueueName
 from bot.service.web.deadline import Deadline
 
 _OUTCOMES = ("queued", "repeat", "ignored", "malformed", "forged", "too_large", "unavailable")
 _RUN_STATES = ("queued", "running", "done", "halted", "cancelled")
-_JOB_STATES = {
-    "ENQUEUED": "waiting",
-    "DELAYED": "delayed",
-    "PENDING": "running",
-    "ERROR": "failed",
-    "MAX_RECOVERY_ATTEMPTS_EXCEEDED": "failed",
-}
 
 
 class Metrics(Collector):
@@ -48,40 +41,64 @@ class Metrics(Collector):
         self._deliveries.labels(outcome).inc()
         self._seconds.observe(seconds)
 
-    def collect(self) -> list[GaugeMetricFamily]:
+    def collect(self) -> list[Metric]:
         try:
-            fleet = self._deadline.call(lambda: [*self._runs_and_workers(), *self._jobs()])
+            fleet = self._deadline.call(self._read)
         except ServiceUnavailable:
             fleet = []
         up = GaugeMetricFamily("gantry_database_up", "Whether it answered", int(bool(fleet)))
         return [up, *fleet]
 
-    def _runs_and_workers(self) -> Iterator[GaugeMetricFamily]:
-        by_status = sa.select(runs.c.status, sa.func.count()).group_by(runs.c.status)
-        served = by_status.where(runs.c.subject.startswith(SUBJECT_PREFIX))
+    def _read(self) -> list[Metric]:
+        settings = self._service.settings
+        catch_up_briefly(self._service.journal)
         with self._service.engine.connect() as db:
-            counts = dict(db.execute(served).all())
-            lately = workers.c.seen > now(db) - self._service.settings.worker_timeout_seconds
-            alive = db.execute(sa.select(sa.func.count()).where(lately)).scalar_one()
-        family = GaugeMetricFamily("gantry_runs", "Runs by state", labels=["state"])
-        for state in _RUN_STATES:
-            family.add_metric([state], counts.get(state, 0))
-        yield family
-        yield GaugeMetricFamily("gantry_workers", "Workers with a fresh heartbeat", alive)
+            # Without a token anyone may read this, and repositories' names are private.
+            ledger = _ledger(db, names_repositories=bool(settings.metrics_token))
+            return [_runs(db), *_fleet(Fleet.read(db, settings)), *ledger]
 
-    def _jobs(self) -> Iterator[GaugeMetricFamily]:
-        found = self._service.jobs.client.list_workflows(
-            status=list(_JOB_STATES), load_input=False, load_output=False
-        )
-        counts = GaugeMetricFamily("gantry_jobs", "Jobs by state", labels=["queue", "state"])
-        waits = GaugeMetricFamily(
-            "gantry_job_wait_seconds", "Age of the oldest waiting job", labels=["queue"]
-        )
-        for queue in get_args(QueueName):
-            jobs = [job for job in found if job.queue_name == queue]
-            for state in dict.fromkeys(_JOB_STATES.values()):
-                counts.add_metric([queue, state], sum(_JOB_STATES[j.status] == state for j in jobs))
-            waiting = [job.created_at or 0 for job in jobs if job.status == "ENQUEUED"]
-            waits.add_metric([queue], time.time() - min(waiting) / 1000 if waiting else 0)
-        yield counts
-        yield waits
+
+def _runs(db: sa.Connection) -> Metric:
+    by_status = sa.select(runs.c.status, sa.func.count()).group_by(runs.c.status)
+    counts = dict(db.execute(by_status.where(runs.c.subject.startswith(SUBJECT_PREFIX))).all())
+    family = GaugeMetricFamily("gantry_runs", "Runs by state", labels=["state"])
+    for state in _RUN_STATES:
+        family.add_metric([state], counts.get(state, 0))
+    return family
+
+
+def _fleet(fleet: Fleet) -> Iterator[Metric]:
+    yield GaugeMetricFamily("gantry_workers", "Workers with a fresh heartbeat", len(fleet.alive))
+    counts = GaugeMetricFamily("gantry_jobs", "Jobs by state", labels=["queue", "state"])
+    waits = GaugeMetricFamily(
+        "gantry_job_wait_seconds", "Age of the oldest waiting job", labels=["queue"]
+    )
+    for queue in fleet.queues:
+        for state in JOB_STATES:
+            counts.add_metric([queue.name, state], queue.jobs[state])
+        waits.add_metric([queue.name], queue.wait)
+    yield counts
+    yield waits
+
+
+def _ledger(db: sa.Connection, *, names_repositories: bool) -> Iterator[Metric]:
+    spend, totals = queries.spent(db), queries.totals(db)
+    yield CounterMetricFamily("gantry_cost_usd", "Dollars that agents reported", spend.usd)
+    yield CounterMetricFamily(
+        "gantry_unpriced_calls", "Agent calls that reported no dollars", spend.unpriced_calls
+    )
+    tokens = CounterMetricFamily("gantry_tokens", "Tokens that agents used", labels=["kind"])
+    tokens.add_metric(["input"], spend.input_tokens)
+    tokens.add_metric(["output"], spend.output_tokens)
+    yield tokens
+    costs = CounterMetricFamily(
+        "gantry_repository_cost_usd", "Dollars by repository", labels=["repository"]
+    )
+    for name, own in queries.cost_by_repository(db, queries.Filter()) if names_repositories else ():
+        costs.add_metric([name], own.usd)
+    yield costs
+    yield GaugeMetricFamily("gantry_halts", "Runs that wait for a person", totals.halt.total())
+    losses = GaugeMetricFamily("gantry_losses", "Losses that the proof caught", labels=["outcome"])
+    for outcome in OUTCOMES:
+        losses.add_metric([outcome], totals.loss[outcome])
+    yield losses

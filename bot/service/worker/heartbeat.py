@@ -4,6 +4,7 @@ import logging
 import secrets
 import socket
 import time
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 from dbos import DBOS
@@ -11,6 +12,7 @@ from dbos import DBOS
 from bot.locks import is_locked, try_lock
 from bot.service.context import Service
 from bot.service.database import now, put, workers
+from bot.service.health.diagnosis import Diagnosis, dump_diagnoses
 
 _log = logging.getLogger(__name__)
 
@@ -23,6 +25,7 @@ class Heartbeat:
         self._engine = service.engine
         self._timeout = service.settings.worker_timeout_seconds
         self.interval = self._timeout / 6
+        self._health: str | None = None
         self._steady_since = self._last_beat = float("-inf")
         # The kernel drops this lock when we die, which tells this machine's other workers at once.
         self._folder = service.settings.home / "workers"
@@ -35,10 +38,17 @@ class Heartbeat:
 
     def beat(self) -> None:
         with self._engine.begin() as db:
-            put(db, workers, self.worker_id, seen=now(db))
+            put(db, workers, self.worker_id, seen=now(db), health=self._health)
         if time.monotonic() - self._last_beat > self._timeout / 2:
             self._steady_since = time.monotonic()
         self._last_beat = time.monotonic()
+
+    def report(self, health: Sequence[Diagnosis]) -> None:
+        """Tell the console, now and with each later beat."""
+        self._health = dump_diagnoses(health)
+        with self._engine.begin() as db:
+            own = workers.update().where(workers.c.id == self.worker_id)
+            db.execute(own.values(health=self._health))
 
     def show_life(self) -> None:
         """For a liveness probe, which must pass while the database is down."""

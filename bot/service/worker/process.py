@@ -13,6 +13,7 @@ from bot.agents.operator import SetupError
 from bot.agents.sandbox import open_sandbox
 from bot.service.context import Service
 from bot.service.database import DATABASE_DOWN, idle_transaction_seconds, watched_url
+from bot.service.health.machine import check_agent, check_sandbox
 from bot.service.queue import APPLICATION, APPLICATION_VERSION, WORKFLOW, Job, QueueName
 from bot.service.worker import sweeps
 from bot.service.worker.dispatch import perform
@@ -20,6 +21,8 @@ from bot.service.worker.heartbeat import Heartbeat
 from bot.service.worker.housekeeping import clear_disk
 
 _log = logging.getLogger(__name__)
+
+_HEALTH_SECONDS = 600
 
 
 class Worker:
@@ -46,6 +49,7 @@ class Worker:
         _every(heartbeat.interval, heartbeat.adopt, until=service.leaving)
         _every(sweep_seconds, lambda: sweeps.schedule(service), until=service.leaving)
         _every(sweep_seconds * 10, lambda: clear_disk(service), until=service.leaving)
+        _every(_HEALTH_SECONDS, self._report_health, until=service.leaving)
         _every(0, self._look_for_more, until=service.leaving)
         _log.info("Worker started", extra={"worker": heartbeat.worker_id})
         service.leaving.wait()
@@ -58,6 +62,14 @@ class Worker:
                 _log.warning("GANTRY_SANDBOX is none: pull requests' code can read the App's key")
         except SetupError as error:
             _log.error("Runs will halt: %s", error)
+
+    def _report_health(self) -> None:
+        settings, operator = self._settings, self._service.operator
+        diagnosis, sandbox = check_sandbox(settings, operator)
+        if diagnosis.verdict == "FAIL":  # Then the agent has nowhere to be tried.
+            self._heartbeat.report([diagnosis])
+        else:
+            self._heartbeat.report([diagnosis, check_agent(settings.agent, operator, sandbox)])
 
     def _launch(self) -> None:
         # Jobs in flight outlive a release: these names and this one step must stay as they are.

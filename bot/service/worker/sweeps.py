@@ -14,6 +14,7 @@ from bot.service import logs
 from bot.service.context import Service
 from bot.service.database import checkpoints, put
 from bot.service.jobs import JobKind
+from bot.service.ledger.tally import catch_up
 from bot.service.pulls.publisher import publish_overdue_reports
 from bot.service.pulls.ref import SUBJECT_PREFIX
 from bot.service.pulls.router import route_delivery
@@ -73,6 +74,10 @@ def recover_deliveries(service: Service) -> None:
         put(db, checkpoints, "deliveries", at=reached)
 
 
+def update_ledger(service: Service) -> None:
+    catch_up(service.journal, stop=service.leaving.is_set)
+
+
 def _sweep(name: str, sweep: Callable[[Service], None]) -> JobKind[None]:
     def handler(service: Service, _payload: None) -> None:
         sweep(service)
@@ -84,6 +89,7 @@ def _sweep(name: str, sweep: Callable[[Service], None]) -> JobKind[None]:
 SWEEPS = {
     _sweep("sweep.runs", wake_runs): 1,
     _sweep("sweep.reports", publish_overdue_reports): 1,
+    _sweep("sweep.ledger", update_ledger): 1,
     _sweep("sweep.deliveries", recover_deliveries): _DELIVERY_PERIODS,
     _sweep("sweep.history", clear_database): 60,
 }

@@ -1,0 +1,77 @@
+"""Whether GitHub knows the App, has it installed, and gets its deliveries through."""
+
+from collections.abc import Iterator
+
+from bot.github.app import App
+from bot.github.errors import GitHubError, Unavailable
+from bot.github.grants import Lack, lacking
+from bot.github.model import AppIdentity, Installation
+from bot.service.credentials import load_credentials, unset_variables
+from bot.service.health.deliveries import check_deliveries
+from bot.service.health.diagnosis import Diagnosis
+from bot.settings import Settings, SettingsError
+
+
+def check_github(settings: Settings) -> Iterator[Diagnosis]:
+    key_fix = "Point GITHUB_PRIVATE_KEY_FILE at the .pem file that GitHub made for the App."
+    try:
+        if not (credentials := load_credentials(settings)):
+            yield _no_credentials(unset_variables(settings))
+            return
+        app = App(credentials.app_id, credentials.private_key, credentials.api_url)
+    except (SettingsError, ValueError) as error:
+        yield Diagnosis("FAIL", "app", str(error), key_fix)
+        return
+    try:
+        identity, installations = app.identity, app.installations()
+        attempts = app.latest_deliveries()
+    except Unavailable as error:
+        yield Diagnosis(
+            "FAIL", "app", str(error), f"Check that this machine reaches {credentials.api_url}."
+        )
+    except GitHubError as error:
+        fix = (
+            "Check GITHUB_API_URL, that the key belongs to GITHUB_APP_ID, and this machine's clock."
+        )
+        yield Diagnosis("FAIL", "app", str(error), fix)
+    else:
+        yield Diagnosis("ok", "app", f"{identity.slug} (id {identity.id})")
+        yield from _permissions(identity, installations)
+        yield check_deliveries(attempts)
+
+
+def _no_credentials(unset: list[str]) -> Diagnosis:
+    fix = f"Start `gantry serve` and open the link that it prints, or set {', '.join(unset)}."
+    if len(unset) == 3:
+        return Diagnosis("note", "app", "None is set up. Local commands need none.", fix)
+    return Diagnosis("FAIL", "app", "Its settings are incomplete.", fix)
+
+
+def _permissions(app: AppIdentity, installations: list[Installation]) -> Iterator[Diagnosis]:
+    lacks = lacking(app.permissions, app.events)
+    fix = "Add that under Permissions & events in the App's settings on GitHub."
+    yield from _lacks("permissions", "The App", lacks, fix)
+    if not lacks:
+        yield Diagnosis("ok", "permissions", "as in app.yaml")
+    if not installations:
+        fix = f"Install it: {app.html_url}/installations/new"
+        yield Diagnosis("FAIL", "installed", "The App is installed nowhere.", fix)
+    for each in installations:
+        name = f"Installation {each.id}" + (f" ({each.account})" if each.account else "")
+        # What is optional, and the App doesn't ask for, no owner can accept.
+        own = [one for one in lacking(each.permissions, None) if not (one.cost and one in lacks)]
+        if each.suspended_at:
+            yield Diagnosis(
+                "note", "installed", f"{name} is suspended.", f"Unsuspend it: {each.html_url}"
+            )
+        elif own:
+            fix = f"Have its owner accept the App's new permissions: {each.html_url}"
+            yield from _lacks("installed", name, own, fix)
+        else:
+            yield Diagnosis("ok", "installed", name)
+
+
+def _lacks(topic: str, who: str, lacks: list[Lack], fix: str) -> Iterator[Diagnosis]:
+    if needed := [lack.name for lack in lacks if not lack.cost]:
+        yield Diagnosis("FAIL", topic, f"{who} lacks {', '.join(needed)}.", fix)
+    yield from (Diagnosis("note", topic, f"{who} lacks {one}.", fix) for one in lacks if one.cost)
