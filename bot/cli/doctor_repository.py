@@ -39,7 +39,7 @@ def try_repository(
     except (ConfigError, OSError) as error:
         yield Diagnosis("FAIL", "config", str(error), "docs/configuration.md lists its keys.")
         return
-    if not config.gate:
+    if not config.has_gate:
         fix = "Name the command that runs the tests there; `gantry init` writes a first file."
         yield Diagnosis("FAIL", "config", f"{CONFIG_PATH} is missing, or has no gate.", fix)
         return
@@ -80,7 +80,8 @@ def _read_config(repo: Repo, head: str) -> Config:
 
 
 def _try_commands(config: Config, worktree: Worktree, runner: Runner) -> Iterator[Diagnosis]:
-    for stage, command in (("setup", config.setup), ("gate", config.gate)):
+    gates = (("gate", command) for command in config.gate_commands)
+    for stage, command in (("setup", config.setup), *gates):
         if not command:
             continue
         with worktree.preserving_index(), worktree.protecting_settings():

@@ -22,6 +22,7 @@ from bot.journal.values import (
     Reconciliation,
     RunRequest,
     StageName,
+    TrialReason,
     Usage,
     Value,
 )
@@ -243,6 +244,7 @@ class FoldStarted(Value):
     type: Literal["fold_started"] = "fold_started"
     source: FoldSource | str
     theirs: str
+    trial: TrialReason | str = ""  # If set, it may end with `MergeTried`, and push nothing.
 
 
 class MergeCommitted(Value):
@@ -279,7 +281,7 @@ class MergeTried(Value):
     type: Literal["merge_tried"] = "merge_tried"
     head: str
     theirs: str
-    why: Literal["stack", "linear", "never", "not_needed"] | str
+    why: TrialReason | str
     conflicts: tuple[str, ...] = ()
     broken: tuple[FoldFinding, ...] = ()
     unchecked: tuple[UncheckedFile, ...] = ()

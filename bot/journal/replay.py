@@ -128,7 +128,7 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
         case ev.TryBranchCleared():
             state.try_branches.discard(event.branch)
         case ev.MergeTried():
-            state.trial = event
+            state.trial, state.head, state.fold = event, event.head, None
         case ev.BaseMoved():
             state.outdated_by = event if event.conflicts else None
         case ev.SalvageSaved():
@@ -144,7 +144,8 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
             _recovery(state, entry.at).interrupted.append(event.stage)
         case ev.FoldStarted():
             assert state.head
-            state.fold, state.trial = Fold(event.source, state.head, event.theirs), None
+            state.fold = Fold(event.source, state.head, event.theirs, trial=event.trial)
+            state.trial = None
         case ev.MergeCommitted() | ev.FoldRepaired():
             _advance_fold(state, event)
         case ev.MergeReconciled():
@@ -228,7 +229,7 @@ def _resume(state: RunState, event: ev.ResumeRequested) -> None:
 
 
 def _stop(state: RunState, event: ev.RunHalted | ev.RunCancelled) -> None:
-    state.halt = event if isinstance(event, ev.RunHalted) else None
+    state.halt, state.trial = event if isinstance(event, ev.RunHalted) else None, None
     state.recovery = state.awaited_checks = None
     for candidate in state.candidates:
         candidate.is_current = bool(candidate.result and candidate.result.ending == "passed")

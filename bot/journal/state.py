@@ -90,6 +90,7 @@ class Fold:
     summary: str = ""  # The resolver's.
     combined: tuple[str, ...] = ()
     regenerated: tuple[str, ...] = ()
+    trial: str = ""
 
 
 @dataclass
@@ -166,6 +167,10 @@ class RunState:
     def halted_for(self) -> str | None:
         """The halt's reason, for as long as the run stands at it."""
         return self.halt.reason if self.halt and self.status == "halted" else None
+
+    @property
+    def needs_owner(self) -> bool:
+        return self.status in ACTIVE and not (self.awaited_checks and not self.cancel)
 
     @property
     def awaits_approval(self) -> bool:

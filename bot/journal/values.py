@@ -18,6 +18,9 @@ Ending = Literal["ok", "failed", "timeout", "stopped", "bad_key", "unavailable",
 # With "head" it is nothing: the branch is only made to pass the full gate.
 FoldSource = Literal["main", "branch", "head"]
 
+TrialReason = Literal["stack", "linear", "never", "not_needed"]  # Why a merge is not pushed.
+
+TRY_BRANCHES = "gantry/try/"  # Then the run's id, a hyphen and a number.
 ChecksEnding = Literal["passed", "failed", "inconclusive"]
 
 HaltReason = Literal[

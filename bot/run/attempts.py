@@ -36,14 +36,14 @@ class AttemptFailure:
 
 
 def try_attempts(
-    run: Run, attempt: Callable[[AttemptFailure | None], _Result | AttemptFailure]
+    run: Run, attempt: Callable[[AttemptFailure | None], _Result | AttemptFailure], spent: int = 0
 ) -> _Result | AttemptFailure:
     """The result of the first attempt that succeeds, or else the last failure.
 
     Each attempt is told why the one before it failed.
     """
     result = attempt(None)
-    for _ in range(run.config.fix_attempts):
+    for _ in range(spent, run.config.fix_attempts):
         if not isinstance(result, AttemptFailure):
             break
         result = attempt(result)

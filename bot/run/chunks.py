@@ -15,6 +15,7 @@ from bot.run import commit_messages, prompts
 from bot.run.answers import Reviewed, as_chunks, read_answer
 from bot.run.attempts import AttemptFailure, listed, try_attempts
 from bot.run.call_outs.ignored import call_out_ignored_source
+from bot.run.checks import take_up, work_in_ci
 from bot.run.context import Run
 from bot.run.filters import refuse_filtered_chunk
 from bot.run.gate import format_tree, gate
@@ -30,7 +31,7 @@ Examiner = Callable[[str], tuple[str, AttemptFailure | None]]
 
 def fix_and_commit(run: Run, chunk: Chunk, red: AttemptFailure) -> None:
     """Build a chunk whose whole task is to end the failure `red` of the head."""
-    tree, red = _fix(run, run.head_tree, chunk, red)
+    tree, red = (run.head_tree, red) if work_in_ci(run) else _fix(run, run.head_tree, chunk, red)
     verify_and_commit(run, chunk, tree, may_replan=False, red=red)
 
 
@@ -72,10 +73,12 @@ def fix_until_accepted(
     run: Run, tree: str, chunk: Chunk | None, examine: Examiner
 ) -> tuple[str, AttemptFailure | None]:
     """The last tree and, if the attempts ran out, what is still wrong with it."""
+    tree, run.fixes = take_up(run, tree)
 
     def attempt(failure: AttemptFailure | None) -> AttemptFailure | None:
         nonlocal tree
         if failure:  # The first attempt only examines the tree that it was given.
+            run.fixes += 1
             fixed, failure = _fix(run, tree, chunk, failure)
             # An unchanged tree gets no second chance at a gate that might pass by luck.
             if fixed == tree:
@@ -84,7 +87,13 @@ def fix_until_accepted(
         tree, failure = examine(tree)
         return failure
 
-    failure = try_attempts(run, attempt)
+    run.is_fixing = True
+    try:
+        failure = try_attempts(run, attempt, spent=run.fixes)
+    finally:
+        run.is_fixing = False
+    if not failure:  # Otherwise they stay spent, should the next step wait for checks.
+        run.fixes = 0
     return tree, failure
 
 
@@ -120,9 +129,10 @@ class _ChunkVerifier:
         run, chunk = self.run, self.chunk
         if self.red and tree == run.head_tree:
             return tree, self.red
-        tree, failure = format_tree(run, tree, chunk)
-        if failure:
-            return tree, failure
+        if not (run.state.candidate and run.state.candidate.request.tree == tree):
+            tree, failure = format_tree(run, tree, chunk)
+            if failure:
+                return tree, failure
         if tree == run.head_tree:
             return tree, AttemptFailure("Nothing of the chunk's work is left in the tree.")
         inspection = inspect(run, run.head, tree)

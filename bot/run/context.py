@@ -19,10 +19,11 @@ from bot.git.inotify import IN_OPEN
 from bot.git.user import user_attributes_file
 from bot.git.worktree import Worktree
 from bot.journal.events import Event, Noticed
+from bot.journal.state import Candidate
 from bot.journal.values import Chunk, NoticeKind
 from bot.proof.commits.steps import Step
 from bot.proof.model import Rules
-from bot.run.host import Host, choose_agent, read_config
+from bot.run.host import BaseRules, Host, choose_agent, read_config
 from bot.run.inputs import Inputs
 from bot.run.journal_writer import JournalWriter
 from bot.run.remarks import joined, read_remarks
@@ -53,6 +54,8 @@ class Run:
         self.promised_usd: dict[int, float] = {}  # What each stage's agent was told it may spend.
         self.summaries: list[str] = []  # Of the agents whose work is in the tree, uncommitted.
         self.known_steps: dict[str, Step] = {}  # Each chunk looks back over the same history.
+        self.inherited = self.state.candidate  # Until the step that it belongs to is taken up.
+        self.is_fixing, self.fixes = False, 0  # Of the loop in `fix_until_accepted`.
         self._folders: tuple[str, list[str]] = "", []
         self._trees: dict[str, str] = {}
 
@@ -66,6 +69,15 @@ class Run:
         if self.head not in self._trees:
             self._trees[self.head] = tree_of(self.worktree.repo, self.head)
         return self._trees[self.head]
+
+    @property
+    def waited_for(self) -> Candidate | None:
+        """The candidate for whose checks the last owner left, if the run is still at that step."""
+        return self.inherited if self.inherited is self.state.candidate else None
+
+    @cached_property
+    def rules(self) -> BaseRules:
+        return self.host.rules(self.state)
 
     def watch(self, tree: str, events: int = IN_OPEN) -> Watch:
         """Of the worktree's folders that `tree` has."""

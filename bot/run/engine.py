@@ -10,10 +10,12 @@ from bot.agents.disk import naming_a_full_disk
 from bot.git.merge import would_conflict
 from bot.git.remote import Unreachable
 from bot.git.repo import GitError
-from bot.journal.events import RunCancelled, RunFinished, RunHalted, RunStarted
-from bot.journal.state import ACTIVE, RunState
+from bot.journal.events import ChecksAwaited, RunCancelled, RunFinished, RunHalted, RunStarted
+from bot.journal.state import RunState
+from bot.run.base_rules import require_key, why_only_try
 from bot.run.branch import contains, follow_on_resume
 from bot.run.call_outs.ignored import call_out_ignored_source
+from bot.run.checks import clear_try_branches, work_in_ci
 from bot.run.context import Run
 from bot.run.drivers import DRIVERS
 from bot.run.finish.branch_audit import audit_branch
@@ -22,10 +24,10 @@ from bot.run.folder import delete, delete_checkout, own_folder
 from bot.run.gate import check_health, has_passed
 from bot.run.host import Host
 from bot.run.journal_writer import JournalWriter
-from bot.run.push import push_head
+from bot.run.push import push_head, require_branch
 from bot.run.recovery import close_open_stages, empty_lanes, keeps_tree, recover
 from bot.run.saving import save_work
-from bot.run.stops import Cancelled, Halt, HandedOver, Question, Restart
+from bot.run.stops import Cancelled, Halt, HandedOver, Question, Restart, Waiting
 
 _MOST_FOLDS = 3
 _GREEN_BY_ITSELF = "The branch failed the gate and later passed it, though no file has changed."
@@ -33,16 +35,16 @@ _SAVED = "saved"  # A file in the run's folder: the run has stopped, and its wor
 
 
 def advance(run_id: str, host: Host) -> RunState:
-    """Return once the run is done, halted or cancelled.
+    """Return once the run is done, halted or cancelled, or waits for checks.
 
     Any exception leaves the run active, and a later call picks it up as it would after a crash.
     """
     state = host.journal.state(run_id)
-    if state.status not in ACTIVE and not _has_spent_checkout(host, state):
+    if not state.needs_owner and not _has_spent_checkout(host, state):
         return state
     with own_folder(host.home, run_id, take_over=host.shared) as folder:
         journal = JournalWriter(host, run_id)
-        while journal.state.status in ACTIVE:
+        while journal.state.needs_owner:
             with suppress(Restart):
                 _run_until_stopped(Run(host, journal, folder))
         if host.shared and journal.state.status == "done":
@@ -79,6 +81,9 @@ def _run_until_stopped(run: Run) -> None:
             _work(run)
     except Unreachable:
         raise
+    except Waiting:
+        run.worktree.reset(run.head)  # The try branch has the work, so there is nothing to save.
+        run.record(ChecksAwaited())
     except HandedOver:
         _save_unpushed_work(run, "handed_over")
         raise
@@ -104,7 +109,9 @@ def _work(run: Run) -> None:
     main = run.main  # This fetches. It comes first, since the worktree reads the clone's objects.
     recover(run)
     run.journal.raise_if_stopped()
-    if is_resumed and not keeps_tree(run):
+    require_key(run)
+    is_back_from_ci = bool(state.candidate and state.candidate.is_current)
+    if is_resumed and not keeps_tree(run) and not is_back_from_ci:
         follow_on_resume(run)
     run.worktree.share_refs(state.base, main)
 
@@ -126,6 +133,7 @@ def _work(run: Run) -> None:
         run.notice("flaky_gate", _GREEN_BY_ITSELF, None)
     _call_out_leftovers(run)
     audit_branch(run)
+    clear_try_branches(run)
     run.record(RunFinished())
 
 
@@ -140,20 +148,37 @@ def _awaits_approval(run: Run) -> bool:
 
 def finish(run: Run) -> None:
     """Fold the base branch in and push; again, if the base has moved and conflicts by then."""
-    while True:
+    while not run.state.trial:
         main = run.fetch_main()
-        folds = [r for r in run.state.reconciliations if r.source == "main"]
-        # An earlier fold doesn't count if the base was retargeted or rewritten since.
-        is_folded = bool(folds) and contains(run, main, folds[-1].theirs)
-        if is_folded and has_passed(run, run.head_tree):
-            if not would_conflict(run.worktree.repo, run.head, main):
-                return
-            if len(folds) >= _MOST_FOLDS:
-                message = f"{run.state.base} kept moving, and conflicts with the branch again."
-                run.notice("main_moved", message, None)
-                return
-        fold(run, "main", main)
+        if _is_folded(run, main):
+            return
+        run.adopt_main(main)
+        only_try = why_only_try(run)
+        if only_try and contains(run, run.head, main):
+            only_try = None  # There is nothing to merge.
+        has_built = any(chunk.agent_calls for chunk in run.state.chunks.values())
+        if only_try and has_built and not has_passed(run, run.head_tree):
+            fold(run, "head", run.head)  # No fix of a merge that is only tried could be kept.
+        else:
+            fold(run, "main", main, only_try)
         push_head(run)
+    if run.state.pushed:  # With nothing to push, only this shows that the branch was restacked.
+        run.host.before_push(run.state)
+        require_branch(run)
+
+
+def _is_folded(run: Run, main: str) -> bool:
+    folds = [r for r in run.state.reconciliations if r.source == "main"]
+    # An earlier fold doesn't count if the base was retargeted or rewritten since.
+    if not (folds and contains(run, main, folds[-1].theirs) and has_passed(run, run.head_tree)):
+        return False
+    # What keeps a branch fresh waits for the base to come to rest, and then folds again.
+    if run.state.is_unattended or not would_conflict(run.worktree.repo, run.head, main):
+        return True
+    if len(folds) >= _MOST_FOLDS:
+        message = f"{run.state.base} kept moving, and conflicts with the branch again."
+        run.notice("main_moved", message, None)
+    return len(folds) >= _MOST_FOLDS
 
 
 def _stop(run: Run, halt: Halt | None) -> None:
@@ -161,6 +186,8 @@ def _stop(run: Run, halt: Halt | None) -> None:
     run.journal.catch_up()
     is_cancelled, unsaved = halt is None or run.state.cancel is not None, ""
     try:
+        if run.is_recovered and (work := work_in_ci(run)):
+            run.worktree.checkout_tree(work.tree)
         _save_unpushed_work(run, "cancelled" if is_cancelled else "halted")
         if run.is_recovered and run.state.fold:  # A resume begins the fold anew.
             run.worktree.reset(run.state.fold.ours)
@@ -170,6 +197,8 @@ def _stop(run: Run, halt: Halt | None) -> None:
     except (GitError, OSError):
         unsaved = " The work could not be saved yet; it is in the worktree, and a resume saves it."
     close_open_stages(run)
+    with suppress(*run.host.outages):  # A resume clears what is left.
+        clear_try_branches(run)
     if halt and not is_cancelled:
         run.record(RunHalted(reason=halt.reason, message=halt.message + unsaved, log=halt.log))
     else:

@@ -25,11 +25,13 @@ from bot.journal.events import GatePassed, HealthChecked
 from bot.journal.values import Chunk, StageName
 from bot.run.attempts import AttemptFailure, listed
 from bot.run.call_outs.counts import compare_test_counts
+from bot.run.checks import check, have_passed
 from bot.run.context import Run
 from bot.run.folder import delete
 from bot.run.incremental import Reuse, reusable
 from bot.run.inputs import Inputs
 from bot.run.inspection import protected_among
+from bot.run.path_gates import gates_for, own_changes
 from bot.run.stages import run_command
 from bot.run.start_failures import why_not_started
 from bot.run.stops import Halt
@@ -48,7 +50,9 @@ class _SetupFailure(AttemptFailure):
 
 def check_health(run: Run, *, may_be_red: bool = False) -> None:
     """Set up, and make sure that no agent is sent after failures that were there before it."""
-    failure = run.first_failure = None if run.state.healthy else gate(run, run.head_tree, None)
+    # A fold asks CI about the branch alone only once the merge has failed there.
+    judge = _run_gate if run.state.request.driver == "fold" else gate
+    failure = run.first_failure = None if run.state.healthy else judge(run, run.head_tree, None)
     if may_be_red and failure:
         run.record(HealthChecked(passed=False))
     if may_be_red and run.state.healthy and run.state.started_red:
@@ -80,31 +84,51 @@ def red_start(failure: AttemptFailure, advice: str) -> Halt:
 
 
 def has_passed(run: Run, tree: str) -> bool:
-    """Whether `tree` has passed the full gate in a fresh checkout."""
-    return (tree, _digest(run, "gate", is_fresh=True)) in run.state.green
+    """Whether `tree` has passed the full gate in a fresh checkout, and its checks."""
+    gates = gates_for(run, tree)
+    passed = (tree, _digest(run, gates.command, is_fresh=True)) in run.state.green
+    return (passed or not gates.command) and have_passed(run, tree, gates.checks)
 
 
 def gate(
     run: Run, tree: str, chunk: Chunk | None, changed: list[FileChange] | None = None
 ) -> AttemptFailure | None:
     """Test `tree`, which is what the worktree holds. With `changed`, the quick gate will do."""
-    paths = _as_arguments(changed or []) if run.config.quick_gate else []
+    failure = _run_gate(run, tree, chunk, changed)
+    return failure or check(run, tree, gates_for(run, tree).checks, chunk)
+
+
+def _run_gate(
+    run: Run, tree: str, chunk: Chunk | None, changed: list[FileChange] | None = None
+) -> AttemptFailure | None:
+    gates, quick = gates_for(run, tree), run.config.quick_gate
+    # Where only CI tests, the quick gate goes before it every time.
+    tested = own_changes(run, tree) if quick and changed is None and not gates.command else changed
+    paths = _as_arguments(tested or []) if quick else []
     stage: StageName = "quick_gate" if paths else "gate"
+    command = quick if paths else gates.command
     # The last chunk's is fresh so that the finish, if main has not moved, needs no gate of its own.
     is_fresh = not chunk or run.config.fresh_gates or (stage == "gate" and _is_last(run, chunk))
-    digest = _digest(run, stage, is_fresh=is_fresh)
-    if has_passed(run, tree) or (tree, digest) in run.state.green:
+    # The quick gate has its own digest even if its command is the same: it tests only some paths.
+    identity = (stage, command) if paths else command
+    digest, full = (
+        _digest(run, identity, is_fresh=is_fresh),
+        _digest(run, gates.command, is_fresh=True),
+    )
+    if not run.state.green.isdisjoint({(tree, digest), (tree, full)}):
         return None
 
     with _as_cloned(run, stage, tree, changed, thoroughly=is_fresh) as left_out:
-        failure = _Gate(run, stage, tree, chunk, paths, is_fresh).run_with_reruns()
+        tester = command and _Gate(run, stage, command, tree, chunk, paths, is_fresh)
+        failure = tester.run_with_reruns() if tester else None
     if left_out and (nested := run.worktree.nested_repositories()):
         _leave_out_repositories(run, nested, chunk)
     if not failure:
-        run.record(GatePassed(tree=tree, gate=digest))
+        if command:
+            run.record(GatePassed(tree=tree, gate=digest))
         return None
     what = [failure.what]
-    if (tree, _digest(run, stage, is_fresh=False)) in run.state.green:
+    if (tree, _digest(run, identity, is_fresh=False)) in run.state.green:
         what.append(_ONLY_WHEN_FRESH)
     if left_out:
         what.append(f"It ran without what a commit would not hold: {listed(left_out)}.")
@@ -137,6 +161,7 @@ def format_tree(run: Run, tree: str, chunk: Chunk) -> tuple[str, AttemptFailure 
 class _Gate:
     run: Run
     stage: StageName
+    command: str
     tree: str
     chunk: Chunk | None
     paths: list[str]
@@ -152,17 +177,11 @@ class _Gate:
                     self.run.notice("flaky_gate", message, self.chunk)
                 return None
         name = self.stage.replace("_", " ") + (f", run {failures + 1} times," if failures else "")
-        return AttemptFailure.of_command(name, outcome, _as_run(self._command, self.paths))
-
-    @property
-    def _command(self) -> str:
-        command = self.run.config.gate if self.stage == "gate" else self.run.config.quick_gate
-        assert command
-        return command
+        return AttemptFailure.of_command(name, outcome, _as_run(self.command, self.paths))
 
     def _try(self, *, may_reuse: bool) -> Outcome | AttemptFailure:
         run, tree, chunk = self.run, self.tree, self.chunk
-        files, repo, command = run.untracked_files, run.worktree.repo, self._command
+        files, repo, command = run.untracked_files, run.worktree.repo, self.command
         earlier, output = run.gate_inputs, files.gate_output
         if (self.is_fresh or _needs_setup(run, tree)) and (failure := _set_up(run, tree, chunk)):
             _undo_edits(run, "setup command", tree, chunk)
@@ -183,7 +202,7 @@ class _Gate:
         is_in_doubt = outcome.ending != "timeout" and reuse.is_in_doubt(inputs, passed=passed)
         run.gate_inputs = inputs.including(earlier) if earlier and reuse.files else inputs
         if self.stage == "gate" and not is_in_doubt:
-            compare_test_counts(run, repo, tree, chunk, passed=passed)
+            compare_test_counts(run, repo, tree, chunk, command, passed=passed)
         # No watch can spare this look: it would miss a write through a hard link, as from `cp -l`.
         _undo_edits(run, "setup command or the gate" if run.needs_setup else "gate", tree, chunk)
         files.clean_after_command()
@@ -287,8 +306,6 @@ def _as_run(command: str, paths: list[str]) -> str:
     return f"set -- {shlex.join(paths)}\n{command}" if paths else command
 
 
-def _digest(run: Run, stage: StageName, *, is_fresh: bool) -> str:
-    # The quick gate has its own digest even if its command is the same: it tests only some paths.
-    command = run.config.gate if stage == "gate" else (stage, run.config.quick_gate)
+def _digest(run: Run, command: object, *, is_fresh: bool) -> str:
     commands = (command, run.config.setup, run.config.services, run.config.gate_network)
     return hashlib.sha256(ascii((commands, is_fresh)).encode()).hexdigest()[:16]

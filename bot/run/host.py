@@ -23,6 +23,17 @@ def _no_op(*_: object) -> None:
 
 
 @dataclass(frozen=True)
+class BaseRules:
+    needs_key: bool = False  # It takes only signed commits, and Gantry can make none.
+    is_linear: bool = False
+    is_stacked: bool = False
+
+
+def _no_rules(_: RunState) -> BaseRules:
+    return BaseRules()
+
+
+@dataclass(frozen=True)
 class Host:
     home: Path
     journal: Journal
@@ -46,13 +57,17 @@ class Host:
     leaving: threading.Event = field(default_factory=threading.Event)  # Set to hand runs over.
     accepted: Callable[[], Iterable[Clearance]] = tuple  # Findings accepted other than by a commit.
     outages: tuple[type[Exception], ...] = (Unreachable,)  # What the origin raises while it's away.
+    rules: Callable[[RunState], BaseRules] = _no_rules
+    before_agent: Callable[[RunState], None] = _no_op  # May raise Halt.
+    # Only a front end that can read checks has this, to clear try branches. It raises GitError.
+    delete_branch: Callable[[str], None] | None = None
 
 
 def read_config(store: Repo, base: str, commit: str, options: Options) -> Config:
     """From the base branch, where the work that it judges can't change it."""
     content = read_file(store, commit, CONFIG_PATH)
     config = parse_config(content, options.config)
-    if not config.gate:
+    if not config.has_gate:
         lack = f"has no {CONFIG_PATH}" if content is None else f"has no gate in {CONFIG_PATH}"
         raise ConfigError(
             f"The branch {base} {lack}. Commit the command that runs the tests there, "

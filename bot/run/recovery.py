@@ -54,7 +54,8 @@ def _prepare(run: Run) -> None:
     if not state.head:
         follow_branch(run, "start")
     elif _objects_are_missing(run):
-        run.host.origin.tip(state.request.branch)  # Fetches all that was pushed.
+        for branch in (state.request.branch, *state.try_branches):
+            run.host.origin.tip(branch)  # Fetches all that was pushed.
         if _objects_are_missing(run):
             follow_branch(run, "disk_lost")
 
@@ -70,6 +71,7 @@ def _prepare(run: Run) -> None:
 def _objects_are_missing(run: Run) -> bool:
     state = run.state
     needed = [state.head, state.fold and state.fold.theirs, state.verified and state.verified.tree]
+    needed += [state.candidate.request.commit] if state.candidate else []
     return not all(resolve(run.worktree.repo, name, "tree") for name in needed if name)
 
 

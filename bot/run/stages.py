@@ -74,6 +74,7 @@ def run_agent(
     lane: Worktree | None = None,
 ) -> AgentOutcome:
     """Run a fresh agent. If it fails, its edits are saved, and the caller is to discard them."""
+    run.host.before_agent(run.state)
     agent, worktree = run.agent, lane or run.worktree
     runner = run.runner_for(lane) if lane else run.runner
 

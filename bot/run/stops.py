@@ -20,7 +20,11 @@ class Cancelled(Exception):
 
 
 class Restart(Exception):
-    """A stage was stopped for a cancel that has since been taken back."""
+    """The run goes on from its journal, as after a cancel that has since been taken back."""
+
+
+class Waiting(Exception):
+    """A candidate is with the repository's CI. The run needs no owner until its checks end."""
 
 
 class HandedOver(Exception):

@@ -31,11 +31,11 @@ class _Start(BaseModel):
 
 
 def compare_test_counts(
-    run: Run, checkout: Repo, tree: str, chunk: Chunk | None, *, passed: bool
+    run: Run, checkout: Repo, tree: str, chunk: Chunk | None, command: str, *, passed: bool
 ) -> None:
     """Call this after each full gate on `tree`, while its files are still in `checkout`."""
     # Another command runs other tests, so it has a start of its own.
-    blob = f"tests/{hashlib.sha256(os.fsencode(run.config.gate or '')).hexdigest()}"
+    blob = f"tests/{hashlib.sha256(os.fsencode(command)).hexdigest()}"
     if run.state.healthy and not passed:
         return
     stored = run.journal.blob(blob) if run.state.healthy else None
@@ -87,7 +87,7 @@ def _by_others(run: Run, start: _Start, tree: str, missing: set[str]) -> set[str
         # Without a quick gate, all of the run's own work has been compared already.
         if is_gits_merge and not run.config.quick_gate:
             return missing
-        if any(gate_edits(changes.only(paths), [run.config.gate or ""])):
+        if any(gate_edits(changes.only(paths), run.config.gate_commands)):
             return missing
         return _defined_in(changes.only(paths), missing)
 

@@ -28,7 +28,7 @@ _LONGEST_NAME = 80
 
 def signs_in(run: Run, changes: Changes) -> list[Sign]:
     config = run.config
-    commands = [one for one in (config.gate, config.quick_gate, config.setup) if one]
+    commands = [one for one in (*config.gate_commands, config.quick_gate, config.setup) if one]
     return [*weakened_tests(changes), *added_skips(changes), *gate_edits(changes, commands)]
 
 

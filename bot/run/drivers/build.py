@@ -5,6 +5,7 @@ from bot.journal.values import Chunk
 from bot.run import prompts
 from bot.run.answers import Executed, Planned, as_chunks, read_answer
 from bot.run.attempts import AttemptFailure, allowed_attempts, try_attempts
+from bot.run.checks import work_in_ci
 from bot.run.chunks import verify_and_commit
 from bot.run.context import Run
 from bot.run.remarks import read_remarks
@@ -28,6 +29,9 @@ def plan(run: Run) -> None:
 
 
 def build_chunk(run: Run, chunk: Chunk) -> None:
+    if work_in_ci(run):
+        verify_and_commit(run, chunk, run.head_tree)
+        return
     match try_attempts(run, lambda failure: _execute(run, chunk, failure)):
         case AttemptFailure() as failure:
             lead = f"“{chunk.title}” was not built in {allowed_attempts(run)}."

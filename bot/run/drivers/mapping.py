@@ -23,6 +23,7 @@ from bot.journal.values import Chunk
 from bot.run import prompts
 from bot.run.attempts import AttemptFailure, listed, try_attempts
 from bot.run.call_outs.ignored import call_out_ignored_source
+from bot.run.checks import work_in_ci
 from bot.run.chunks import verify_and_commit
 from bot.run.context import Run
 from bot.run.filters import refuse_filtered
@@ -58,6 +59,9 @@ def plan(run: Run) -> None:
 
 
 def build_chunk(run: Run, chunk: Chunk) -> None:
+    if work_in_ci(run):
+        verify_and_commit(run, chunk, run.head_tree, may_replan=False)
+        return
     map_run = _MapRun(run, chunk)
     map_run.apply_finished_units()
     map_run.run_remaining_units()

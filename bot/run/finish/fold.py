@@ -1,11 +1,14 @@
 """One merge into the branch, from its first conflict to its reconciliation."""
 
+from dataclasses import dataclass
+
 from bot.git.commits import is_ancestor
+from bot.git.conflicts import settle, unmerged
 from bot.git.history import folded_commits
 from bot.git.merge import merge_bases
 from bot.journal.events import FoldRepaired, FoldStarted, MergeCommitted, MergeReconciled
 from bot.journal.state import Fold
-from bot.journal.values import FoldSource
+from bot.journal.values import FoldSource, TrialReason
 from bot.proof.model import CommitSummary
 from bot.run import commit_messages, prompts
 from bot.run.attempts import AttemptFailure, allowed_attempts, try_attempts
@@ -14,16 +17,17 @@ from bot.run.call_outs.signs import call_out_fold
 from bot.run.clones import require_history
 from bot.run.context import Run
 from bot.run.filters import refuse_filtered_fold
+from bot.run.finish import changelogs, lock_files, trial
 from bot.run.finish.proving import Prover
 from bot.run.finish.repair import FoldRepair
 from bot.run.stages import run_agent
 
 
-def fold(run: Run, source: FoldSource, theirs: str) -> None:
+def fold(run: Run, source: FoldSource, theirs: str, only_try: TrialReason | None = None) -> None:
     run.journal.raise_if_stopped()
     require_history(run, theirs)
     require_supported(run, theirs)
-    run.record(FoldStarted(source=source, theirs=theirs))
+    run.record(FoldStarted(source=source, theirs=theirs, trial=only_try or ""))
     continue_fold(run)
 
 
@@ -37,9 +41,18 @@ def continue_fold(run: Run) -> None:
         CommitSummary(commit, run.redact(subject))
         for commit, subject in folded_commits(repo, merging.ours, merging.theirs)
     )
-    if not merging.merge and not is_ancestor(repo, merging.theirs, merging.ours):
+    conflicts = trial.conflicts_on_github(run, merging) if merging.trial else ()
+    may_push = merging.trial in ("", "not_needed")
+    has_theirs = merging.merge or is_ancestor(repo, merging.theirs, merging.ours)
+    if not has_theirs and (may_push or not conflicts):
         _merge(run, merging, prover, folded)
         refuse_filtered_fold(run, merging)  # Before any of its hunks is quoted in the journal.
+    if merging.trial and not (may_push and (conflicts or merging.repairs)):
+        tried = trial.judge(run, merging, prover, conflicts)
+        if tried.is_sound or not may_push:
+            run.record(tried)
+            run.worktree.reset(run.head)
+            return
     hunks = FoldRepair(run, merging, prover).repair_all()
     refuse_filtered_fold(run, merging)
     call_out_fold(run, merging)
@@ -55,6 +68,8 @@ def continue_fold(run: Run) -> None:
             hunks=hunks,
             unchecked=prover.unchecked(run.head_tree),
             summaries=tuple(one.summary for one in commits if one.summary),
+            combined=merging.combined,
+            regenerated=merging.regenerated,
         )
     )
 
@@ -71,8 +86,13 @@ def _main_in(run: Run, merging: Fold) -> str:
 def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary, ...]) -> None:
     name = run.state.base if merging.source == "main" else "commits pushed meanwhile"
     run.worktree.keep_line_endings(merging.theirs)
-    conflicts = run.worktree.merge(merging.theirs)
-    tree = _resolve(run, merging, prover, conflicts) if conflicts else run.worktree.stage_all()
+    begun = _begin_merge(run, merging)
+    conflicts, left = begun.conflicts, begun.left
+    tree = _resolve(run, merging, prover, left) if left else run.worktree.stage_all()
+    if begun.lock_files:
+        tree = lock_files.regenerate(run, resolved := tree, begun.lock_files)
+        if failure := prover.why_not_commit(resolved, tree, begun.lock_files):
+            raise failure.halt("finish", "A lock file that was generated again can't be committed.")
     summary = run.take_summary()
     message = commit_messages.for_merge(run.state, name, folded, conflicts)
     run.record(
@@ -83,9 +103,37 @@ def _merge(run: Run, merging: Fold, prover: Prover, folded: tuple[CommitSummary,
             conflicts=tuple(map(run.redact, conflicts)),
             counts=dict(prover.prove(tree).counts),
             summary=summary,
+            combined=tuple(map(run.redact, begun.changelogs)),
+            regenerated=tuple(map(run.redact, begun.lock_files)),
         )
     )
     run.worktree.move_head(run.head)
+
+
+@dataclass(frozen=True)
+class _Begun:
+    conflicts: list[str]
+    changelogs: list[str]
+    lock_files: list[str]
+
+    @property
+    def left(self) -> list[str]:
+        """For an agent."""
+        return sorted(set(self.conflicts).difference(self.changelogs, self.lock_files))
+
+
+def _begin_merge(run: Run, merging: Fold) -> _Begun:
+    """Merge into the files, combine changelogs, and take the other side's lock files for now."""
+    repo, config = run.worktree.repo, run.config
+    conflicts, combined, taken = run.worktree.merge(merging.theirs), {}, {}
+    for path, versions in unmerged(repo).items() if conflicts else ():
+        if lock_files.command_for(config, path):
+            if versions.ours and versions.theirs:  # Whether a file should go is a decision.
+                taken[path] = versions.theirs
+        elif changelogs.is_changelog(config, path) and (both := changelogs.combine(repo, versions)):
+            combined[path] = both
+    settle(repo, combined | taken)
+    return _Begun(conflicts, list(combined), list(taken))
 
 
 def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> str:
@@ -96,7 +144,7 @@ def _resolve(run: Run, merging: Fold, prover: Prover, conflicts: list[str]) -> s
         prompt = prompts.resolve_prompt(run, merging, conflicts, failure)
         if (outcome := run_agent(run, "resolve", prompt)).ending != "ok":
             worktree.reset(run.head)
-            worktree.merge(merging.theirs)
+            _begin_merge(run, merging)
             run.summaries.clear()
             return AttemptFailure.of_agent(outcome)
         run.keep_summary(outcome)

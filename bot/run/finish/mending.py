@@ -21,6 +21,8 @@ _LONGEST_REMARK = 500
 _QUOTED_NAME = re.compile(r"`(\w+)`")
 _CAUSES = {
     "budget": "the budget is spent",
+    "daily_budget": "the day's budget is spent",
+    "checks": "the checks gave no verdict on its work",
     "config": "none is chosen",
     "bad_key": "its key was refused",
     "agent_unavailable": "it is unavailable",

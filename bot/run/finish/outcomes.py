@@ -12,6 +12,7 @@ from bot.run.finish.places import Places
 from bot.run.finish.proving import Prover
 
 TAKEN_BACK = "It was put back, but the gate stayed red, so that repair was taken back."
+_REGENERATED = "The command in the config wrote this file, so the proof does not speak for it."
 _UNDONE = "It was put back, and a later repair took it out again."
 
 
@@ -59,6 +60,8 @@ class Outcomes:
     def _standing(self, finding: Finding) -> FoldFinding:
         """An agent's ruling counts only here, where the proof can't find the change."""
         key, ruled = finding.key, self.fold.adjudicated.get(finding.key)
+        if finding.verdict == "generated" and finding.path in self.fold.regenerated:
+            return self.prover.fold_finding(finding, "regenerated", _REGENERATED)
         if finding.verdict in ("foreign", "generated"):
             return self.prover.fold_finding(finding, finding.verdict)
         if finding.verdict == "broken":

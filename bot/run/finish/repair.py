@@ -14,6 +14,7 @@ from bot.journal.values import FoldFinding
 from bot.proof.model import Finding, Proof
 from bot.run import commit_messages
 from bot.run.attempts import AttemptFailure
+from bot.run.checks import check
 from bot.run.chunks import fix_until_accepted
 from bot.run.context import Run
 from bot.run.finish.adjudication import adjudicate
@@ -21,6 +22,7 @@ from bot.run.finish.mending import go_back, listing, mend, rewritten_by, why_no_
 from bot.run.finish.outcomes import TAKEN_BACK, Outcomes
 from bot.run.finish.proving import Prover
 from bot.run.gate import gate, has_passed, red_start
+from bot.run.path_gates import gates_for
 from bot.run.saving import save_work
 from bot.run.stops import Halt
 
@@ -116,7 +118,7 @@ class FoldRepair:
             return tree, failure
 
         # To fold a red branch is no request to mend it, which would cost money.
-        may_fix = run.config.allow_red_start or not self._was_red
+        may_fix = run.config.allow_red_start or not (self._was_red or self._failed_checks_alone())
         try:
             tree, failure = (
                 fix_until_accepted(run, before, None, examine) if may_fix else examine(before)
@@ -140,6 +142,14 @@ class FoldRepair:
         state = self.run.state
         has_mended = any(chunk.status == "done" for chunk in state.chunks.values())
         return state.started_red and not has_mended and not state.reconciliations
+
+    def _failed_checks_alone(self) -> bool:
+        """The same, in CI. A fold asks that only now, since its merge passes as a rule."""
+        run, ours = self.run, self.prover.tree_of(self.fold.ours)
+        if run.state.request.driver != "fold" or run.state.reconciliations:
+            return False
+        checks = gates_for(run, run.head_tree).checks
+        return bool(checks and gate(run, run.head_tree, None) and check(run, ours, checks, None))
 
     @property
     def _mended(self) -> FoldRepaired | None:
