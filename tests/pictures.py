@@ -47,7 +47,13 @@ def run(studio):
     studio.take("run", above="#timeline")
 
 
+def setup(studio):
+    with Gantry(studio.gantry.folder / "new", GANTRY_PUBLIC_URL=None) as new:
+        studio.take("setup", new.start("web").setup_link, above="h2")
+
+
 SCENES = [
+    setup,
     run,
 ]
 

@@ -4,6 +4,7 @@ import itertools
 import json
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -73,6 +74,10 @@ class Process:
     def records(self):
         lines = self.output.split("\n")[:-1]
         return [json.loads(line) for line in lines if line.startswith("{")]
+
+    @property
+    def setup_link(self):
+        return eventually(lambda: re.search(r"(http\S+/setup/\S+)\n", self.output))[1]
 
     def logged(self, message):
         return [record for record in self.records if record["message"].startswith(message)]

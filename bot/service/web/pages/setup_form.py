@@ -11,6 +11,9 @@ from bot.github.manifest import app_manifest, web_url
 _LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
 _ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w./~%-]*)?", re.I | re.A)
 _LOOPBACK = re.compile(r"(.*\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|::1")
+_OWN_PATH = re.compile(r"(?<!/)/(webhook|setup/[^/]+)$")
+# First parts of GitHub's paths that name no account.
+_GITHUB_PAGES = {"api", "dashboard", "enterprises", "login", "organizations", "orgs", "settings"}
 _LONGEST_NAME = 34
 
 
@@ -28,16 +31,14 @@ class Choices:
 
 
 def read_form(form: Mapping[str, str], default_api_url: str) -> Choices:
-    public_url = _address(form, "public_url").removesuffix("/webhook")
-    api_url = _api_url(_address(form, "github_url"), default_api_url)
+    public_url = _OWN_PATH.sub("", _address(form, "public_url"))
+    github_url = _address(form, "github_url")
+    api_url = _api_url(github_url, default_api_url)
     if _is_loopback(public_url) and not _is_loopback(api_url):
         raise FormError(
             "public_url", "GitHub can't reach this address. Give a tunnel's or a proxy's."
         )
-    organisation = form.get("organisation", "").strip().removeprefix("@")
-    if organisation and not _LOGIN.fullmatch(organisation):
-        raise FormError("organisation", "Give the name as it stands in its address, such as acme.")
-    return Choices(public_url, api_url, organisation or None)
+    return Choices(public_url, api_url, _organisation(form, github_url))
 
 
 def manifest(choices: Choices, redirect_url: str) -> dict[str, object]:
@@ -49,6 +50,7 @@ def manifest(choices: Choices, redirect_url: str) -> dict[str, object]:
         "url": choices.public_url,
         "hook_attributes": {"url": f"{choices.public_url}/webhook", "active": True},
         "redirect_url": redirect_url,
+        "callback_urls": [f"{choices.public_url}/oauth/callback"],
     }
 
 
@@ -62,6 +64,21 @@ def _address(form: Mapping[str, str], field: str) -> str:
     if not parts or not _ADDRESS.fullmatch(address):
         raise FormError(field, "Give a plain web address, such as https://host.example.com.")
     return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+
+
+def _organisation(form: Mapping[str, str], github_url: str) -> str | None:
+    typed = form.get("organisation", "").strip().removeprefix("@")
+    if typed and not _LOGIN.fullmatch(typed):
+        raise FormError("organisation", "Give the name as it stands in its address, such as acme.")
+    path = urlsplit(github_url).path
+    if not path or path.startswith("/api/"):
+        return typed or None
+    named = re.sub("^/(orgs/|organizations/)?", "", path).partition("/")[0]
+    if named in _GITHUB_PAGES or not _LOGIN.fullmatch(named):
+        raise FormError("github_url", "Give only the site, or an organisation's address.")
+    if typed and typed.lower() != named.lower():
+        raise FormError("organisation", f"The GitHub field names {named}. Give one organisation.")
+    return named
 
 
 def _api_url(github_url: str, default: str) -> str:
