@@ -20,7 +20,8 @@ RUN rm -f /usr/local/bin/yarn* /usr/local/bin/docker-entrypoint.sh \
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
-      bubblewrap ca-certificates git git-lfs gpg gpg-agent make openssh-client tini \
+      bubblewrap ca-certificates git git-lfs gpg gpg-agent make openssh-client socat tini \
+      tinyproxy-bin \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 1000 --user-group --home-dir /var/lib/gantry --no-create-home gantry \
  && install --directory --owner gantry --group gantry --mode 700 /var/lib/gantry

@@ -6,10 +6,11 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.agents import environment, process_tree
+from bot.agents.network import NetworkLimit, sockets
 from bot.agents.operator import Operator
 from bot.agents.process import Launch
 from bot.agents.sandbox import STAGE_TMP, Sandbox, installation_of
@@ -76,7 +77,22 @@ class Launcher:
             (shared(Path(name)) / "tmp").mkdir(parents=True)
             yield Path(name)
 
-    def prepare(self, job: Invocation) -> Launch:
+    @property
+    def is_cleared(self) -> bool:
+        """Whether a command starts without the user's variables and home."""
+        return bool(self.sandbox) or self.clear_environment
+
+    @contextmanager
+    def launching(self, job: Invocation, limit: NetworkLimit | None) -> Iterator[Launch]:
+        """Like `prepare`. With a limit, the job's network is no more than the limit's sockets."""
+        launch = self.prepare(job, limit)
+        if not limit:
+            yield launch
+            return
+        with limit.around(launch.argv, job.folder, launch.env) as argv:
+            yield replace(launch, argv=argv, env=limit.variables(launch.env))
+
+    def prepare(self, job: Invocation, limit: NetworkLimit | None = None) -> Launch:
         for folder in (job.home, self.cache):
             folder.mkdir(parents=True, exist_ok=True)
         variables = self._environment(job)
@@ -87,7 +103,7 @@ class Launcher:
                 (links / name).symlink_to(program)
             variables["PATH"] = f"{links}{os.pathsep}{variables['PATH']}"
         mark = random.SystemRandom().choice(process_tree.marks_of(self.scratch))
-        return Launch(self._argv(job), self.worktree, variables, job.stdin, mark)
+        return Launch(self._argv(job, limit), self.worktree, variables, job.stdin, mark)
 
     def clear(self) -> int:
         """End every command of this scratch folder, whoever started it. Counts the processes."""
@@ -95,7 +111,7 @@ class Launcher:
         shutil.rmtree(self.scratch / "jobs", ignore_errors=True)
         return count
 
-    def _argv(self, invocation: Invocation) -> list[str]:
+    def _argv(self, invocation: Invocation, limit: NetworkLimit | None) -> list[str]:
         argv = ["/bin/sh", "-c", invocation.command, "gantry", *invocation.args]
         if invocation.services:
             wait_seconds = str(self.operator.limits.services_seconds)
@@ -114,20 +130,21 @@ class Launcher:
         metadata = {form for path in self.git_dirs for form in (path.absolute(), path.resolve())}
         metadata.add(self.worktree / ".git")
         return self.sandbox.wrap(
-            argv,
+            limit.inside(argv, invocation.folder) if limit else argv,
             cwd=self.worktree,
             home=invocation.home,
             writable=(self.worktree, self.cache, shared(invocation.folder)),
             read_only=(
                 *filter(Path.exists, metadata),
                 *map(installation_of, invocation.programs.values()),
+                *((limit.socat, sockets(invocation.folder)) if limit else ()),
             ),
-            network=invocation.network,
+            network=invocation.network and not limit,
             private=invocation.folder,
         )
 
     def _environment(self, invocation: Invocation) -> dict[str, str]:
-        if self.sandbox or self.clear_environment:
+        if self.is_cleared:
             base = environment.cleared(
                 self.operator, home=invocation.home, cache=self.cache, sandboxed=bool(self.sandbox)
             )

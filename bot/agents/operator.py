@@ -28,6 +28,7 @@ from pydantic import (
 )
 
 from bot.agents.clouds import CLOUDS, Cloud, switched_on
+from bot.agents.hosts import checked_entry
 from bot.agents.preset import Agent, Preset, Section, Text, VariableName
 from bot.agents.secrets import SHORTEST
 
@@ -103,6 +104,12 @@ def _fetch_secret(source: object, info: ValidationInfo) -> str:
     return value
 
 
+class Network(Section):
+    """All that a stage may reach, beside its model."""
+
+    allow: tuple[Annotated[str, AfterValidator(checked_entry)], ...]
+
+
 class Grants(Section):
     """What the commands and agents of one repository find in their environment and their tree."""
 
@@ -111,6 +118,7 @@ class Grants(Section):
         default={}
     )
     submodules: tuple[Text, ...] = ()  # Patterns, for `owner/name` or for another host's address.
+    network: Network | None = None
 
 
 def _existing_path(path: Path) -> Path:
@@ -138,6 +146,7 @@ class Operator(Section):
     toolchains: tuple[Annotated[Path, AfterValidator(_existing_path)], ...] = ()
     repositories: dict[str, Grants] = Field(default={})
     signing: Signing | None = None
+    network: Network | None = None
     _private_paths: tuple[Path, ...] = PrivateAttr(())
 
     @classmethod
@@ -231,18 +240,25 @@ class Operator(Section):
     def variables_for(self, repository: str) -> dict[str, str]:
         """The variables and secrets of every entry that matches; later entries win."""
         found: dict[str, str] = {}
-        for pattern, grants in self.repositories.items():
-            if fnmatchcase(repository.lower(), pattern.lower()):
-                found |= grants.variables
-                found |= {name: value.get_secret_value() for name, value in grants.secrets.items()}
+        for grants in self._grants_for(repository):
+            found |= grants.variables
+            found |= {name: value.get_secret_value() for name, value in grants.secrets.items()}
         return found
 
     def submodules_for(self, repository: str) -> list[str]:
+        return [allowed for grants in self._grants_for(repository) for allowed in grants.submodules]
+
+    def allowed_for(self, repository: str) -> list[str] | None:
+        """The entries of every network limit that applies, or None if none does."""
+        networks = [self.network, *(grants.network for grants in self._grants_for(repository))]
+        limits = [network.allow for network in networks if network]
+        return [entry for allow in limits for entry in allow] if limits else None
+
+    def _grants_for(self, repository: str) -> list[Grants]:
         return [
-            allowed
+            grants
             for pattern, grants in self.repositories.items()
             if fnmatchcase(repository.lower(), pattern.lower())
-            for allowed in grants.submodules
         ]
 
     def search_path(self, rest: str) -> str:
@@ -290,6 +306,8 @@ def _extended(name: str, entry: object, presets: Mapping[str, Any]) -> object:
         raise ValueError(f"{name} extends {parent}, which is not a preset defined before it")
     if all(isinstance(side.get("variables"), dict) for side in (base, own)):
         own["variables"] = base["variables"] | own["variables"]
+    if "command" in own:  # Another command may take its token to another endpoint.
+        own.setdefault("relay", "none")
     return base | own
 
 

@@ -16,6 +16,7 @@ class Outcome:
     seconds: float
     tail: str  # The redacted end of the output.
     message: str = ""  # Why Gantry ended it.
+    refused_hosts: tuple[str, ...] = ()  # By the network limit.
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,4 @@ class AgentOutcome:
     usd: float | None = None  # None where the program reports no cost and no price is known.
     input_tokens: int = 0
     output_tokens: int = 0
+    refused_hosts: tuple[str, ...] = ()

@@ -1,7 +1,8 @@
 """What Gantry knows about an agent: how to start it and how to read what it prints."""
 
 import re
-from typing import Annotated, Literal
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, StringConstraints
 
@@ -14,6 +15,13 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
 
+class Tokens(NamedTuple):
+    input: int = 0
+    cached: int = 0  # A part of the input, as is the next.
+    cache_write: int = 0
+    output: int = 0
+
+
 class Price(Section):
     """US dollars for a million tokens."""
 
@@ -21,6 +29,16 @@ class Price(Section):
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
     cache_write: NonNegativeFloat | None = None
+
+    def of(self, tokens: Tokens) -> float:
+        cached = min(tokens.cached, tokens.input)
+        written = min(tokens.cache_write, tokens.input - cached)
+        return (
+            (tokens.input - cached - written) * self.input
+            + written * (self.input if self.cache_write is None else self.cache_write)
+            + cached * (self.input if self.cached_input is None else self.cached_input)
+            + tokens.output * self.output
+        ) / 1e6
 
 
 class Rule(Section):
@@ -49,6 +67,7 @@ class Preset(Section):
     models: dict[Stage, Text] = {}
     prices: dict[str, Price] = {}
     output: tuple[Rule, ...] = ()
+    relay: Literal["anthropic", "openai", "none"] = "none"  # The API by which it calls its model.
 
 
 class Agent(Preset):
@@ -61,5 +80,10 @@ class Agent(Preset):
     def model_for(self, stage: str) -> str | None:
         return next((model for name, model in self.models.items() if name == stage), self.model)
 
-    def price_for(self, stage: str) -> Price | None:
-        return self.prices.get(self.model_for(stage) or "default", self.prices.get("default"))
+    def price_for(self, stage: str, replying_model: str = "") -> Price | None:
+        """By the model that replied, or the stage's, or the default. The first match counts."""
+        for model in filter(None, (replying_model, self.model_for(stage), "default")):
+            for pattern, price in self.prices.items():
+                if model == pattern or fnmatchcase(model, pattern):
+                    return price
+        return None

@@ -13,6 +13,21 @@ claude:
     ${GANTRY_MODEL:+--model "$GANTRY_MODEL"}
     ${GANTRY_BUDGET_USD:+--max-budget-usd "$GANTRY_BUDGET_USD"}
   keys: [ANTHROPIC_API_KEY]
+  relay: anthropic
+  # What the tested version itself reckons with. It tells its cost only as it ends, and the relay
+  # must know before.
+  prices:
+    claude-haiku-4*: {input: 1, cached_input: 0.1, cache_write: 1.25, output: 5}
+    claude-haiku-5*: {input: 0.1, cached_input: 0.01, cache_write: 0.125, output: 0.5}
+    claude-sonnet-4*: {input: 3, cached_input: 0.3, cache_write: 3.75, output: 15}
+    claude-sonnet-5-[56]*: {input: 2, cached_input: 0.1, cache_write: 2.5, output: 10}
+    claude-sonnet-5*: {input: 2, cached_input: 0.2, cache_write: 2.5, output: 10}
+    claude-opus-5-[56]*: {input: 4, cached_input: 0.2, cache_write: 5, output: 20}
+    claude-opus-[45]*: {input: 5, cached_input: 0.5, cache_write: 6.25, output: 25}
+    claude-*-5-2*: {input: 8, cached_input: 0.2, cache_write: 10, output: 40}
+    claude-*-5-1*: {input: 10, cached_input: 0.25, cache_write: 12.5, output: 50}
+    claude-*-5: {input: 10, cached_input: 1, cache_write: 12.5, output: 50}
+    default: {input: 4, cached_input: 0.2, cache_write: 5, output: 20}
   inherit: [ANTHROPIC_BASE_URL, CLAUDE_CODE_USE_BEDROCK, CLAUDE_CODE_USE_VERTEX]
   variables:
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
@@ -88,7 +103,7 @@ codex:
   program: codex
   # Its own sandbox stays on unless it is inside Gantry's. With neither flag it edits nothing.
   # That one would keep three folders read-only, unless they exist and are named.
-  # Sub-agents are off, because the usage that it reports leaves them out.
+  # Sub-agents are off, because only the relay counts them, and it is not always in use.
   # It must not load the branch's AGENTS.md: the prompt has the base's, without hidden comments.
   command: >-
     export CODEX_HOME="${GANTRY_ANSWER%/*}/codex" && mkdir "$CODEX_HOME" &&
@@ -113,6 +128,7 @@ codex:
     -c features.daemon_auto_start=false -c features.daemon_updates=false
     -c features.unbounded_connection_retries=false
   keys: [OPENAI_API_KEY]
+  relay: openai
   inherit: [OPENAI_BASE_URL]
   output:
     - when: {type: turn.completed}

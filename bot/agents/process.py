@@ -44,6 +44,7 @@ class Exit:
     ending: Ending
     status: int | None = None
     message: str = ""
+    refused_hosts: tuple[str, ...] = ()
 
 
 def supervise(

@@ -6,18 +6,22 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import tenacity
 
-from bot.agents import environment
+from bot.agents import environment, network
+from bot.agents.custody import why_not_relayed
 from bot.agents.disk import naming_a_full_disk, require_space
 from bot.agents.launcher import Invocation, Launcher, shared
 from bot.agents.log import Log, feeding
+from bot.agents.meter import Meter
 from bot.agents.operator import Operator, Outage
 from bot.agents.outcome import AgentOutcome, Outcome
 from bot.agents.preset import Agent
 from bot.agents.process import Exit, Listener, supervise
+from bot.agents.relay import Relay
 from bot.agents.sandbox import Sandbox
 from bot.agents.secrets import Secrets
 from bot.agents.transcript import LONGEST_ANSWER, Transcript, judge, read_answer_file
@@ -46,7 +50,7 @@ class Runner:
         secrets: Iterable[str] = (),
     ) -> None:
         self.secrets = Secrets([*operator.secret_values, *secrets])
-        self._operator = operator
+        self._operator, self._repository = operator, repository
         self._granted = operator.variables_for(repository)
         self._launcher = Launcher(
             worktree=worktree.resolve(),
@@ -57,6 +61,11 @@ class Runner:
             sandbox=sandbox,
             clear_environment=clear_environment,
         )
+
+    @cached_property
+    def network_limit(self) -> network.NetworkLimit | None:
+        """Raises SandboxError, as does every start, where the operator's limit can't be kept."""
+        return network.open_limit(self._operator, self._repository, self._launcher.sandbox)
 
     def command(
         self,
@@ -79,7 +88,8 @@ class Runner:
             invocation = Invocation(folder, command, variables, home, network, services, args)
             ended = self._run(invocation, seconds, stop, output)
             tail = output.finish(ended.message)
-        return Outcome(ended.ending, ended.status, time.monotonic() - started, tail, ended.message)
+        taken = time.monotonic() - started
+        return Outcome(ended.ending, ended.status, taken, tail, ended.message, ended.refused_hosts)
 
     def agent(
         self,
@@ -101,12 +111,19 @@ class Runner:
         variables.update(env)
 
         def start(earlier: AgentOutcome | None) -> AgentOutcome:
-            if usd is not None:
-                spent = (earlier and earlier.usd) or 0
-                variables["GANTRY_BUDGET_USD"] = f"{max(usd - spent, 0.0001):.4f}"
+            left = None if usd is None else max(usd - ((earlier and earlier.usd) or 0), 0.0001)
+            if left is not None:
+                variables["GANTRY_BUDGET_USD"] = f"{left:.4f}"
+            meter = Meter(agent, stage, left)
             text = prompt + _AFTER_AN_OUTAGE if earlier else prompt
-            with self._agent_invocation(agent, text, variables, services) as invocation:
-                return self._run_agent(agent, invocation, seconds, stop, output)
+            with (
+                self._agent_invocation(agent, text, variables, services) as direct,
+                self._relayed(agent, direct, meter) as invocation,
+            ):
+                outcome = self._run_agent(
+                    agent, invocation, seconds, lambda: meter.has_refused or stop(), output
+                )
+            return meter.corrected(outcome)
 
         with self._open_log(log, on_lines) as output:
             outcome = self._missing_prerequisite(agent, variables) or retry_while_unavailable(
@@ -156,6 +173,22 @@ class Runner:
                 programs={Path(agent.program).name: program} if agent.program and program else {},
             )
 
+    @contextmanager
+    def _relayed(self, agent: Agent, job: Invocation, meter: Meter) -> Iterator[Invocation]:
+        """The job with tokens in place of its keys, if the relay can serve it."""
+        is_cleared = self._launcher.is_cleared
+        variables = job.env if is_cleared else {**environment.inherited(self._operator), **job.env}
+        if why_not_relayed(agent, variables, has_users_home=not is_cleared):
+            yield job
+            return
+        relay = Relay(agent, variables, meter)
+        for token in relay.tokens.values():
+            self.secrets.add(token)
+        file = network.sockets(job.folder) / "model" if self.network_limit else None
+        with relay.listening(file) as port:
+            address = (network.ADDRESS, network.PORTS["model"]) if file else ("127.0.0.1", port)
+            yield replace(job, env=relay.variables_at(*address))
+
     def _copy_key_files(
         self, agent: Agent, variables: Mapping[str, str], folder: Path
     ) -> dict[str, str]:
@@ -193,14 +226,17 @@ class Runner:
         cloud = environment.cloud_of(agent, invocation.env)
         ending, message = judge(agent, ended, transcript, last_message, cloud)
         answer = read_answer_file(Path(invocation.env["GANTRY_ANSWER"]), last_message)
+        has_tokens = transcript.input_tokens or transcript.output_tokens
+        price = agent.price_for(invocation.env["GANTRY_STAGE"]) if has_tokens else None
         return AgentOutcome(
             ending,
             seconds=time.monotonic() - started,
             message=message,
             answer=answer and self.secrets.redact(answer)[:LONGEST_ANSWER],
-            usd=transcript.cost(agent.price_for(invocation.env["GANTRY_STAGE"])),
+            usd=transcript.cost(price),
             input_tokens=transcript.input_tokens,
             output_tokens=transcript.output_tokens,
+            refused_hosts=ended.refused_hosts,
         )
 
     def _run(
@@ -211,14 +247,19 @@ class Runner:
         output: Log,
         on_stdout: Listener | None = None,
     ) -> Exit:
-        ended = supervise(
-            self._launcher.prepare(invocation),
-            limits=self._operator.limits,
-            seconds=seconds,
-            stop=stop,
-            on_output=output.add,
-            on_stdout=on_stdout,
-        )
+        limit = self.network_limit
+        with self._launcher.launching(invocation, limit if invocation.network else None) as launch:
+            ended = supervise(
+                launch,
+                limits=self._operator.limits,
+                seconds=seconds,
+                stop=stop,
+                on_output=output.add,
+                on_stdout=on_stdout,
+            )
+        if limit and (refused := limit.refused(invocation.folder)):
+            ended = replace(ended, refused_hosts=tuple(map(self.secrets.redact, refused)))
+            output.note(f"The network limit refused {', '.join(refused)}.")
         if ended.ending == "failed":
             require_space(self._launcher.worktree, self._launcher.scratch, self._launcher.cache)
         return ended
@@ -274,7 +315,7 @@ def retry_while_unavailable(
 
 
 def _total(outcomes: list[AgentOutcome]) -> AgentOutcome:
-    """The last outcome, with the time, cost and tokens of all of them."""
+    """The last outcome, with the time, cost, tokens and refused hosts of all of them."""
     costs = [outcome.usd for outcome in outcomes if outcome.usd is not None]
     return replace(
         outcomes[-1],
@@ -282,4 +323,5 @@ def _total(outcomes: list[AgentOutcome]) -> AgentOutcome:
         usd=sum(costs) if costs else None,
         input_tokens=sum(outcome.input_tokens for outcome in outcomes),
         output_tokens=sum(outcome.output_tokens for outcome in outcomes),
+        refused_hosts=tuple(dict.fromkeys(host for one in outcomes for host in one.refused_hosts)),
     )

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from bot.agents.clouds import Cloud
 from bot.agents.outcome import AgentEnding
-from bot.agents.preset import Agent, Price, Rule
+from bot.agents.preset import Agent, Price, Rule, Tokens
 from bot.agents.process import Exit
 
 LONGEST_ANSWER = 256 << 10
@@ -68,14 +68,8 @@ class Transcript:
         """What the program reported or, failing that, what its tokens come to."""
         if self._usd is not None or price is None:
             return self._usd
-        cached = min(self._cached_tokens, self.input_tokens)
-        written = min(self._cache_write_tokens, self.input_tokens - cached)
-        return (
-            (self.input_tokens - cached - written) * price.input
-            + written * (price.input if price.cache_write is None else price.cache_write)
-            + cached * (price.input if price.cached_input is None else price.cached_input)
-            + self.output_tokens * price.output
-        ) / 1e6
+        cache = self._cached_tokens, self._cache_write_tokens
+        return price.of(Tokens(self.input_tokens, *cache, self.output_tokens))
 
     def _apply(self, rule: Rule, event: object) -> None:
         if self.ending != "misconfigured":

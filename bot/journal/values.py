@@ -75,6 +75,7 @@ NoticeKind = Literal[
     "concern",
     "disagreement",
     "nothing_to_fix",
+    "hosts_refused",
     "unsigned",
     "checks_not_run",
     "try_branch_left",

@@ -9,12 +9,14 @@ from typing import TypeVar, get_args
 
 from bot.agents.outcome import AgentOutcome, Outcome
 from bot.agents.process import Listener
+from bot.agents.sandbox import SandboxError
 from bot.git.inotify import IN_ATTRIB
 from bot.git.repo import nul_fields
 from bot.git.worktree import Worktree
 from bot.journal.events import StageEnded
 from bot.journal.logs import LogWriter, log_name
 from bot.journal.values import AgentStage, Chunk, HaltReason, StageName, Usage
+from bot.run.attempts import listed
 from bot.run.budget import Allowance, Limit
 from bot.run.context import Run
 from bot.run.remarks import read_remarks
@@ -24,6 +26,7 @@ from bot.run.watch import Watch
 
 _Outcome = TypeVar("_Outcome", Outcome, AgentOutcome)
 _LEAST_USD = 0.0001  # Agents are told four decimals.
+_MOST_NAMED_HOSTS = 20
 # No further attempt would end otherwise.
 _AGENT_HALTS: dict[str, HaltReason] = {
     "bad_key": "bad_key",
@@ -104,17 +107,24 @@ def run_agent(
         if folders:
             message = "The agent changed folders that the setup command made. No commit holds them."
             run.notice("left_out", message, chunk, folders)
-        if outcome.ending == "unavailable" and (usd := _allowance(run).usd) and usd.left <= 0:
-            raise usd.halt()
+        if outcome.ending == "unavailable":
+            _require_money(run)
         if reason := _AGENT_HALTS.get(outcome.ending):
             raise Halt(reason, outcome.message, outcome.tail)
         _pass_on_remarks(run, outcome, chunk, unit)
+        if outcome.ending == "failed":  # Perhaps for lack of it, and even at the last attempt.
+            _require_money(run)
         if outcome.ending != "ok":
             save_work(run, "timeout" if outcome.ending == "timeout" else "failed", lane=lane)
         elif worktree.head_file() != position:
             message = "The agent made commits of its own. Only the files that it left were used."
             run.notice("agent_committed", message, chunk)
     return outcome
+
+
+def _require_money(run: Run) -> None:
+    if (usd := _allowance(run).usd) and usd.left <= 0:
+        raise usd.halt()
 
 
 def _pass_on_remarks(
@@ -155,6 +165,10 @@ def _run_stage(
     tree: str | None = None,
 ) -> _Outcome:
     run.journal.raise_if_stopped()
+    try:
+        limit = run.runner.network_limit
+    except SandboxError as error:
+        raise Halt("sandbox", str(error)) from error
     is_agent, key = stage in get_args(AgentStage), chunk.key if chunk else None
     with run.journal.lock:  # Or the units of a `map` would each spend the same remainder.
         allowance = _allowance(run)
@@ -185,11 +199,24 @@ def _run_stage(
             usage=_usage(outcome),
         )
     )
+    if limit and outcome.refused_hosts:
+        _notice_refusals(run, stage, outcome.refused_hosts, chunk)
     if outcome.ending == "stopped":
         run.journal.raise_if_stopped()
         # If time is left, the stage was stopped by a cancel that a resume has since withdrawn.
         raise minutes.halt() if minutes and time.monotonic() > deadline else Restart
     return outcome
+
+
+def _notice_refusals(run: Run, stage: StageName, hosts: Sequence[str], chunk: Chunk | None) -> None:
+    """A `setup` or a gate that runs again is refused the same hosts again."""
+    message = (
+        f"The {stage} stage could not reach {listed(list(hosts), _MOST_NAMED_HOSTS)}. "
+        "The operator can allow a host under network.allow in operator.yml."
+    )
+    with run.journal.lock:
+        if all(notice.message != message for notice in run.state.notices):
+            run.notice("hosts_refused", message, chunk)
 
 
 def _usd_for_agent(run: Run, usd: Limit, unit: str | None) -> float:

@@ -33,7 +33,7 @@ _LAST_LINES = {
 _AFTERWORDS = re.compile(
     r"make(\[\d+\])?: (\*\*\* \[|Leaving directory)|npm (error|ERR!|notice)(?! Missing script)"
     r"|error Command failed|info Visit|\W*ELIFECYCLE|\W*WARN\W+Local package|error: script "
-    r"|Install missing gem| +(Caused by|inifile|rootdir):|\s*$"
+    r"|Install missing gem| +(Caused by|inifile|rootdir):|gantry: The network limit|\s*$"
 )
 
 

@@ -2,3 +2,6 @@
 limits:
   memory_mb: 3072
   tmp_mb: 512
+# Recommended: name all that a stage may reach beside its model (docs/security.md).
+# network:
+#   allow: [pip, npm]

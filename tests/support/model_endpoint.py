@@ -34,6 +34,7 @@ _ERRORS = {
     503: "api_error",
     529: "overloaded_error",
 }
+_COUNTING = threading.Lock()
 _CLOUD_PATH = re.compile(
     r".*/models?/(?P<model>[^/]+)(/invoke-with-response-stream|:streamRawPredict)"
 )
@@ -49,6 +50,8 @@ class ModelEndpoint:
     tool_call: tuple[str, dict] | None = None  # A tool and its input, in place of the command.
     requests: list[dict] = field(default_factory=list)
     authorizations: list[str] = field(default_factory=list)
+    replies: int = 0  # Those that stated their tokens.
+    sub_agent: str | None = None  # A task that Codex is told to hand on, before its command.
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -111,7 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(429, "You exceeded your current quota.", "insufficient_quota")
         if endpoint.refusals:
             return self._refuse(endpoint.refusals.pop(0), endpoint.refusal)
-        events = reply(endpoint, endpoint.requests[-1])
+        events = reply(endpoint, {"model": cloud["model"], **request} if cloud else request)
+        with _COUNTING:
+            endpoint.replies += 1
         if path.startswith("/model/"):
             frames = b"".join(map(_aws_frame, events))
             return self._send(200, "application/vnd.amazon.eventstream", frames)
@@ -175,9 +180,19 @@ def _message(endpoint, request):
 
 
 def _response(endpoint, request):
-    if any(item.get("type") == "function_call_output" for item in request["input"]):
+    step = sum(item.get("type") == "function_call_output" for item in request["input"])
+    calls = []
+    if task := endpoint.sub_agent:
+        spawn = {"task_name": "helper", "message": task, "fork_turns": "none"}
+        calls = [("spawn_agent", spawn), ("wait_agent", {"timeout_ms": 60_000})]
+    is_sub_agent = task and not step and task in json.dumps(request["input"])
+    if is_sub_agent or step > len(calls):
         content = [{"type": "output_text", "text": endpoint.last_message}]
         item = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
+    elif step < len(calls):
+        name, given = calls[step]
+        item = {"type": "function_call", "call_id": f"hand_on_{step}", "name": name}
+        item |= {"namespace": "collaboration", "arguments": json.dumps(given)}
     else:
         arguments = json.dumps({"cmd": endpoint.command_for(request), "yield_time_ms": 30_000})
         item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}

@@ -39,6 +39,7 @@ NOTICES: dict[NoticeKind | str, str] = {
     "concern": "The agent's concern",
     "disagreement": "The agent's objection",
     "nothing_to_fix": "Nothing to fix",
+    "hosts_refused": "Hosts refused",
     "unsigned": "Unsigned commits",
     "checks_not_run": "Checks not run",
     "try_branch_left": "Try branch left",
