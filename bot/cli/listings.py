@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 from rich.console import Group, RenderableType
@@ -15,7 +14,7 @@ from bot.service.fleet import JOB_STATES, Fleet
 from bot.service.ledger import queries
 from bot.service.ledger.digest import Spend
 from bot.service.ledger.losses import OUTCOMES
-from bot.service.ledger.queries import Filter, ListedRun
+from bot.service.ledger.queries import Filter, ListedRun, minute
 
 _WRAPPING = ("Where", "Status", "Why", "Repository", "Change", "Outcome", "Worker", "Runs")
 
@@ -37,7 +36,7 @@ class Listing:
 def _runs(source: Source) -> Listing:
     page = queries.list_runs(source.db, source.wanted, source.limit, source.fleet.ownerless)
     heads = ("Run", "Started (UTC)", "Where", "Status", "Cost")
-    rows = ((r.id, _minute(r.created), _where(r), r.headline, r.digest.spend) for r in page.items)
+    rows = ((r.id, minute(r.created), _where(r), r.headline, r.digest.spend) for r in page.items)
     return Listing(
         {"runs": list(map(_run_json, page.items))},
         lambda: _table(heads, rows, "No runs.", page.older),
@@ -84,8 +83,8 @@ def _losses(source: Source) -> Listing:
     heads = ("Caught (UTC)", "Where", "Change", "By", "Outcome")
     rows = (
         (
-            _minute(loss.created),
-            f"{loss.repository}#{loss.number}" if loss.number else loss.repository,
+            minute(loss.created),
+            loss.place,
             f"{loss.path}:{loss.line}",
             loss.run or "the guard",
             OUTCOMES.get(loss.outcome, loss.outcome),
@@ -149,12 +148,7 @@ def _spend_json(spend: Spend) -> dict[str, object]:
 
 
 def _where(run: ListedRun) -> str:
-    number = run.digest.number
-    return f"{run.repository}#{number}" if number else f"{run.repository} {run.digest.branch}"
-
-
-def _minute(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
+    return run.place if run.digest.number else f"{run.repository} {run.digest.branch}"
 
 
 def _table(

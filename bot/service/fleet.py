@@ -11,6 +11,7 @@ from bot.journal.tables import runs
 from bot.run.folder import is_owned
 from bot.service.database import is_sqlite, now, workers
 from bot.service.health.diagnosis import Diagnosis, load_diagnoses
+from bot.service.ledger.digest import Digest
 from bot.service.ledger.queries import Ownerless
 from bot.service.pulls.ref import SUBJECT_PREFIX
 from bot.service.queue import QueueName
@@ -30,7 +31,7 @@ SELECT queue_name AS queue, status, count(*) AS jobs, min(created_at) AS oldest 
 ) AS unfinished WHERE status != 'CANCELLED' GROUP BY queue_name, status
 """
 _TAKEN = "SELECT executor_id, queue_name, deduplication_id FROM {table} WHERE status = 'PENDING'"
-_RUNNING = sa.select(runs.c.id, runs.c.subject).where(runs.c.status == "running")
+_RUNNING = sa.select(runs.c.id, runs.c.subject, runs.c.digest).where(runs.c.status == "running")
 _STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
 
 
@@ -71,7 +72,7 @@ class Fleet:
             if not run.subject.startswith(SUBJECT_PREFIX):
                 if not is_owned(settings.home, run.id):
                     local.add(run.id)
-            elif run.id not in owned:
+            elif run.id not in owned and not _awaits_checks(run.digest):
                 served.add(run.id)
         return cls(_queues(db) if is_served else [], members, Ownerless(local, served))
 
@@ -85,6 +86,10 @@ class Fleet:
 
 def has_queue(db: sa.Connection) -> bool:
     return sa.inspect(db).has_table("workflow_status", None if is_sqlite(db.engine) else "dbos")
+
+
+def _awaits_checks(digest: str | None) -> bool:
+    return bool(digest and Digest.model_validate_json(digest).awaits_checks)
 
 
 def _queues(db: sa.Connection) -> list[Queue]:

@@ -57,6 +57,7 @@ class Digest(Value):
     number: int | None = None
     pull_url: str | None = None
     page_key: str | None = None
+    awaits_checks: bool = False  # Then it is running, and needs no worker.
     spend: Spend = Spend()
     days: dict[str, Spend] = {}  # By the UTC day on which each stage started.
 
@@ -79,6 +80,7 @@ class Digest(Value):
             number=number if isinstance(number, int) else None,
             pull_url=f"{site}/pull/{number}" if site and isinstance(number, int) else None,
             page_key=_text(context.get("page_key")),
+            awaits_checks=state.awaited_checks is not None,
             spend=Spend.of(calls),
             days={day: Spend.of(stages) for day, stages in days.items()},
         )

@@ -92,7 +92,9 @@ def record(db: sa.Connection, place: Place, sightings: Sequence[Sighting]) -> No
         is_guard = seen.run is None
         if row := known.get(loss_id):
             # The guard follows the branch for longer than a run does, so its word stands.
-            outcome = row.outcome if row.is_guarded and not is_guard else seen.outcome
+            stands = row.is_guarded and not is_guard
+            stands |= seen.outcome == "gone" and row.outcome != "open"  # It says less.
+            outcome = row.outcome if stands else seen.outcome
             is_guarded = row.is_guarded or is_guard
             _change(db, row, outcome=outcome, run=row.run or seen.run, is_guarded=is_guarded)
         elif seen.outcome == "open" or not is_guard:  # What was over at first sight wasn't caught.

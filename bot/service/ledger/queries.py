@@ -50,6 +50,10 @@ class Filter:
                 raise ValueError(f"{name} should be a day, such as 2026-03-31.") from None
         return cls(**values)
 
+    @property
+    def narrows(self) -> bool:
+        return any(vars(self).values())
+
 
 @dataclass(frozen=True)
 class Page(Generic[_Item]):
@@ -69,11 +73,15 @@ class ListedRun:
     is_ownerless: bool  # Running, by its journal, with no live process behind it.
 
     @property
+    def place(self) -> str:
+        return _place(self.repository, self.digest.number)
+
+    @property
     def headline(self) -> str:
         if self.state == "interrupted":
             return "Interrupted: its process has ended"
         if self.is_ownerless:
-            return "Stalled: no live worker has it"
+            return "Paused: no live worker has it yet"
         if self.digest.reason and not self.is_waiting:
             return f"{self.digest.headline} (a later run replaced it)"
         return self.digest.headline
@@ -82,6 +90,23 @@ class ListedRun:
     def tone(self) -> str:
         is_history = self.digest.reason and not self.is_waiting
         return "stopped" if self.is_ownerless or is_history else self.digest.tone
+
+
+@dataclass(frozen=True)
+class ListedLoss:
+    repository: str
+    number: int | None
+    url: str | None
+    run: str | None
+    path: str
+    line: int
+    is_broken: bool
+    outcome: str
+    created: float
+
+    @property
+    def place(self) -> str:
+        return _place(self.repository, self.number)
 
 
 @dataclass(frozen=True)
@@ -118,11 +143,12 @@ def list_runs(
     return Page([_listed(row, ownerless) for row in found.items], found.older)
 
 
-def list_losses(db: sa.Connection, wanted: Filter, limit: int) -> Page[_Row]:
-    query = losses.select()
+def list_losses(db: sa.Connection, wanted: Filter, limit: int) -> Page[ListedLoss]:
+    query = sa.select(*(losses.c[name] for name in (*ListedLoss.__dataclass_fields__, "id")))
     if wanted.outcome:
         query = query.where(losses.c.outcome == wanted.outcome)
-    return _page(db, losses, query, wanted, limit)
+    found = _page(db, losses, query, wanted, limit)
+    return Page([ListedLoss(*row[:-1]) for row in found.items], found.older)
 
 
 def totals(db: sa.Connection, repository: str | None = None) -> Totals:
@@ -170,6 +196,14 @@ def cost_by_day(db: sa.Connection, wanted: Filter, limit: int) -> Page[tuple[str
 
 def today() -> str:
     return datetime.now(UTC).date().isoformat()
+
+
+def minute(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
+
+
+def _place(repository: str, number: int | None) -> str:
+    return f"{repository}#{number}" if number else repository
 
 
 def _page(

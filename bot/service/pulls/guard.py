@@ -36,6 +36,7 @@ from bot.report.check_report import CheckReport
 from bot.report.links import Links
 from bot.service import logs
 from bot.service.context import Service
+from bot.service.ledger import losses
 from bot.service.pulls.clone import GitHubOrigin, app_author
 from bot.service.pulls.ref import PullRequestRef
 from bot.service.pulls.run_findings import latest_run, tell_run, undone_by_runs
@@ -130,6 +131,7 @@ class Guard:
             return unchecked("A fault in Gantry. Its log has the details.", self._config.mode)
 
     def publish(self, outcome: GuardResult | CheckReport) -> None:
+        self._count_losses(outcome, is_whole=True)
         self._show_gravest(self._verdicts([self, *self._others_on_commit()], outcome))
         if isinstance(outcome, GuardResult):
             failed = outcome.conclusion == "failure"
@@ -168,6 +170,13 @@ class Guard:
             upcoming = judge_upcoming(remote.store, base, head, self.rules)
             return _fingerprint(upcoming) != self.store.shown_upcoming()
         return False
+
+    def _count_losses(self, outcome: GuardResult | CheckReport, *, is_whole: bool) -> None:
+        if isinstance(outcome, GuardResult):
+            name, pull = self._repository.full_name, self.pull
+            place = losses.Place(self._ref.subject, name, pull.number, pull.html_url)
+            with logs.failing_alone():  # The check matters more than the console's figures.
+                losses.record_audit(self._service.engine, place, outcome.audit, is_whole=is_whole)
 
     def _others_on_commit(self) -> list["Guard"]:
         """GitHub keeps checks by commit, so all pull requests with this head show the same one."""

@@ -58,6 +58,7 @@ class LandingGuard(Guard):
 
     def publish(self, outcome: GuardResult | CheckReport, *, asked: bool = False) -> None:
         """Unasked, a sound landing only ends what was said of it before."""
+        self._count_losses(outcome, is_whole=False)
         report = landing_check(outcome) if isinstance(outcome, GuardResult) else outcome
         has_check = self._has_check()
         if has_check or asked or report.conclusion != "success":

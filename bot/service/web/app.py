@@ -13,10 +13,9 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 from werkzeug.exceptions import HTTPException, ServiceUnavailable, Unauthorized
 
-from bot.service import sign_in  # noqa: F401
 from bot.service.context import Service
 from bot.service.database import DATABASE_DOWN
-from bot.service.web import pages, receiver
+from bot.service.web import console, pages, receiver
 from bot.service.web.deadline import Deadline
 from bot.service.web.metrics import Metrics
 
@@ -30,6 +29,7 @@ def create_app(service: Service) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = 1024 * 1024
     deadline, metrics = Deadline(service.engine), Metrics(service)
     app.register_blueprint(receiver.blueprint(service, deadline, metrics))
+    app.register_blueprint(console.blueprint(service))
     app.register_blueprint(pages.blueprint(service))
     app.register_error_handler(Exception, _explain)
 

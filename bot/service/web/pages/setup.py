@@ -25,22 +25,12 @@ _WRONG_LINK = "This is not the set-up link. Gantry prints the link each time tha
 def setup_link(service: Service) -> str:
     """The same link across restarts, until the App exists."""
     settings = service.settings
-    host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
-    local = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
-    return f"{settings.public_url or local}/setup/{make_key(service)}"
+    return f"{settings.public_url or settings.local_url}/setup/{make_key(service)}"
 
 
 def blueprint(service: Service) -> Blueprint:
     routes = Blueprint("setup", __name__)
     conversion, delivery = Conversion(service), FirstDelivery(service)
-
-    @routes.get("/")
-    def home() -> Response:
-        if service.credentials:
-            return html.message("Gantry is running", "Its reports are on your pull requests.")
-        return html.message(
-            "Gantry needs setting up", "Open the link that it printed at its start."
-        )
 
     @routes.before_app_request
     def answer_probe() -> Response | None:
