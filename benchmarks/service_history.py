@@ -98,7 +98,12 @@ def copy_run(engine: sa.Engine, job: str, copies: int) -> None:
             copy(name, changed, None, "true")
         for name in _JOB_TABLES:
             copy(name, {"workflow_uuid": "'delivery:' || tag"}, schema, "workflow_uuid = :job")
-    if not is_sqlite(engine):  # What autovacuum and the checkpointer would have done over time.
+    rest(engine)
+
+
+def rest(engine: sa.Engine) -> None:
+    """What autovacuum and the checkpointer would have done over time."""
+    if not is_sqlite(engine):
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
             db.execute(sa.text("VACUUM ANALYZE"))
             db.execute(sa.text("CHECKPOINT"))

@@ -14,9 +14,13 @@ from tempfile import TemporaryDirectory
 
 from tests.support import scenario
 from tests.support.browser import open_chromium
+from tests.support.console import sign_in
 from tests.support.github import GitHub
+from tests.support.history import store_history
 from tests.support.programs import PROJECT
 from tests.support.service import Gantry
+
+IMAGES = PROJECT / "docs/images"
 
 
 @dataclass
@@ -52,9 +56,23 @@ def setup(studio):
         studio.take("setup", new.start("web").setup_link, above="h2")
 
 
+def console(studio):
+    """Made-up runs, under a real service's health. The manual shows only the overview."""
+    gantry = studio.gantry
+    store_history(gantry.journal.engine, 240, days=12)
+    gantry.github.create_repository("acme/new")
+    gantry.settle()
+    sign_in(gantry, studio.tab)
+    studio.take("console")
+    if studio.folder != IMAGES:
+        for page in ("runs", "halts", "queue", "costs", "losses", "health"):
+            studio.take(f"console-{page}", f"{gantry.url}/console/{page}")
+
+
 SCENES = [
     setup,
     run,
+    console,
 ]
 
 
@@ -62,7 +80,7 @@ def main():
     scenes = {scene.__name__: scene for scene in SCENES}
     parser = argparse.ArgumentParser()
     parser.add_argument("scenes", nargs="*", help=", ".join(scenes))
-    parser.add_argument("--into", type=Path, default=PROJECT / "docs/images")
+    parser.add_argument("--into", type=Path, default=IMAGES)
     parser.add_argument("--width", type=int, default=1000)
     parser.add_argument("--dark", action="store_true")
     asked = parser.parse_args()
