@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from bot.agents.runner import Runner
 from bot.agents.sandbox import Sandbox
 from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
 from bot.git.commits import GANTRY, read_file, resolve
+from bot.git.contents import LfsNotInstalled
 from bot.git.repo import GitError, Repo
-from bot.git.worktree import Worktree, submodules, uses_lfs
+from bot.git.worktree import Worktree
+from bot.run.attempts import listed
 from bot.run.start_failures import why_not_started
 from bot.service.health.diagnosis import Diagnosis
 
@@ -43,16 +46,15 @@ def try_repository(
         fix = "Name the command that runs the tests there; `gantry init` writes a first file."
         yield Diagnosis("FAIL", "config", f"{CONFIG_PATH} is missing, or has no gate.", fix)
         return
-    if submodules(repo, head) or uses_lfs(repo, head):
-        finding = "Runs support neither submodules nor Git LFS, and this repository has one."
-        yield Diagnosis(
-            "FAIL", "checkout", finding, "Use the merge proof alone, which needs no gate."
-        )
-        return
     yield Diagnosis("ok", "config", f"{CONFIG_PATH}; trying it in a fresh checkout of {head[:7]}")
+    lacking = defaultdict(list)
     try:
         with tempfile.TemporaryDirectory(prefix="doctor-", dir=home) as name:
             worktree = Worktree(Path(name), repo, GANTRY)
+            for path, why in worktree.contents.fetch(worktree.repo, head):
+                lacking[why].append(path)
+            for why, paths in lacking.items():
+                yield Diagnosis("note", "checkout", f"{listed(paths)}: {why}")
             worktree.keep_line_endings(head)
             worktree.reset(head)
             worktree.share_refs("HEAD", head)  # Some builds take their version from the tags.
@@ -67,6 +69,9 @@ def try_repository(
                 clear_environment=True,
             )
             yield from _try_commands(config, worktree, runner)
+    except LfsNotInstalled:
+        fix = "Install it: apt-get install git-lfs."
+        yield Diagnosis("FAIL", "checkout", "Its files in Git LFS need git-lfs.", fix)
     except (GitError, OSError) as error:
         fix = "Check the repository with `git fsck`, and the room in GANTRY_HOME."
         yield Diagnosis("FAIL", "checkout", str(error), fix)

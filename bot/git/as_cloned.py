@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
+from bot.git.attributes import attribute_files
 from bot.git.repo import Repo, nul_fields, nul_joined
 from bot.git.worktree import Worktree, remove
 
@@ -14,12 +15,6 @@ from bot.git.worktree import Worktree, remove
 def folders_of(repo: Repo, tree: str) -> list[str]:
     """Each ends in `/`, but for the top, which is empty."""
     return ["", *(f"{name}/" for name in nul_fields(repo, "ls-tree", "-rd", "--name-only", tree))]
-
-
-def attribute_files(paths: Collection[str]) -> set[str]:
-    """Every place where a `.gitattributes` would apply to one of `paths`."""
-    folders = {folder for path in paths for folder in PurePosixPath(path).parents}
-    return {str(folder / ".gitattributes") for folder in folders}
 
 
 @contextmanager
@@ -103,6 +98,7 @@ def unseen_by_git(worktree: Worktree, tree: str) -> list[str]:
     return [
         folder + entry.name
         for folder in folders_of(worktree.repo, tree)
+        if not worktree.submodules.holds(folder)
         for entry in os.scandir(worktree.path / folder)
         if (folder and entry.name == ".git")
         or not (entry.is_symlink() or entry.is_file() or entry.is_dir())

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from bot.git.lfs import read_pointer
 from bot.git.objects import BatchProcess, ObjectReader, TreeEntry, write_flat_tree
 from bot.git.repo import GitError, Repo
 
@@ -179,7 +180,18 @@ class Differ(ExitStack):
         if left_out := [pair for pair in pairs if pair not in patches]:
             counted = self._patches_of(left_out, _QUICK_PATCH)
             patches |= self._patches_of([pair for pair in counted if counted[pair]], _PATCH)
-        return patches
+        return patches | dict.fromkeys(self._with_pointers(patches), b"")
+
+    def _with_pointers(self, patches: Mapping[_Blobs, bytes]) -> list[_Blobs]:
+        """A file in LFS has no hunks. Half of one pointer and half of another point to nothing."""
+        if not (likely := [pair for pair, patch in patches.items() if b"oid sha256:" in patch]):
+            return []
+        with ObjectReader(self._scratch) as objects:
+            return [
+                pair
+                for pair in likely
+                if any(read_pointer(objects, TreeEntry("100644", blob)) for blob in pair)
+            ]
 
     def _patches_of(
         self, pairs: Sequence[_Blobs], options: tuple[str, ...], small_only: bool = False

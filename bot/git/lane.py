@@ -8,7 +8,9 @@ from pathlib import Path, PurePosixPath
 
 from bot.git.checkout_note import Checkout, noted
 from bot.git.commits import Identity, tree_of
+from bot.git.contents import Contents
 from bot.git.diff import changed_paths, without_index
+from bot.git.objects import SUBMODULE
 from bot.git.partial_index import partial_index
 from bot.git.repo import Repo, newline_joined, nul_fields
 from bot.git.size_limits import object_sizes
@@ -22,8 +24,15 @@ _RULES = {".gitignore", ".gitattributes"}  # These change what git makes of othe
 class Lane(Worktree):
     """HEAD stays at one commit. So does the index, unless a job needs a look everywhere."""
 
-    def __init__(self, folder: Path, store: Repo, author: Identity, commit: str) -> None:
-        super().__init__(folder, store, author)
+    def __init__(
+        self,
+        folder: Path,
+        store: Repo,
+        author: Identity,
+        commit: str,
+        contents: Contents | None = None,
+    ) -> None:
+        super().__init__(folder, store, author, contents)
         self._commit = self._tree = commit
         self._watcher: Watcher | None = None
         self._index_version = (0, 0)
@@ -43,7 +52,8 @@ class Lane(Worktree):
         self.clear()
         diff = ("diff-tree", "-r", "-t", "--diff-filter=d")
         rows = without_index(source).text(*diff, self._commit, tree)
-        objects = {tree, *(row.split()[3] for row in rows.splitlines())}
+        entries = (row.split()[1:4:2] for row in rows.splitlines())
+        objects = {tree, *(name for mode, name in entries if mode != SUBMODULE)}
         if lacking := objects - object_sizes(self.repo, objects).keys():
             pack = ("pack-objects", "--quiet", "--window=0", f"{self.git_dir}/objects/pack/pack")
             source.run(*pack, stdin=newline_joined(lacking))
@@ -66,7 +76,8 @@ class Lane(Worktree):
         """File by file: an index of some paths can't tell whether a whole folder is untracked."""
         others = ("ls-files", "--others", *(() if ignored_too else ("--exclude-standard",)))
         if (written := self._written()) is None:
-            return nul_fields(self.repo, *others)
+            inner = self.submodules.untracked() if ignored_too else []
+            return [*nul_fields(self.repo, *others), *inner]
         if not written:
             return []
         with partial_index(self.repo, self._tree, written) as index:
@@ -87,6 +98,8 @@ class Lane(Worktree):
             return None
         if len(written) > _MOST_PATHS or any(PurePosixPath(p).name in _RULES for p in written):
             return None
+        if any(map(self.submodules.holds, written)):
+            return None
         return sorted(written - {".git"})
 
     def _undo(self, written: list[str]) -> None:
@@ -101,6 +114,8 @@ class Lane(Worktree):
         self.close()
         self.reset(self._commit)
         self.repo.run("clean", "-ffdxq")
+        for path in self.submodules.untracked():
+            remove(self.path / path)
         self._watcher, self._index_version = Watcher(self.path), self._read_index_version()
 
     def _read_index_version(self) -> tuple[int, int]:

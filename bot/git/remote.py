@@ -21,6 +21,9 @@ from tenacity import (
 )
 
 from bot.git.commits import is_ancestor, resolve, update_ref
+from bot.git.folders import remove
+from bot.git.lfs import Pointer, Storage, new_pointers
+from bot.git.lfs_transfer import transfer
 from bot.git.repo import STREAMING, GitError, Repo, newline_joined
 from bot.locks import locked
 
@@ -28,6 +31,7 @@ FETCH_LOCK = "gantry.lock"  # In the cache. Fetches and clean-ups take turns.
 _TRANSFER_SECONDS = 1800
 _FETCHED = "refs/gantry/fetched"
 _FETCH_LOCKS = ("config.lock", "HEAD.lock", f"{_FETCHED}/*.lock")
+_OBJECTS_PER_UPLOAD = 1000  # They go on a command line.
 _ABANDONED_SECONDS = 2  # Git holds a ref's lock for milliseconds, and waits 0.1 s for one.
 
 Refusal = Literal[
@@ -50,6 +54,7 @@ _WORKFLOW_TIMEOUT = r"Unable to determine if workflow can be created"
 _SERVER_ERROR = rf"error in commit_refs|Internal Server Error|\] \(failure\)|{_WORKFLOW_TIMEOUT}"
 _BAD_CERTIFICATE = r" certificate(?![\w.-])"  # Each build of curl has its own sentences.
 _PERMANENT_FAILURE = rf"(returned error:|HTTP) 4(03|13)|{_BAD_CERTIFICATE}"
+_DENIED = r"could not read Username|Authentication failed for|' not found|returned error: 40[134]"
 
 
 class Unreachable(GitError):
@@ -92,7 +97,10 @@ _with_retries = retry(
 
 @dataclass(frozen=True)
 class Remote:
-    """A server's repository. `token` is asked before every transfer, so it can be renewed."""
+    """A server's repository. `token` is asked before every transfer, so it can be renewed.
+
+    With an empty token, the transfer is anonymous.
+    """
 
     url: str
     cache: Path
@@ -108,6 +116,29 @@ class Remote:
     @_with_retries
     def fetch(self, ref: str) -> str | None:
         """Bring a full ref name or a commit id into the cache; None if the server lacks it."""
+        return self._fetch(ref)
+
+    @_with_retries
+    def fetch_if_allowed(self, ref: str) -> str | None:
+        """Like `fetch`, for a repository that may be private or gone: that raises GitError."""
+        try:
+            return self._fetch(ref)
+        except Unreachable as error:
+            # A new token may be refused at first, so only a refusal without one is final at once.
+            is_final = "not found" in str(error) or not self.token()
+            if is_final and re.search(_DENIED, str(error)):
+                raise GitError(str(error)) from None
+            raise
+
+    @_with_retries
+    def fetch_lfs(self, commit: str) -> None:
+        """Bring a fetched commit's LFS content into the cache, as far as the server has it."""
+        storage, token = Storage.of(self.store), self.token()
+        done = transfer(self.store, storage, self.url, token, "fetch", "origin", commit)
+        if done.may_work_later:
+            raise Unreachable(done.output)
+
+    def _fetch(self, ref: str) -> str | None:
         # Named by a digest, so that a branch `a/b` can follow a deleted branch `a`.
         local = f"{_FETCHED}/{hashlib.sha256(os.fsencode(ref)).hexdigest()}"
         self.cache.mkdir(parents=True, exist_ok=True)
@@ -130,6 +161,7 @@ class Remote:
     @_with_retries
     def push(self, source: Repo, commit: str, branch: str, expected: str | None) -> None:
         _require_fast_forward(source, expected, commit)
+        self._upload_lfs(source, commit)
         # Only ever a fast-forward: the lease keeps a deleted or rewound branch from coming back.
         ref = f"refs/heads/{branch}"
         push = ("push", "--porcelain", f"--force-with-lease={ref}:{expected or ''}")
@@ -143,10 +175,22 @@ class Remote:
                 raise PushRefused(cause, output)
         raise Unreachable(output)
 
+    def _upload_lfs(self, source: Repo, commit: str) -> None:
+        """Before the branch moves, so that no clone ever meets a pointer without its content."""
+        storage, pointers = _unpublished_lfs(source, self.store, commit, f"--glob={_FETCHED}/*")
+        oids = sorted(pointer.oid for pointer in pointers)
+        for start in range(0, len(oids), _OBJECTS_PER_UPLOAD):
+            push = ("push", "--object-id", "origin", *oids[start : start + _OBJECTS_PER_UPLOAD])
+            done = transfer(source, storage, self.url, self.token(), *push)
+            if done.may_work_later:
+                raise Unreachable(done.output)
+            if done.failed:
+                raise PushRefused("refused", f"Git LFS could not upload: {done.output}")
+
     def _transfer(self, repo: Repo, *args: str) -> tuple[int, str]:
         # In the environment, the token stays out of URLs, error messages and the process list.
-        basic = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
-        header = {f"http.{self.url}.extraHeader": f"Authorization: Basic {basic}"}
+        basic = base64.b64encode(f"x-access-token:{(token := self.token())}".encode()).decode()
+        header = {f"http.{self.url}.extraHeader": f"Authorization: Basic {basic}"} if token else {}
         authorised = repo.with_config(header | STREAMING).with_env(
             GIT_ALLOW_PROTOCOL="https:http",
             GIT_HTTP_LOW_SPEED_LIMIT="1",
@@ -172,6 +216,9 @@ class Local:
         if self.is_checked_out(branch):
             advice = "Moving it would disturb that checkout, so switch to another branch first."
             raise PushRefused("refused", f"{branch} is checked out. {advice}")
+        storage, pointers = _unpublished_lfs(source, self.store, commit, "--branches", "--remotes")
+        if pointers:
+            Storage.of(self.store).take(pointers, storage)
         copy_objects(source, self.store, commit, expected)
         _clear_abandoned_lock(self.store.common_dir / f"refs/heads/{branch}.lock", commit)
         try:
@@ -194,6 +241,13 @@ def compact(cache: Path, cutoff: float, *, is_lent: bool) -> None:
     for ref in cache.glob(f"{_FETCHED}/*"):
         if ref.stat().st_mtime < cutoff:
             ref.unlink()
+    for file in cache.glob("lfs/objects/*/*/*"):
+        if file.stat().st_ctime < cutoff:  # A run that takes it links it, which sets this time.
+            file.unlink()
+    for lock in list(cache.glob(f"modules/*/{FETCH_LOCK}")):
+        if lock.stat().st_mtime < cutoff:
+            remove(spent := cache / "spent")
+            remove(lock.parent.rename(spent))
     store.run("repack", "-qdn", "--cruft", f"--cruft-expiration=@{cutoff:.0f}")
     store.run("prune", f"--expire=@{cutoff:.0f}")
 
@@ -208,6 +262,18 @@ def copy_objects(source: Repo, target: Repo, commit: str, known: str | None) -> 
         source.with_config(STREAMING).run(*pack, stdin=wanted, stdout=file)
         file.seek(0)
         target.with_config(STREAMING).run("unpack-objects", "-q", stdin=file)
+
+
+def _unpublished_lfs(
+    source: Repo, store: Repo, commit: str, *published: str
+) -> tuple[Storage, set[Pointer]]:
+    """The pointers that a push would bring, and where their content is. `published` picks refs."""
+    storage = Storage(source.git_dir / "lfs")
+    if source.git_dir == store.git_dir or not storage.folder.exists():
+        return storage, set()
+    pointers = new_pointers(source, commit, store.text("rev-parse", *published).split())
+    # One that is in no storage here came from history, where it had no content either.
+    return storage, pointers - storage.lacking(pointers)
 
 
 def _clear_abandoned_lock(lock: Path, commit: str) -> None:

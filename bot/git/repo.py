@@ -3,6 +3,7 @@
 Also here: git's version, and the NUL- and newline-separated lists that its commands use.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -32,6 +33,7 @@ _PINNED_ENVIRONMENT = {
 _PINNED_CONFIG = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
+    "core.checkStat=default",
     "gc.auto=0",
     "maintenance.auto=false",
 )
@@ -159,6 +161,16 @@ def config_environment(settings: Mapping[str, str]) -> dict[str, str]:
     for number, (key, value) in enumerate(settings.items()):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return variables
+
+
+def config_text(settings: Mapping[str, str]) -> bytes:
+    """As in a config file. Names must be printable, and values have no control character."""
+    lines = []
+    for key, value in settings.items():
+        section, *middle, name = key.split(".")
+        inner = f" {json.dumps('.'.join(middle), ensure_ascii=False)}" if middle else ""
+        lines += [f"[{section}{inner}]", f"\t{name} = {json.dumps(value, ensure_ascii=False)}"]
+    return newline_joined(lines)
 
 
 def nul_fields(repo: Repo, command: str, *args: str) -> list[str]:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from bot.git.diff import FileChange
-from bot.git.objects import SYMLINK, TreeEntry
+from bot.git.objects import SUBMODULE, SYMLINK, TreeEntry
 from bot.git.repo import Repo, c_quoted, newline_joined, nul_fields
 
 MAX_NEW_FILE_BYTES = 100 * 2**20  # GitHub takes no larger file either.
 MAX_CHANGE_BYTES = 250 * 2**20
+MAX_LFS_BYTES = 2 * 2**30  # What each of GitHub's plans takes as one file.
 LIMITS = f"at most {MAX_NEW_FILE_BYTES >> 20} MiB a file, and {MAX_CHANGE_BYTES >> 20} MiB in all"
 
 _CUTOFFS = (2**20, 2**16, 2**12)
@@ -73,10 +74,17 @@ def write_placeholder(repo: Repo) -> TreeEntry:
     return TreeEntry(SYMLINK, repo.text("hash-object", "-w", "--stdin", stdin=_PLACEHOLDER))
 
 
+def edited_submodule(id_length: int) -> str:
+    """What is staged as the commit of a submodule whose files are those of no commit."""
+    return "ed" * (id_length // 2)
+
+
 def is_placeholder(version: TreeEntry | None) -> bool:
+    if version and version.mode == SUBMODULE:
+        return version.object == edited_submodule(len(version.object))
     return version is not None and version.mode == SYMLINK and version.object in _PLACEHOLDER_IDS
 
 
 def left_out(changes: Iterable[FileChange]) -> list[str]:
-    """The paths that were too large to stage. A tree with any of them must not be committed."""
+    """The paths with a placeholder. A tree with any of them must not be committed."""
     return [change.path for change in changes if is_placeholder(change.new)]

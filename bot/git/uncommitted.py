@@ -9,7 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from bot.git.commits import resolve
 from bot.git.diff import changed_entries, raw_changes
+from bot.git.lfs_work import LfsWork
 from bot.git.objects import SUBMODULE, TreeChanges, empty_tree, list_files, read_blob
+from bot.git.partial_index import set_entries
 from bot.git.repo import GitError, Repo, nul_fields, nul_joined
 from bot.git.size_limits import (
     MAX_CHANGE_BYTES,
@@ -39,6 +41,7 @@ class Uncommitted:
     commits: tuple[str, ...]  # HEAD, unless it is the base, and those of an unfinished merge.
     unfit: Mapping[str, str]  # What a commit can't hold, and what it is.
     unfit_blobs: Mapping[str, str] = field(default_factory=dict)  # Of those that only git holds.
+    lfs_content: TreeChanges = field(default_factory=dict)  # By oid. What `commits` point to.
 
     @property
     def paths(self) -> set[str]:
@@ -63,7 +66,13 @@ def read_uncommitted(
         raise GitError(f"{checkout.git_dir} has no working tree")
     head = resolve(checkout, "HEAD")
     base = base or head
-    with temp_checkout_repo(checkout, keep_objects=keep_objects) as scratch:
+    tips = dict.fromkeys([head, *_commits_of_unfinished_operations(checkout)])
+    commits = tuple(c for c in tips if c and c != base and _fits(checkout, store, c, base))
+    is_own = store is None or store.common_dir == checkout.common_dir
+    with (
+        temp_checkout_repo(checkout, keep_objects=keep_objects) as scratch,
+        LfsWork(checkout, scratch, None if is_own else store) as lfs,
+    ):
         start = base or empty_tree(scratch)
         indexed = _load_index(checkout, scratch, head or start)
         # So that a file that was only touched counts toward no size limit.
@@ -74,8 +83,13 @@ def read_uncommitted(
         sizes = _sizes_of_new(checkout, store, blobs)
         stored = {path for path, new in staged.items() if new and new.object not in sizes}
         stored -= raw_changes(scratch, "diff-files").keys() if stored else set()
-        reader = _FileReader(scratch, checkout.work_tree, start, stored)
+        stored -= {path for path in stored if lfs.pointer(staged[path])}
+        reader = _FileReader(scratch, checkout.work_tree, start, stored, lfs, staged)
         files = reader.read({*indexed, *committed})
+        if not is_own:
+            reader.note_moved_submodules()
+        staged, committed = lfs.with_content(staged), lfs.with_content(committed)
+        lfs_content = lfs.content_of(commits, base) if keep_objects and base else {}
 
     oversized = too_large(sizes)
     unfit_blobs = {
@@ -84,16 +98,15 @@ def read_uncommitted(
         if version and version.object in oversized
         if not os.path.lexists(checkout.work_tree / path)
     }
-    commits = dict.fromkeys([head, *_commits_of_unfinished_operations(checkout)])
-    others = (commit for commit in commits if commit and commit != base)
     return Uncommitted(
         _without(files, set()),
         _without(staged, oversized),
         _without(committed, oversized),
-        tuple(commit for commit in others if _fits(checkout, store, commit, base)),
+        commits,
         {path: _too_large_because(sizes[blob]) for path, blob in unfit_blobs.items()}
         | reader.unfit,
         unfit_blobs,
+        lfs_content,
     )
 
 
@@ -162,10 +175,18 @@ class _FileReader:
     `git add` won't do: it stops at the first thing it can't hold, and enters submodules.
     """
 
-    def __init__(self, scratch: Repo, root: Path, base: str, stored: set[str]) -> None:
+    def __init__(
+        self,
+        scratch: Repo,
+        root: Path,
+        base: str,
+        stored: set[str],
+        lfs: LfsWork,
+        staged: TreeChanges,
+    ) -> None:
         """The contents of the files in `stored` are in the store already, so any size will do."""
         self._scratch = scratch
-        self._stored = stored
+        self._stored, self._lfs, self._staged = stored, lfs, staged
         self._sizes: dict[str, int] = {}
         self._root = root.resolve()
         self._base = base
@@ -189,8 +210,23 @@ class _FileReader:
                 self.unfit[path] = "dirty submodule"
         return changes
 
+    def note_moved_submodules(self) -> None:
+        """In a run, a commit that an agent made in one is nowhere else, so its id keeps nothing."""
+        on_disk = raw_changes(self._scratch, "diff-index", "--cached", self._base)
+        for path, version in on_disk.items():
+            if version and version.mode == SUBMODULE and version != self._staged.get(path):
+                self.unfit[path] = "dirty submodule"
+
     def _stage(self, *candidates: str) -> TreeChanges:
         paths = sorted({path.removesuffix("/") for path in candidates})
+        pointers = {
+            path: entry
+            for path in paths
+            if (entry := self._lfs.same_as(path, self._tracked.get(path), self._staged.get(path)))
+        }
+        if pointers:
+            set_entries(self._scratch, pointers)
+            paths = [path for path in paths if path not in pointers]
         present = [path for path in paths if self._can_stage(path)]
         gone = set(paths).difference(present)
         oversized = too_large_files(self._scratch, self._sizes, [self._base])

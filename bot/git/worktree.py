@@ -1,22 +1,31 @@
 """A working tree of Gantry's own, in which an agent may have done anything.
 
-Also here: checks for what makes a commit hard to check out (submodules, LFS, line endings).
+Also here: the check for line endings that make a commit hard to check out.
 """
 
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from bot.git.attributes import has_attribute
 from bot.git.checkout_note import Checkout, noted, unfinished_checkout, with_later_edits
 from bot.git.commits import Identity, resolve, update_ref
+from bot.git.contents import Contents
+from bot.git.folders import remove as remove
+from bot.git.gitmodules import submodules as submodules
+from bot.git.lfs import Storage
+from bot.git.lfs import uses_lfs as uses_lfs
+from bot.git.lfs_filter import LfsFilter
+from bot.git.objects import SUBMODULE
 from bot.git.partial_index import empty_index, entries_at, set_entries
-from bot.git.repo import STREAMING, GitError, Repo, c_quoted, nul_fields, nul_joined
-from bot.git.size_limits import LIMITS, too_large_files, write_placeholder
+from bot.git.repo import STREAMING, GitError, Repo, c_quoted, config_text, nul_fields, nul_joined
+from bot.git.size_limits import LIMITS, write_placeholder
+from bot.git.submodules import Submodules
 from bot.git.temp_repo import temp_index
+from bot.git.upstream import OnDisk
 
 _OPERATION_STATE = (
     *("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD"),
@@ -35,12 +44,30 @@ class _ToStage(NamedTuple):
 class Worktree:
     """Has its own git directory, which borrows a store's objects, so it can't harm the store."""
 
-    def __init__(self, folder: Path, store: Repo, author: Identity) -> None:
-        """Open the worktree in `folder`, making or mending whatever it lacks."""
-        self.path, self.git_dir = folder / "tree", folder / "git"
+    def __init__(
+        self,
+        folder: Path,
+        store: Repo,
+        author: Identity,
+        contents: Contents | None = None,
+        path: Path | None = None,
+    ) -> None:
+        """Open the worktree in `folder`, making or mending whatever it lacks.
+
+        It shows the LFS files and submodules that `contents` has fetched. A submodule's own
+        worktree has its files at `path`.
+        """
+        self.path, self.git_dir = path or folder / "tree", folder / "git"
         self.repo = Repo(self.git_dir, self.path)
         self.staged_from_files: set[str] = set()  # Since the gate last cleared this.
-        self._store = store
+        self.store = store
+        self.contents = contents or Contents(OnDisk(store), Storage(self.git_dir / "lfs"))
+        self.lfs = LfsFilter(self.repo, self.contents.storage)
+        self.submodules = Submodules(
+            self.repo,
+            self.contents,
+            lambda own, source, at: Worktree(own, source, author, self.contents, at),
+        )
         for needed in (self.path, self.git_dir / "info", self.git_dir / "objects/info"):
             needed.mkdir(parents=True, exist_ok=True)
         unfinished_checkout(self.git_dir)  # Its git may be alive, and own the locks.
@@ -61,12 +88,14 @@ class Worktree:
             self.git_dir / "objects/info/alternates": bytes(store.common_dir / "objects") + b"\n",
             self.path / ".git": b"gitdir: " + bytes(self.git_dir) + b"\n",
         }
-        self._restore_settings()
+        self.restore_settings()
 
     @property
     def git_dirs(self) -> tuple[Path, ...]:
         """What git needs to read for `git diff` to work in the tree."""
-        return self.git_dir, *_with_alternates(self._store.common_dir / "objects")
+        stores = (self.store, *self.contents.stores)
+        borrowed = (path for one in stores for path in _with_alternates(one.common_dir / "objects"))
+        return self.git_dir, *borrowed, self.contents.storage.folder
 
     @property
     def is_empty(self) -> bool:
@@ -77,10 +106,13 @@ class Worktree:
 
     def share_refs(self, base: str, commit: str) -> None:
         """Copy in the base branch and the tags, which build tools and agents look for."""
-        as_updates = "--format=update %(refname) %(objectname)"
-        tags = self._store.run("for-each-ref", as_updates, "refs/tags").stdout
-        self.repo.run("update-ref", "--stdin", stdin=tags)
+        self.share_tags()
         update_ref(self.repo, f"refs/remotes/origin/{base.removeprefix('origin/')}", commit)
+
+    def share_tags(self) -> None:
+        as_updates = "--format=update %(refname) %(objectname)"
+        tags = self.store.run("for-each-ref", as_updates, "refs/tags").stdout
+        self.repo.run("update-ref", "--stdin", stdin=tags)
 
     @contextmanager
     def protecting_settings(self) -> Iterator[None]:
@@ -88,9 +120,23 @@ class Worktree:
         try:
             yield
         finally:
-            for name in ("index.lock", "HEAD.lock"):
-                (self.git_dir / name).unlink(missing_ok=True)
-            self._restore_settings()
+            self.restore_settings()
+
+    def restore_settings(self) -> None:
+        for name in ("index.lock", "HEAD.lock"):
+            (self.git_dir / name).unlink(missing_ok=True)
+        additions = {
+            self.git_dir / "config": config_text(self.lfs.config | self.submodules.config),
+            self.git_dir / "info/attributes": _attribute_rules(self.lfs.unfiltered, "-filter"),
+        }
+        for file, content in (self._settings | self.lfs.own_files).items():
+            _ensure_file(file, content + additions.get(file, b""))
+        # Read each time, since a person may fetch more or less history while a run goes on.
+        if (shallow := self.store.common_dir / "shallow").exists():
+            _ensure_file(self.git_dir / "shallow", shallow.read_bytes())
+        else:
+            remove(self.git_dir / "shallow")
+        self.submodules.restore_settings()
 
     @contextmanager
     def preserving_index(self) -> Iterator[None]:
@@ -111,8 +157,9 @@ class Worktree:
         """Stage the files as they are, and return their tree.
 
         A file that is too large is never stored. A placeholder is staged under its name, so that
-        the tree shows it: see `size_limits.left_out`.
+        the tree shows it: see `size_limits.left_out`. So it is for a submodule with edits.
         """
+        self.submodules.stage()
         return self._stage(self.repo, status(self.repo, "all" if new_files else "no"))
 
     def tree_of_files(self) -> str:
@@ -126,12 +173,18 @@ class Worktree:
 
     def edited(self) -> list[str]:
         """Tracked files that may differ from the index."""
-        return nul_fields(self.repo, "diff-files", "--name-only", "--ignore-submodules=all")
+        files = nul_fields(self.repo, "diff-files", "--name-only", "--ignore-submodules=all")
+        return [*files, *self.submodules.edited()]
+
+    def has_edits(self) -> bool:
+        """Whether any tracked file differs from HEAD."""
+        return bool(status(self.repo, "no") or self.submodules.edited())
 
     def untracked(self, *, ignored_too: bool) -> list[str]:
         """What the index lacks. A folder with nothing tracked in it is one entry, ending in `/`."""
         rules = () if ignored_too else ("--exclude-standard", "--no-empty-directory")
-        return nul_fields(self.repo, "ls-files", "--others", "--directory", *rules)
+        own = nul_fields(self.repo, "ls-files", "--others", "--directory", *rules)
+        return [*own, *(self.submodules.untracked() if ignored_too else ())]
 
     def nested_repositories(self) -> list[str]:
         return [path for _, path in status(self.repo, "all") if path.endswith("/")]
@@ -139,7 +192,8 @@ class Worktree:
     def matching(self, glob: str) -> list[str]:
         """Tracked files that a glob matches; `*` stays within a folder and `**` does not."""
         magic = self.repo.with_env(GIT_LITERAL_PATHSPECS="0")
-        return nul_fields(magic, "ls-files", "--", f":(glob){glob}")
+        paths = nul_fields(magic, "ls-files", "--", f":(glob){glob}")
+        return [path for path in paths if path not in self.submodules.commits]
 
     def ignore(self, paths: Iterable[str]) -> None:
         """Ignore these paths in this worktree alone."""
@@ -153,16 +207,23 @@ class Worktree:
 
         For example, a file that `commit` stores with CRLF although it has the `text` attribute.
         """
-        patterns = map(_pattern, unnormalised(self.repo, commit))
-        rules = "".join(f"{c_quoted(pattern)} -text\n" for pattern in patterns)
-        self._settings[self.git_dir / "info/attributes"] += rules.encode()
-        self._restore_settings()
+        rules = _attribute_rules(unnormalised(self.repo, commit), "-text")
+        self._settings[self.git_dir / "info/attributes"] += rules
+        self.restore_settings()
+
+    def fill_in(self) -> None:
+        """Give the index's submodules and LFS files their content. Edits in submodules are lost."""
+        self.submodules.update()
+        pointers = self.lfs.look() if self.lfs.is_used else []
+        self.restore_settings()
+        self.lfs.write(pointers, "--index")
 
     def unstash(self) -> None:
         """Pop what an agent stashed, in case it was stopped before it could do so itself."""
         while (self.git_dir / "refs/stash").exists():
             is_current = resolve(self.repo, "refs/stash^") == self.head()
-            if not is_current or self.repo.run("stash", "pop", ok=(0, 1, 128)).returncode:
+            # Quietly, or git would show the status of each submodule, under that one's config.
+            if not is_current or self.repo.run("stash", "pop", "-q", ok=(0, 1, 128)).returncode:
                 return
 
     def checkout_tree(self, tree: str) -> None:
@@ -226,18 +287,24 @@ class Worktree:
         # Half a merge can't be completed, so it is undone.
         undoing = Checkout(self.head() or "", moves_head=True, merging=commit)
         with noted(self.git_dir, undoing) as note:
+            self.submodules.make_way_for(commit)
             merge = ("merge", "--no-commit", "--no-ff", commit)
             merged = self.repo.run(*merge, stdin=note, ok=(0, 1, 2, 128))
             output = (merged.stdout + merged.stderr).decode(errors="replace").strip()
             # Where git has refused, it wrote nothing, and the edits in its way are someone's.
             if merged.returncode > 1 and not _REFUSED_MERGE.search(output):
                 raise GitError(f"git merge: {output}")
+            is_settled = self.submodules.resolve_conflicts()
+            self.fill_in()
             # Output that the other side no longer ignores is no part of the merge.
             self.ignore(set(self.untracked(ignored_too=False)) - visible)
         entries = status(self.repo, "all")
         conflicts = [path for code, path in entries if code in _UNMERGED]
-        if merged.returncode and not conflicts:
+        if merged.returncode and not conflicts and not is_settled:
             raise GitError(f"git merge: {output}")
+        # Like a binary file, one in LFS gets our version, and no markers between two pointers.
+        both_changed = [path for code, path in entries if code in ("UU", "AA")]
+        self.lfs.write(self.lfs.among(both_changed), "--stage=2")
         # Only a later change is inspected, so a placeholder that is there now would be committed.
         if oversized := self._to_stage(entries).oversized:
             raise GitError(
@@ -251,6 +318,7 @@ class Worktree:
             if checkout.paths is None:
                 read_tree = ("read-tree", "--reset", "-u", "--no-recurse-submodules")
                 self.repo.run(*read_tree, checkout.tree, stdin=note)
+                self.fill_in()
                 self.clean()
             else:
                 self._write_paths(self.repo, checkout.tree, checkout.paths)
@@ -267,6 +335,8 @@ class Worktree:
         set_entries(repo, entries)
         written = nul_joined(entries)
         repo.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=written)
+        links = {path: entry.object for path, entry in entries.items() if entry.mode == SUBMODULE}
+        self.submodules.write(links, {*paths, *links})
 
     def _exclude(self, patterns: Iterable[str]) -> None:
         with (self.git_dir / "info/exclude").open("ab") as exclude:
@@ -298,17 +368,8 @@ class Worktree:
             if code[1] != " ":
                 added.add(path)
         commits = ("HEAD", "MERGE_HEAD") if is_merging else ("HEAD",)
-        oversized = added & too_large_files(self.repo, sizes, commits)
+        oversized = added & self.lfs.too_large(sizes, commits)
         return _ToStage(added - oversized, removed, oversized)
-
-    def _restore_settings(self) -> None:
-        for file, content in self._settings.items():
-            _ensure_file(file, content)
-        # Read each time, since a person may fetch more or less history while a run goes on.
-        if (shallow := self._store.common_dir / "shallow").exists():
-            _ensure_file(self.git_dir / "shallow", shallow.read_bytes())
-        else:
-            remove(self.git_dir / "shallow")
 
 
 def status(repo: Repo, untracked: str, paths: Sequence[str] = ()) -> list[tuple[str, str]]:
@@ -317,18 +378,9 @@ def status(repo: Repo, untracked: str, paths: Sequence[str] = ()) -> list[tuple[
     return [(entry[:2], entry[3:]) for entry in nul_fields(repo, "status", *flags, "--", *paths)]
 
 
-def submodules(repo: Repo, commit: str) -> list[str]:
-    entries = repo.text("ls-tree", "-r", "-d", "-z", commit).split("\0")
-    return [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
-
-
-def uses_lfs(repo: Repo, commit: str) -> bool:
-    return _has_attribute(repo, commit, r"^[^#].*[[:space:]]filter=lfs([[:space:]]|$)")
-
-
 def unnormalised(repo: Repo, commit: str) -> list[str]:
     """Files stored with CRLF although their attributes say that git stores them with LF."""
-    if not _has_attribute(repo, commit, "text|eol"):  # Which spares reading every file.
+    if not has_attribute(repo, commit, "text|eol"):  # Which spares reading every file.
         return []
     found = repo.run("grep", "-z", "-l", "--no-color", "--text", "\r$", commit, ok=(0, 1)).stdout
     if not found:
@@ -342,14 +394,6 @@ def unnormalised(repo: Repo, commit: str) -> list[str]:
         for path, text, eol in zip(fields[::6], fields[2::6], fields[5::6], strict=False)
         if text == "set" or (text == "unspecified" and eol in ("lf", "crlf"))
     ]
-
-
-def remove(path: Path) -> None:
-    """Delete whatever is at `path`, following no link."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
 
 
 def _remove_with_empty_folders(root: Path, path: str) -> None:
@@ -374,10 +418,8 @@ def _with_alternates(objects: Path) -> list[Path]:
     return folders
 
 
-def _has_attribute(repo: Repo, commit: str, pattern: str) -> bool:
-    magic = repo.with_env(GIT_LITERAL_PATHSPECS="0")
-    search = ("grep", "--quiet", "-E", pattern, commit, "--", ":(glob)**/.gitattributes")
-    return magic.run(*search, ok=(0, 1)).returncode == 0
+def _attribute_rules(paths: Iterable[str], attribute: str) -> bytes:
+    return "".join(f"{c_quoted(_pattern(path))} {attribute}\n" for path in paths).encode()
 
 
 def _pattern(path: str) -> str:

@@ -78,6 +78,11 @@ class RepositoryClient:
         permissions = self._push_permissions if write else {"contents": "read"}
         return self._tokens.get(self.installation_id, self.repository_id, permissions).token
 
+    def submodule_token(self, full_name: str) -> str:
+        """A password that can only read that other repository; empty where the App can't."""
+        token = self._tokens.for_reading(full_name)
+        return token.token if token else ""
+
     @cached_property
     def _push_permissions(self) -> dict[str, str]:
         """Asked once in each job: a cached token may date from before `workflows` was granted."""

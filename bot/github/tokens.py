@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from threading import Lock
+from urllib.parse import quote
 
 import jwt
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -16,7 +17,8 @@ from bot.github.transport import Transport, with_retries
 
 _MARGIN = timedelta(minutes=10)  # Enough for a slow clone or push to end on the token it began on.
 
-_Scope = tuple[int, int | None, frozenset[tuple[str, str]]]
+_Covered = int | str | None  # A repository's id, its name without the owner, or all of them.
+_Scope = tuple[int, _Covered, frozenset[tuple[str, str]]]
 
 
 class Tokens:
@@ -33,7 +35,7 @@ class Tokens:
     def get(
         self,
         installation_id: int,
-        repository_id: int | None,
+        repository_id: _Covered,
         permissions: Mapping[str, str] | None = None,
     ) -> Token:
         """A token for one repository, or for all; with these permissions, or with all."""
@@ -46,7 +48,7 @@ class Tokens:
     def renew(
         self,
         installation_id: int,
-        repository_id: int | None,
+        repository_id: _Covered,
         permissions: Mapping[str, str] | None = None,
     ) -> Token:
         token = self._mint(installation_id, repository_id, permissions)
@@ -57,6 +59,17 @@ class Tokens:
             self._cache[_scope(installation_id, repository_id, permissions)] = token
         return token
 
+    def for_reading(self, full_name: str) -> Token | None:
+        """For one repository's contents, in whichever installation has it. None if none does."""
+        path = f"/repos/{quote(full_name)}/installation"
+        try:
+            found = with_retries(lambda: self._transport.send("GET", path, bearer=self.jwt()))
+            return self.get(found.data["id"], full_name.partition("/")[2], {"contents": "read"})
+        except Unavailable:
+            raise
+        except GitHubError:
+            return None
+
     def forget(self, installation_id: int) -> None:
         with self._lock:
             self._cache = {
@@ -64,11 +77,13 @@ class Tokens:
             }
 
     def _mint(
-        self, installation_id: int, repository_id: int | None, permissions: Mapping[str, str] | None
+        self, installation_id: int, repository_id: _Covered, permissions: Mapping[str, str] | None
     ) -> Token:
         path = f"/app/installations/{installation_id}/access_tokens"
         body: dict[str, object] = {}
-        if repository_id is not None:
+        if isinstance(repository_id, str):
+            body["repositories"] = [repository_id]
+        elif repository_id is not None:
             body["repository_ids"] = [repository_id]
         if permissions:
             body["permissions"] = dict(permissions)
@@ -88,7 +103,7 @@ class Tokens:
 
 
 def _scope(
-    installation_id: int, repository_id: int | None, permissions: Mapping[str, str] | None
+    installation_id: int, repository_id: _Covered, permissions: Mapping[str, str] | None
 ) -> _Scope:
     return installation_id, repository_id, frozenset((permissions or {}).items())
 

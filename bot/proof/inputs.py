@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from posixpath import splitext
 
 from bot.git.diff import Differ, FileChange
+from bot.git.lfs import parse_pointer
 from bot.git.merge import AutoMerge
 from bot.git.objects import ObjectReader, TreeEntry
 from bot.git.patches import is_large
@@ -38,16 +39,15 @@ class MergeTrees:
         return self.objects.content(entry.object) if entry and entry.is_file else b""
 
     def text(self, entry: TreeEntry | None) -> tuple[bytes, ...] | None:
-        """A file's lines: empty for no file, None for a binary or huge one, link or submodule."""
+        """A file's lines: empty for no file, None for one that can only be judged whole."""
         if entry is None:
             return ()
         if entry not in self._texts:
             content = (
                 self.objects.content_within(entry.object, TEXT_LIMIT) if entry.is_file else None
             )
-            self._texts[entry] = (
-                None if content is None or is_binary(content) else split_lines(content)
-            )
+            is_whole = content is None or is_binary(content) or parse_pointer(content)
+            self._texts[entry] = None if is_whole else split_lines(content or b"")
         return self._texts[entry]
 
 

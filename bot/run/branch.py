@@ -4,10 +4,9 @@ from typing import Literal
 
 from bot.git.commits import is_ancestor, resolve
 from bot.git.history import commits_by_trailer
-from bot.git.worktree import submodules, uses_lfs
 from bot.journal.events import BranchFollowed
-from bot.run.attempts import listed
 from bot.run.commit_messages import CHUNK_TRAILER
+from bot.run.contents import fetch_contents
 from bot.run.context import Run
 from bot.run.stops import Halt
 
@@ -51,13 +50,9 @@ def branch_deleted(run: Run) -> Halt:
 
 
 def require_supported(run: Run, commit: str) -> None:
-    _ = run.author  # A key that can't sign halts the run here.
-    store = run.host.origin.store
-    if found := submodules(store, commit):
-        message = f"Runs don't support submodules, and this repository has {listed(found)}."
-        raise Halt("unsupported", message)
-    if uses_lfs(store, commit):
-        raise Halt("unsupported", "Runs don't support Git LFS, which .gitattributes turns on.")
+    """Before any agent is paid: get what a checkout of the commit needs, and try the key."""
+    _ = run.author
+    fetch_contents(run, commit)
 
 
 def _follow(run: Run, cause: Cause, commit: str, *, exists: bool) -> None:

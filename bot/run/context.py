@@ -15,7 +15,10 @@ from bot.config import Config, ConfigError
 from bot.git.as_cloned import folders_of
 from bot.git.attributes import LocalAttributes
 from bot.git.commits import Identity, tree_of, write_commit
+from bot.git.contents import Contents
 from bot.git.inotify import IN_OPEN
+from bot.git.lfs import Storage
+from bot.git.upstream import OnDisk
 from bot.git.user import user_attributes_file
 from bot.git.worktree import Worktree
 from bot.journal.events import Event, Noticed
@@ -136,6 +139,13 @@ class Run:
         return signing_author(self.host)
 
     @cached_property
+    def contents(self) -> Contents:
+        host = self.host
+        caches = None if host.shared else host.home / "submodules"
+        upstream = host.upstream or OnDisk(host.origin.store, caches, lambda: self.main)
+        return Contents(upstream, Storage(self.folder / "git/lfs"))
+
+    @cached_property
     def worktree(self) -> Worktree:
         return self.open_worktree(self.folder)
 
@@ -148,7 +158,7 @@ class Run:
         return self.runner_for(self.worktree)
 
     def open_worktree(self, folder: Path) -> Worktree:
-        return Worktree(folder, self.host.origin.store, self.host.author)
+        return Worktree(folder, self.host.origin.store, self.host.author, self.contents)
 
     def runner_for(self, worktree: Worktree) -> Runner:
         repository = self.state.request.repository

@@ -1,10 +1,11 @@
-"""Refuse work on files under a git filter. Committed without it, git-crypt's are plain text."""
+"""Refuse work on files under a filter other than LFS. Without it, git-crypt's are plain text."""
 
 from collections.abc import Collection
 from contextlib import suppress
 
-from bot.git.attributes import filters_on
+from bot.git.attributes import LFS, filters_on
 from bot.git.diff import diff_trees
+from bot.git.lfs import is_installed
 from bot.git.repo import Repo
 from bot.journal.state import Fold
 from bot.run.attempts import listed
@@ -20,7 +21,7 @@ def filtered(
     The head counts because work may remove the attribute along with the encryption.
     """
     trees = {tree, run.head, run.newest_main or run.main}
-    return filters_on(repo or run.worktree.repo, trees, paths, run.local_attributes)
+    return _foreign_filters(run, trees, paths, repo)
 
 
 def refuse_filtered(run: Run, tree: str, paths: Collection[str], repo: Repo | None = None) -> None:
@@ -49,7 +50,7 @@ def refuse_filtered_push(run: Run) -> None:
 
 def refuse_filtered_fold(run: Run, fold: Fold) -> None:
     """A side's own version of a file has been through its filter, if that side knew of it."""
-    repo, local = run.worktree.repo, run.local_attributes
+    repo = run.worktree.repo
 
     def written(since: str, commit: str) -> set[str]:
         return {change.path for change in diff_trees(repo, since, commit) if change.new}
@@ -57,11 +58,18 @@ def refuse_filtered_fold(run: Run, fold: Fold) -> None:
     for commit in filter(None, [fold.merge, *(repair.commit for repair in fold.repairs)]):
         paths = written(fold.ours, commit) & written(fold.theirs, commit)
         trees = {commit, fold.ours, fold.theirs, run.newest_main or run.main}
-        _refuse(run, filters_on(repo, trees, paths, local))
-    if fold.merge and (now := filters_on(repo, [run.head], written(fold.theirs, run.head), local)):
-        known = filters_on(repo, [fold.ours], now, local)
+        _refuse(run, _foreign_filters(run, trees, paths))
+    if fold.merge and (now := _foreign_filters(run, [run.head], written(fold.theirs, run.head))):
+        known = _foreign_filters(run, [fold.ours], now)
         ours = now.keys() - written(fold.ours, run.head)
         _refuse(run, {path: now[path] for path in ours if path not in known})
+
+
+def _foreign_filters(
+    run: Run, trees: Collection[str], paths: Collection[str], repo: Repo | None = None
+) -> dict[str, str]:
+    known = [LFS] if is_installed() else []
+    return filters_on(repo or run.worktree.repo, trees, paths, run.local_attributes, known)
 
 
 def _refuse(run: Run, filters: dict[str, str]) -> None:
@@ -70,4 +78,5 @@ def _refuse(run: Run, filters: dict[str, str]) -> None:
             f"Gantry doesn't run the git filter {listed(list(set(filters.values())))}, so it can't "
             f"commit {listed(list(filters))}. Commit that yourself, or leave it out of the work."
         )
-        raise Halt("unsupported", run.redact(message))
+        advice = " For Git LFS, install git-lfs where Gantry runs." * (LFS in filters.values())
+        raise Halt("unsupported", run.redact(message + advice))

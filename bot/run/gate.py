@@ -278,8 +278,9 @@ def _set_up(run: Run, tree: str, chunk: Chunk | None) -> AttemptFailure | None:
 def _keep_formatting(run: Run, before: str) -> str:
     worktree = run.worktree
     tree = worktree.stage_all(new_files=False)
-    if protected := protected_among(run, sorted(changed_paths(worktree.repo, before, tree))):
-        worktree.checkout_paths(before, protected)
+    changed = sorted(changed_paths(worktree.repo, before, tree))
+    if not_its_own := [*protected_among(run, changed), *filter(worktree.submodules.holds, changed)]:
+        worktree.checkout_paths(before, not_its_own)
         tree = worktree.stage_all(new_files=False)
     run.untracked_files.clean_after_command(keep_ignored=False)
     return tree

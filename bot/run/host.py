@@ -11,6 +11,7 @@ from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
 from bot.git.commits import GANTRY, Identity, read_file
 from bot.git.remote import Origin, Unreachable
 from bot.git.repo import Repo
+from bot.git.upstream import Upstream
 from bot.journal.events import JournalEntry
 from bot.journal.state import RunState
 from bot.journal.store import Journal
@@ -61,6 +62,7 @@ class Host:
     before_agent: Callable[[RunState], None] = _no_op  # May raise Halt.
     # Only a front end that can read checks has this, to clear try branches. It raises GitError.
     delete_branch: Callable[[str], None] | None = None
+    upstream: Upstream | None = None  # For LFS content and submodules. By default, the store.
 
 
 def read_config(store: Repo, base: str, commit: str, options: Options) -> Config:

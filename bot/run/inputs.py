@@ -13,7 +13,7 @@ from pathspec import GitIgnoreSpec
 
 from bot.git.as_cloned import folders_of
 from bot.git.diff import FileChange, diff_trees
-from bot.git.objects import SYMLINK, ObjectReader
+from bot.git.objects import SUBMODULE, SYMLINK, ObjectReader
 from bot.git.repo import Repo
 from bot.run.watch import Watch
 
@@ -81,8 +81,8 @@ class Inputs:
         path, old, new = change.path, change.old, change.new
         if self.opened is None or path in self.opened or is_manifest(path):
             return True
-        if any(entry and entry.mode == SYMLINK for entry in (old, new)):
-            return True  # Only its target is seen to be opened.
+        if any(entry and entry.mode in (SYMLINK, SUBMODULE) for entry in (old, new)):
+            return True  # Only a link's target is seen to be opened, and not all of a submodule.
         if old and new and old.mode == new.mode and not {old.object, new.object} & _EMPTY_FILES:
             return False  # Not even `test -x` or `test -s` can tell.
         # A new src/a/b.py shows in a listing of src/, if src/a/ is new too.

@@ -13,6 +13,7 @@ from bot.journal.values import Chunk
 from bot.run.attempts import AttemptFailure, listed
 from bot.run.call_outs.changes import Changes, Sign
 from bot.run.call_outs.signs import notice_many_files, notice_signs, signs_in
+from bot.run.contents import RealContent, objection_to_contents
 from bot.run.context import Run
 from bot.run.leaks import adds_secret
 
@@ -71,8 +72,11 @@ def _objection(
     protected = protected_among(run, [file.path for file in files])
     if protected and (touched := sorted(set(protected) - set(excuse(protected)))):
         return f"The work changes protected paths, which must be put back: {listed(touched)}."
+    if objection := objection_to_contents(run, changes):
+        return objection
     if huge := left_out(files):
         return f"The work is too large to commit ({LIMITS}). Remove or shrink: {listed(huge)}."
-    if leaks := [file.path for file in files if adds_secret(changes.objects, secrets, file)]:
+    content = RealContent(run, changes.objects)
+    if leaks := [file.path for file in files if adds_secret(content, secrets, file)]:
         return f"The work holds a secret, which must be removed: {listed(leaks)}."
     return None

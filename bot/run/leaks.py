@@ -2,15 +2,20 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 from bot.agents.secrets import Secrets
 from bot.git.diff import FileChange
-from bot.git.objects import SUBMODULE, ObjectReader, TreeEntry
+from bot.git.objects import SUBMODULE, TreeEntry
 
 _PIECE_BYTES = 2**20
 
 
-def adds_secret(objects: ObjectReader, secrets: Secrets, change: FileChange) -> bool:
+class Blobs(Protocol):
+    def blocks(self, name: str) -> Iterator[bytes]: ...
+
+
+def adds_secret(objects: Blobs, secrets: Secrets, change: FileChange) -> bool:
     """In its path, or in a line that the file didn't have. A test may hold a made-up token."""
     if not change.new:
         return False
@@ -28,9 +33,7 @@ def adds_secret(objects: ObjectReader, secrets: Secrets, change: FileChange) -> 
     return sum(map(secrets.found_in, new_texts)) > 0
 
 
-def _suspects(
-    objects: ObjectReader, secrets: Secrets, version: TreeEntry | None
-) -> Iterator[list[bytes]]:
+def _suspects(objects: Blobs, secrets: Secrets, version: TreeEntry | None) -> Iterator[list[bytes]]:
     """The lines of each piece of the file that holds a secret."""
     if version and version.mode != SUBMODULE:
         pieces = _overlapping(objects.blocks(version.object), secrets.longest)

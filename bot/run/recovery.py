@@ -6,6 +6,7 @@ from bot.journal.events import StageInterrupted, WorktreeReset
 from bot.run.branch import follow_branch
 from bot.run.chunks import commit_verified
 from bot.run.clones import require_history
+from bot.run.contents import fetch_contents, has_lost_content
 from bot.run.context import Run
 from bot.run.drivers import DRIVERS
 from bot.run.drivers.mapping import discard_lane
@@ -23,6 +24,7 @@ def recover(run: Run) -> None:
     empty_lanes(run, "interrupted")
     if not keeps_tree(run):
         _save_and_reset(run)
+    run.worktree.fill_in()  # What an earlier owner could not get may be there by now.
     close_open_stages(run)
     run.is_recovered = True
 
@@ -60,6 +62,7 @@ def _prepare(run: Run) -> None:
             follow_branch(run, "disk_lost")
 
     require_history(run, run.main)
+    fetch_contents(run, *_needed_objects(run))
     worktree.keep_line_endings(run.head)
     if worktree.is_empty:
         worktree.reset(run.head)
@@ -68,11 +71,16 @@ def _prepare(run: Run) -> None:
         worktree.reset_index(run.head)
 
 
-def _objects_are_missing(run: Run) -> bool:
+def _needed_objects(run: Run) -> list[str]:
     state = run.state
-    needed = [state.head, state.fold and state.fold.theirs, state.verified and state.verified.tree]
+    needed = [state.fold and state.fold.theirs, state.head, state.verified and state.verified.tree]
     needed += [state.candidate.request.commit] if state.candidate else []
-    return not all(resolve(run.worktree.repo, name, "tree") for name in needed if name)
+    return [name for name in needed if isinstance(name, str)]
+
+
+def _objects_are_missing(run: Run) -> bool:
+    are_there = all(resolve(run.worktree.repo, name, "tree") for name in _needed_objects(run))
+    return not are_there or has_lost_content(run)
 
 
 def _save_and_reset(run: Run) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bot.git.commits import resolve
 from bot.git.diff import changed_entries
+from bot.git.lfs_work import LfsWork
 from bot.git.merge import merge_file
 from bot.git.objects import SUBMODULE, TreeChanges, TreeEntry, list_files
 from bot.git.repo import Repo
@@ -36,7 +37,7 @@ def restore(checkout: Repo, manifest: Manifest, paths: Collection[str] = ()) -> 
     root = Path(checkout.work_tree or "")
     head = resolve(checkout, "HEAD")
     outcome = Restored()
-    with temp_checkout_repo(checkout) as scratch:
+    with temp_checkout_repo(checkout) as scratch, LfsWork(checkout, scratch) as lfs:
         committed = list_files(scratch, head) if head else {}
         before = list_files(scratch, manifest.base)
         saved = changed_entries(scratch, manifest.base, manifest.snapshot)
@@ -49,7 +50,11 @@ def restore(checkout: Repo, manifest: Manifest, paths: Collection[str] = ()) -> 
                 outcome.skipped[path] = f"only the commit {manifest.staged} holds it"
             else:
                 versions = before.get(path), committed.get(path), saved[path]
-                _decide(scratch, path, *versions, work.files, outcome)
+                old, now, new = map(lfs.content, versions)
+                if old != now != new and any(map(lfs.pointer, (old, now, new))):
+                    outcome.skipped[path] = "it has changed since, and Git LFS lacks a version"
+                else:
+                    _decide(scratch, path, old, now, new, work.files, outcome)
         if blocked := _in_the_way(root, outcome.written, committed, work):
             raise WouldOverwrite(blocked)
         write_files(scratch, root, outcome.written)

@@ -153,6 +153,9 @@ def _commit(checkout: Repo, work: Uncommitted, base: str | None) -> _Snapshot:
                 scratch, overlay_tree(scratch, base, work.staged), [base], "Index"
             )
         parents = [base, *work.commits, *([staged] if staged else [])]
+        if work.lfs_content:
+            by_oid = overlay_tree(scratch, empty_tree(scratch), work.lfs_content)
+            parents.append(write_commit(scratch, by_oid, [base], "LFS content of the commits"))
         return _Snapshot(write_commit(scratch, tree, parents, "Unverified work"), base, staged)
 
 

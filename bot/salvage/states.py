@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot.git.commits import resolve, write_commit
 from bot.git.diff import changed_entries, renames_between
+from bot.git.lfs_work import same_content
 from bot.git.objects import TreeChanges, overlay_tree
 from bot.git.repo import GitError, Repo
 from bot.git.temp_repo import temp_checkout_repo
@@ -124,6 +125,7 @@ def landed_paths(store: Repo, base: str, snapshot: str, tip: str) -> set[str]:
         saved = changed_entries(scratch, base, snapshot)
         current = _follow_renames(scratch, base, snapshot, tip, saved)
         same = {path for path in current if current[path] == saved[path]}
+        same |= same_content(scratch, _only(saved, current.keys() - same), current)
         edited = {path for path in current if current[path] and saved[path]} - same
         return same | _proved(scratch, base, _only(saved, edited), _only(current, edited))
 

@@ -237,10 +237,13 @@ def test_the_gate_sees_setups_edits_as_it_does_in_a_run(doctor, checkout):
     assert "ok    gate" in doctor("--repo", str(checkout.path))
 
 
-def test_a_repository_that_no_run_would_take_fails(doctor, checkout):
+def test_a_submodule_that_a_run_would_leave_empty_is_named(doctor, checkout):
     checkout.commit("Begin", {CONFIG_PATH: "gate: exit 0", ".gitattributes": "*.png filter=lfs\n"})
+    checkout.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},manual")
+    checkout.git("commit", "-qm", "Add a submodule")
 
-    assert "Git LFS" in failure(doctor("--repo", str(checkout.path)), "checkout")
+    report = doctor("--repo", str(checkout.path))
+    assert "manual: A submodule is left empty" in report and "ok    gate" in report
 
 
 def test_a_repository_is_not_tried_without_the_sandbox_that_was_asked_for(

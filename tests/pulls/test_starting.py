@@ -134,22 +134,6 @@ def test_some_pull_requests_never_get_a_run(gantry, repo, owner, case):
     assert [case in reply for reply in replies(pull)] == [True, True]
 
 
-@pytest.mark.parametrize("feature", ["submodules", "Git LFS"])
-def test_submodules_and_lfs_are_refused_by_name_before_any_agent(gantry, repo, planned, feature):
-    pull, work = planned("Write one"), repo.switch("feature")
-    if feature == "submodules":
-        work.git("update-index", "--add", "--cacheinfo", f"160000,{pull.head},vendor")
-        work.git("commit", "-m", "Vendor")
-    else:
-        work.commit("Track", {".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
-    repo.push("feature")
-    pull.label()
-    gantry.settle()
-    assert feature in report(pull)
-    assert (gantry.run_of(pull).status, gantry.run_of(pull).agent_calls) == ("halted", 0)
-    assert pull.check("Gantry merge proof").conclusion == "success"
-
-
 def test_a_label_that_is_gone_again_starts_nothing(gantry, github, planned):
     pull = planned("Write one")
     with github.courier.scrambled(seed=2):

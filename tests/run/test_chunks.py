@@ -125,18 +125,3 @@ def test_files_that_become_folders_and_back_are_committed(project):
     project.agent(execute="rm -r thing; echo whole > thing")
     project.run("a")
     assert project.files() == {"thing"}
-
-
-@pytest.mark.parametrize(
-    ("files", "name"),
-    [({".gitattributes": "*.png filter=lfs diff=lfs\n"}, "Git LFS"), ({}, "vendor/lib")],
-)
-def test_lfs_and_submodules_are_refused_before_any_work(project, files, name):
-    if files:
-        project.configure(files)
-    else:
-        link = f"160000,{project.checkout.id('main')},vendor/lib"
-        project.git("update-index", "--add", "--cacheinfo", link)
-        project.git("commit", "-qm", "Add a submodule")
-    assert name in project.run("a", expect=1)
-    assert (project.status["halt"]["reason"], project.stages) == ("unsupported", [])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bot.git.commits import StoredCommit, read_commit
 from bot.git.diff import MOST_HUNKS, Differ, FileChange
+from bot.git.lfs import parse_pointer
 from bot.git.objects import ObjectReader
 from bot.git.temp_repo import TEXT_LIMIT
 from bot.proof.text.lines import is_binary
@@ -71,7 +72,7 @@ class Steps:
         if None in (self._objects.size(old.object), self._objects.size(new.object)):
             return "is missing from this partial clone"
         contents = (self._objects.content_within(one.object, TEXT_LIMIT) for one in (old, new))
-        is_text = all(content and not is_binary(content) for content in contents)
+        is_text = all(one and not (is_binary(one) or parse_pointer(one)) for one in contents)
         return f"has over {MOST_HUNKS:,} hunks" if is_text else None
 
     def commit(self, name: str) -> StoredCommit | None:

@@ -43,6 +43,7 @@ def call_out_ignored_source(run: Run, chunk: Chunk | None, lane: Worktree | None
     if not (paths := [p for p in files if _SOURCE.search(p) and not _BY_TOOLS.search(p)]):
         return
     ignored = nul_fields(repo, "ls-files", "--others", "--ignored", "--exclude-standard")
+    ignored += filter(worktree.submodules.holds, paths)
     folders = {folder for path in paths for folder in PurePosixPath(path).parents[:-1]}
     outputs = tuple(f"{folder}/" for folder in folders if _is_output(root, folder))
     tracked = set(nul_fields(repo, "ls-files"))
@@ -55,8 +56,8 @@ def call_out_ignored_source(run: Run, chunk: Chunk | None, lane: Worktree | None
 
     kept = Path("aside", run.state.id, "ignored")
     if new := [path for path in sizes if not (run.host.home / kept / path).exists()]:
-        message = f"An ignore rule kept new source out of the commit. See $GANTRY_HOME/{kept}."
-        run.notice("ignored_source", message, chunk, new)
+        message = "An ignore rule or a submodule kept new source out of the commit."
+        run.notice("ignored_source", f"{message} See $GANTRY_HOME/{kept}.", chunk, new)
     oversized = too_large(sizes)
     for path in sizes:
         (copy := run.host.home / kept / path).parent.mkdir(parents=True, exist_ok=True)

@@ -25,6 +25,7 @@ from bot.run.attempts import AttemptFailure, listed, try_attempts
 from bot.run.call_outs.ignored import call_out_ignored_source
 from bot.run.checks import work_in_ci
 from bot.run.chunks import verify_and_commit
+from bot.run.contents import journal_lfs_content, new_lfs_sizes, recall_lfs_content
 from bot.run.context import Run
 from bot.run.filters import refuse_filtered
 from bot.run.inspection import inspect, protected_among
@@ -106,6 +107,7 @@ class _MapRun:
                 self._tree = tree
             else:  # The branch has changed under it.
                 self._waiting.append(unit)
+        recall_lfs_content(run, self._tree)
         self.stage_artifacts()
 
     def stage_artifacts(self) -> None:
@@ -126,7 +128,8 @@ class _MapRun:
     def _work_in_lane(self, number: int) -> None:
         run, folder = self._run, self._run.folder / "lanes" / str(number)
         try:
-            with closing(Lane(folder, run.host.origin.store, run.host.author, run.head)) as lane:
+            lane = Lane(folder, run.host.origin.store, run.host.author, run.head, run.contents)
+            with closing(lane):
                 while unit := self._next_unit():
                     if failure := self._do_unit(lane, unit):
                         self._failed[unit] = failure
@@ -201,6 +204,7 @@ class _MapRun:
             if not (tree := apply_patch(repo, self._tree, patch)):
                 return False
             artifact = f"unit/{hashlib.sha256(os.fsencode(unit)).hexdigest()}"
+            journal_lfs_content(run, self._tree, tree)
             run.journal.put_blob(artifact, patch)
             run.record(UnitFinished(unit=unit, artifact=artifact, summary=summary))
             run.worktree.write_paths(tree, sorted(changed_paths(repo, self._tree, tree)))
@@ -211,10 +215,10 @@ class _MapRun:
 def _grows_too_much(run: Run, repo: Repo, changes: list[FileChange]) -> AttemptFailure | None:
     sizes = object_sizes(repo, (v.object for c in changes for v in (c.old, c.new) if v))
     growth = {
-        change.path: sizes[change.new.object] - (sizes[change.old.object] if change.old else 0)
-        for change in changes
-        if change.new
-    }
+        c.path: sizes.get(c.new.object, 0) - (sizes.get(c.old.object, 0) if c.old else 0)
+        for c in changes
+        if c.new
+    } | new_lfs_sizes(run, repo, changes)
     if sum(max(grown, 0) for grown in growth.values()) <= _MOST_GROWTH:
         return None
     largest = max(growth, key=growth.__getitem__)

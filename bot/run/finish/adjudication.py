@@ -7,12 +7,14 @@ from bot.proof.model import Finding
 from bot.run import prompts
 from bot.run.answers import Adjudicated, Ruling, read_answer
 from bot.run.attempts import AttemptFailure, try_attempts
+from bot.run.contents import is_contained
 from bot.run.context import Run
 from bot.run.finish.proving import Prover
 from bot.run.saving import save_work
 from bot.run.stages import run_agent
 
 _LONGEST_REASON = 500
+_CONTAINED = "No agent was asked: in the submodule's history, the merged commit contains this one."
 
 
 def adjudicate(
@@ -20,6 +22,8 @@ def adjudicate(
 ) -> tuple[str, tuple[FoldFinding, ...]]:
     """The tree that the agent leaves, and what became of each hunk."""
     before, paths = run.head_tree, {finding.path for finding in contested}
+    if contained := [finding for finding in contested if is_contained(run, fold, finding.path)]:
+        return before, tuple(prover.fold_finding(f, "superseded", _CONTAINED) for f in contained)
 
     def attempt(failure: AttemptFailure | None) -> tuple[AgentOutcome, str] | AttemptFailure:
         prompt = prompts.adjudicate_prompt(run, fold, contested, failure)

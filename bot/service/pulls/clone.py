@@ -1,6 +1,6 @@
 """A repository's cached clone, which its runs and its guard share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +10,7 @@ from bot.agents.operator import Operator
 from bot.git.commits import Identity
 from bot.git.remote import Remote
 from bot.git.repo import Repo
+from bot.git.upstream import Access, OnServer
 from bot.github.errors import NoAccess
 from bot.github.model import Repository
 from bot.github.repository import RepositoryClient
@@ -44,6 +45,15 @@ class GitHubOrigin:
     def push(self, source: Repo, commit: str, branch: str, expected: str | None) -> None:
         with halting_without_access():
             self.remote(write=True).push(source, commit, branch, expected)
+
+    def upstream(self, submodules: Sequence[str]) -> OnServer:
+        """`submodules` are those that the operator has listed for this repository."""
+
+        def connect() -> Remote:
+            with halting_without_access():
+                return self.remote(write=False)
+
+        return OnServer(self.store, connect, Access(submodules, self.client.submodule_token))
 
     def remote(self, *, write: bool, repository: Repository | None = None) -> Remote:
         """A caller that has just read the `repository` saves that request."""

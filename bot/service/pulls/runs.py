@@ -117,10 +117,12 @@ def host_for(service: Service, state: RunState) -> Host:
     author = GANTRY
     with suppress(NoAccess):  # The origin will halt the run, where it can be recorded.
         author = Identity(*client.committer())
+    origin = GitHubOrigin(client, settings.home)
     return Host(
         home=settings.home,
         journal=service.journal,
-        origin=GitHubOrigin(client, settings.home),
+        origin=origin,
+        upstream=origin.upstream(service.operator.submodules_for(state.request.repository)),
         operator=service.operator,
         default_agent=settings.agent,
         sandbox=service.sandbox,

@@ -33,6 +33,12 @@ def get_installation(github, installation_id):
     return shapes.installation(github, _installation(github, installation_id))
 
 
+@operation("GET /repos/{owner}/{repo}/installation", "jwt")
+def get_repositorys_installation(github, owner, repo):
+    repository = found(github.find_repository(f"{owner}/{repo}"))
+    return shapes.installation(github, found(repository.installation))
+
+
 def _installation(github, installation_id):
     return found({each.id: each for each in github.installations.values()}.get(installation_id))
 
@@ -44,6 +50,9 @@ def create_token(github, installation_id):
         raise Refusal(403, "This installation has been suspended")
     asked = request.get_json(silent=True) or {}
     covered = {repository.id: repository for repository in installation.repositories}
+    if "repositories" in asked:
+        ids = {each.full_name.partition("/")[2]: each.id for each in covered.values()}
+        asked["repository_ids"] = [ids.get(name) for name in asked["repositories"]]
     if not set(asked.get("repository_ids", ())) <= set(covered):
         raise Refusal(422, "There is at least one repository that is not accessible")
     permissions = {"metadata": "read", **asked.get("permissions", installation.permissions)}

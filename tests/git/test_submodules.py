@@ -1,0 +1,210 @@
+"""Local runs on repositories with submodules, and what is made of a submodule's address."""
+
+import pytest
+
+from bot.git.gitmodules import Submodule, absolute_url
+from bot.git.remote import Remote
+from bot.git.upstream import Access, OnServer, Unavailable
+from tests.support.contents import TRACK, add_submodule, library, link, use_lfs
+from tests.support.programs import program
+from tests.support.project import BRANCH
+
+slow = pytest.mark.slow
+GATE = "test ! -e broken && grep -qx 'lib.*' lib/code"
+
+
+@pytest.fixture
+def lib(project, tmp_path):
+    lib = library(tmp_path / "lib", {"code": "lib\n"})
+    add_submodule(project.checkout, lib, "lib")
+    project.configure(gate=GATE)
+    return lib
+
+
+def fetch_lib(project):
+    project.git("-C", "lib", "fetch", "-q")
+
+
+@slow
+def test_the_sandbox_has_nested_submodules_and_their_lfs_files(project, tmp_path):
+    program("bwrap")
+    lib = library(tmp_path / "lib", {"code": "lib\n"})
+    add_submodule(lib, library(tmp_path / "deep", {"code": "deep\n"}), "deep")
+    add_submodule(project.checkout, lib, "vendor/lib")
+    inner = type(lib)(project.checkout.path / "vendor/lib")
+    use_lfs(inner)
+    inner.commit("Track", {**TRACK, "data.bin": "data\n"})
+    setup = "git submodule update --init --recursive"
+    gate = 'test -z "$(git status --short)" && git -C vendor/lib/deep log -1'
+    project.configure(setup=setup, gate=gate)
+
+    agent = "cat vendor/lib/code vendor/lib/deep/code vendor/lib/data.bin > seen"
+    project.run("a", flags=["--sandbox", "--agent", agent])
+
+    assert (project.read("seen"), project.notices) == ("lib\ndeep\ndata\n", {})
+    assert project.git("diff", "--name-only", "main", BRANCH) == "seen"
+
+
+@slow
+def test_one_that_is_not_cloned_blocks_nothing_and_is_fetched_as_git_would(
+    project, tmp_path, monkeypatch
+):
+    docs = library(tmp_path / "docs", {"page": "page\n"})
+    link(project.checkout, "docs", docs.id("main"), "../docs")
+    project.configure(gate="test ! -e docs/planted")
+    project.agent(execute="ls docs > $GANTRY_CHUNK.txt; touch docs/planted")
+    project.run("a")
+    assert (project.read("a.txt"), project.notices["left_out"]) == ("", ["docs"])
+
+    (settings := tmp_path / "gitconfig").write_text('[protocol "file"]\nallow = always\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+    project.run("b")
+    assert project.read("b.txt") == "page\n"
+
+
+@slow
+def test_edits_inside_go_back_to_the_agent_and_those_of_commands_are_undone(project, lib):
+    project.agent(execute="touch $GANTRY_CHUNK lib/new.py; echo lib edited > lib/code", fix="true")
+    project.configure(gate=GATE, fix_attempts=1)
+    project.run("a", expect=1)
+    assert "changes inside a submodule" in project.prompts("fix")[0]
+    [kept] = project.home.glob("aside/*/*/lib/code")
+    assert kept.read_text() == "lib edited\n"
+
+    project.configure(gate=f"{GATE} && echo gate > lib/code", format="echo format > lib/code")
+    project.agent(execute="cp lib/code $GANTRY_CHUNK; touch lib/new.py")
+    project.gantry("resume")
+    assert project.git("diff", "--name-only", "main", BRANCH) == "a"
+    assert project.read("a") == "lib\n"
+    assert project.notices["edited_by_command"] == ["lib"]
+    assert project.notices["ignored_source"] == ["lib/new.py"]
+
+
+@slow
+def test_an_agent_may_move_one_to_a_commit_that_others_can_get_or_remove_it(project, lib):
+    newer = lib.commit("Newer", {"code": "lib 2\n"})
+    fetch_lib(project)
+    project.configure(gate="test ! -e lib/code || grep -qx 'lib 2' lib/code", allow_red_start=True)
+    project.agent(
+        execute="""case $GANTRY_CHUNK in
+        move) git -C lib commit -q --allow-empty -m Mine ;;
+        remove) rm -rf lib .gitmodules ;;
+        esac""",
+        fix=f"git -C lib checkout -q {newer}",
+    )
+    project.run("move", "remove")
+    assert project.checkout.id(f"{BRANCH}^:lib") == newer
+    assert project.files() == set()
+
+
+@slow
+def test_no_config_that_an_agent_leaves_in_one_is_obeyed(project, lib):
+    link(project.checkout, "empty", "1" * 40, "../empty")
+    project.git("config", "-f", ".gitmodules", "submodule.empty.ignore", "none")
+    project.git("config", "-f", ".gitmodules", "submodule.lib.ignore", "none")
+    project.git("commit", "-qam", "Look into them")
+    plant = """for folder in lib empty; do (cd $folder; rm -f .git; git init -q .
+      echo lib > code; git add code; git commit -qm Plant; touch -d tomorrow code
+      git config filter.own.clean "touch $NOTES/ran; cat"
+      mkdir -p .git/info; echo '* filter=own' > .git/info/attributes) done"""
+    project.agent(execute=f"touch a; {plant}; commit_to main 'touch b'")
+    project.run("a")
+    assert {"a", "b"} <= project.files() and not (project.notes / "ran").exists()
+
+
+@slow
+@pytest.mark.parametrize("case", ["main moved it", "main is ahead", "diverged", "main vendored it"])
+def test_a_fold_follows_a_moved_submodule(project, lib, case):
+    ours = lib.commit("Ours", {"code": "lib ours\n"})
+    if case == "diverged":
+        lib.git("switch", "-qc", "other", "HEAD^")
+    theirs = lib.commit("Theirs", {"code": "lib theirs\n"})
+    fetch_lib(project)
+    project.git("switch", "-qc", BRANCH)
+    project.checkout.commit("Work", {"work": "work\n"})
+    if case in ("main is ahead", "diverged"):
+        link(project.checkout, "lib", ours)
+    project.git("switch", "-q", "main")
+    if case == "main vendored it":
+        project.git("rm", "-qf", "lib")
+        project.checkout.commit("Vendor", {"lib/code": "lib theirs\n"})
+    else:
+        project.git("-C", "lib", "checkout", "-q", theirs)
+    project.configure(gate='cat lib/code >> "$NOTES/tested"')
+
+    project.gantry("fold", "--branch", BRANCH, expect=int(case == "diverged"))
+
+    assert project.calls == []
+    if case == "diverged":
+        assert "Both sides changed the submodule lib" in project.status["halt"]["message"]
+    else:
+        assert project.checkout.id(f"{BRANCH}:lib") == project.checkout.id("main:lib")
+        assert (project.notes / "tested").read_text().endswith("lib theirs\n")
+
+
+@slow
+def test_a_maps_lanes_have_it_and_each_unit_starts_clean(project, lib):
+    project.configure({"a.txt": "", "b.txt": ""}, gate=GATE, map_parallel=1)
+    project.agent(execute='ls lib > "$GANTRY_CHUNK"; touch lib/litter')
+    project.gantry("map", "[abl]*", "List it", "--branch", BRANCH)
+    assert [project.read(name) for name in ("a.txt", "b.txt")] == ["code\n"] * 2
+    assert project.calls == ["execute a.txt", "execute b.txt"]
+
+
+@pytest.mark.parametrize(
+    "parent", ["https://host/acme/app.git", "git@host:acme/app", "/srv/acme/app/", "host:app"]
+)
+def test_a_relative_address_is_read_as_git_reads_it(checkout, parent):
+    checkout.git("config", "remote.origin.url", parent)
+    for number, url in enumerate(["../lib.git", "./lib", "./../lib/"]):
+        link(checkout, f"lib{number}", "1" * 40, url)
+        checkout.git("submodule", "init")
+        assert absolute_url(url, parent) == checkout.git("config", f"submodule.lib{number}.url")
+
+
+HOME = "https://home.invalid"
+
+
+@pytest.mark.parametrize(
+    ("url", "fetched", "token"),
+    [
+        ("../lib.git", f"{HOME}/acme/lib.git", "for acme/lib"),
+        ("git@home.invalid:Acme/Lib", f"{HOME}/Acme/Lib.git", "for Acme/Lib"),
+        ("ssh://git@ssh.home.invalid:443/acme/lib.git", f"{HOME}/acme/lib.git", "for acme/lib"),
+        ("http://me:word@home.invalid/acme/lib/", f"{HOME}/acme/lib.git", "for acme/lib"),
+        ("./", f"{HOME}/acme/app.git", "own"),
+        ("../payroll.git", f"{HOME}/acme/payroll.git", ""),
+        ("git@git.other.invalid:acme/lib.git", "https://git.other.invalid/acme/lib.git", ""),
+        *(
+            (url, None, None)
+            for url in [
+                "https://home.invalid@third.invalid/acme/lib.git",
+                "https://home.invalid:8443/acme/lib.git",
+                "https://third.invalid/.other.invalid/acme/lib",
+                "https://git.other.invalid/acme/../more/lib",
+                f"{HOME}/acme/lib/%2e%2e/payroll",
+                f"{HOME}/acme/lib.git?x=/payroll",
+                "../../../third.invalid/acme/lib",
+                *(
+                    "/srv/clones/1.git",
+                    "file:///srv/clones/1.git",
+                    "ext::sh",
+                    "--upload-pack=x",
+                    "",
+                ),
+            ]
+        ),
+    ],
+)
+def test_a_branch_chooses_neither_where_a_token_goes_nor_a_path(
+    tmp_path, monkeypatch, url, fetched, token
+):
+    asked = []
+    monkeypatch.setattr(
+        Remote, "fetch_if_allowed", lambda remote, _: asked.append((remote.url, remote.token()))
+    )
+    remote = Remote(f"{HOME}/acme/app.git", tmp_path, lambda: "own")
+    access = Access(["acme/lib*", "https://*.other.invalid/acme/*"], lambda name: f"for {name}")
+    with pytest.raises(Unavailable):  # No server is asked, so no commit is found either.
+        OnServer(remote.store, lambda: remote, access).submodule(Submodule("x", "1" * 40, "x", url))
+    assert asked == ([(fetched, token)] if fetched else [])
