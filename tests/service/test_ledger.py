@@ -142,9 +142,19 @@ def test_a_halt_that_a_later_run_replaced_waits_for_nobody(journal, is_counted_b
         journal.append(run := journal.create(request()), HALTED)
         assert not is_counted_between or catch_up(journal)
     assert [halt["run"] for halt in listed("halts")["halts"]] == [run]
-    assert command("runs", "--state", "halted").count("a later run replaced it") == 1
+    assert command("runs", "--state", "halted").count("since replaced") == 1
     with journal.engine.connect() as db:
         assert queries.totals(db).halt == {"chunk": 1}
+
+
+def test_a_run_that_waits_for_ci_needs_no_worker(journal):
+    run = journal.create(request("github:1#1"))
+    journal.append(run, STARTED)
+    assert "Paused" in command("runs")
+    limits = {"start_minutes": 1, "minutes": 1}
+    journal.append(run, ev.ChecksRequested(commit="1", tree="2", branch="try", checks=(), **limits))
+    journal.append(run, ev.ChecksAwaited())
+    assert "Paused" not in command("runs") and listed()["runs"][0]["state"] == "running"
 
 
 def test_a_damaged_run_is_listed_as_such_and_hides_no_other(journal):

@@ -13,7 +13,7 @@ from bot.journal.values import Chunk, FoldFinding, RunRequest, Usage
 REPOSITORIES = ["acme/shop", "acme/billing", "acme/mobile", "acme/search", "zenith/widgets"]
 HALTS = {
     "chunk": "The gate still fails after 3 fixes: test_refund_is_rounded.",
-    "budget": "The run has spent its budget of $5.00.",
+    "budget": "The run has used up its budget.",
     "question": "Should an expired coupon be refused, or ignored?",
 }
 _BRANCHES = ["coupons", "retry-uploads", "dark-mode", "faster-index", "invoice-pdf", "sso"]
@@ -37,8 +37,8 @@ def store_history(engine, count, days=30):
     """Gives the runs, newest first. The same count always gives the same runs."""
     chance, now, runs = random.Random(count), time.time(), []
     for number in range(count, 0, -1):
-        status = chance.choices(["done", "halted", "cancelled"], [7, 2, 1])[0]
-        outcomes = ["restored", "restored", "unresolved", None, None, None]
+        status = chance.choices(["done", "halted", "cancelled"], [16, 3, 1])[0]
+        outcomes = ["restored", "restored", "restored", "unresolved", *[None] * 6]
         run = MadeUpRun(
             id=chance.randbytes(6).hex(),
             repository=chance.choice(REPOSITORIES),

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from pydantic import ValidationError
+
 from bot.github.app import App
 from bot.github.errors import GitHubError, Unavailable
 from bot.github.grants import Lack, lacking
@@ -29,7 +31,7 @@ def check_github(settings: Settings) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "FAIL", "app", str(error), f"Check that this machine reaches {credentials.api_url}."
         )
-    except GitHubError as error:
+    except (GitHubError, ValidationError) as error:
         fix = (
             "Check GITHUB_API_URL, that the key belongs to GITHUB_APP_ID, and this machine's clock."
         )

@@ -1,12 +1,18 @@
 """Whether anybody works the queues, and what the workers say of their machines."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from bot.report.text import counted
 from bot.service.fleet import Fleet
 from bot.service.health.diagnosis import Diagnosis
+
+_AGENT_HALTS = {
+    "bad_key": "its key was refused",
+    "agent_unavailable": "it was unavailable",
+    "agent_misconfigured": "of how it is set up",
+}
 
 
 def check_workers(fleet: Fleet, *, is_needed: bool) -> Iterator[Diagnosis]:
@@ -36,3 +42,12 @@ def check_machines(fleet: Fleet) -> Iterator[Diagnosis]:
         if all(diagnosis.subject != subject for diagnosis in reporters):
             fix = "Run `gantry doctor` on a worker's machine."
             yield Diagnosis("note", subject, "No live worker has tried it.", fix)
+
+
+def check_halts(waiting: Mapping[str, int]) -> Iterator[Diagnosis]:
+    """Workers try the agent without calling the model, so only runs show that it refuses."""
+    for reason, cause in _AGENT_HALTS.items():
+        if count := waiting.get(reason):
+            finding = f"It halted {counted(count, 'run')} because {cause}."
+            fix = "Try it with `gantry doctor --call-model`, then resume them."
+            yield Diagnosis("note", "agent", finding, fix)

@@ -1,6 +1,5 @@
 """What the ledger keeps of one run. Pure, and made afresh from the journal whenever that grows."""
 
-import math
 from typing import Self, get_args
 
 from pydantic import JsonValue
@@ -12,6 +11,7 @@ from bot.report.run.summary import Tone, summarise
 from bot.report.text import clip, one_line
 
 _MESSAGE_KEPT = 300
+_ABSURD = 1e12  # One NaN or infinity from an agent would spoil every sum for good.
 
 
 class Spend(Value):
@@ -26,8 +26,8 @@ class Spend(Value):
         prices = [usd for stage in stages if (usd := _price(stage)) is not None]
         return cls(
             usd=sum(prices),
-            input_tokens=sum(stage.usage.input_tokens for stage in stages),
-            output_tokens=sum(stage.usage.output_tokens for stage in stages),
+            input_tokens=sum(min(stage.usage.input_tokens, _ABSURD) for stage in stages),
+            output_tokens=sum(min(stage.usage.output_tokens, _ABSURD) for stage in stages),
             calls=len(stages),
             unpriced_calls=len(stages) - len(prices),
         )
@@ -101,9 +101,8 @@ def _is_call(stage: StageState) -> bool:
 
 
 def _price(stage: StageState) -> float | None:
-    """One NaN from an agent would spoil every sum for good."""
     usd = stage.usage.usd
-    return usd if usd is not None and math.isfinite(usd) else None
+    return usd if usd is not None and 0 <= usd < _ABSURD else None
 
 
 def _text(value: JsonValue) -> str | None:

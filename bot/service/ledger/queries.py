@@ -83,7 +83,7 @@ class ListedRun:
         if self.is_ownerless:
             return "Paused: no live worker has it yet"
         if self.digest.reason and not self.is_waiting:
-            return f"{self.digest.headline} (a later run replaced it)"
+            return f"{self.digest.headline} (since replaced or closed)"
         return self.digest.headline
 
     @property

@@ -54,6 +54,9 @@ losses = sa.Table(
     sa.Index("ix_ledger_losses_repository_outcome", "repository", "outcome", "created"),
 )
 
+# The pull requests that are closed or merged, and have had a halted run.
+closed = sa.Table("ledger_closed", metadata, sa.Column("subject", sa.Text, primary_key=True))
+
 
 @contextmanager
 def writing(engine: sa.Engine) -> Iterator[sa.Connection]:

@@ -26,6 +26,7 @@ from bot.service.ledger.tables import (
     EVERYWHERE,
     add_counts,
     add_spending,
+    closed,
     writing,
 )
 
@@ -39,8 +40,10 @@ _BEHIND = (
     .limit(_BATCH)
 )
 _later = runs.alias()
-_IS_REPLACED = sa.exists().where(
-    _later.c.subject == runs.c.subject, _later.c.created > runs.c.created
+# Nobody needs to act on a halt once a later run has taken its place, or its pull request is closed.
+_IS_MOOT = sa.or_(
+    sa.exists().where(_later.c.subject == runs.c.subject, _later.c.created > runs.c.created),
+    sa.exists().where(closed.c.subject == runs.c.subject),
 )
 _STORE = runs.update().where(runs.c.id == sa.bindparam("run"))
 
@@ -76,6 +79,24 @@ def catch_up_briefly(journal: Journal) -> bool:
     return catch_up(journal, lambda: time.monotonic() > deadline)
 
 
+def see_pull_request(engine: sa.Engine, subject: str, *, is_open: bool) -> None:
+    """Closing one leaves its halted run as it is, so the journal can't tell."""
+    own, halted = (
+        closed.c.subject == subject,
+        (runs.c.subject == subject, runs.c.status == "halted"),
+    )
+    was_closed = sa.exists().where(own)
+    is_news = was_closed if is_open else ~was_closed & sa.exists().where(*halted)
+    with engine.connect() as db:
+        if not db.scalar(sa.select(is_news)):
+            return
+    with writing(engine) as db:
+        db.execute(closed.delete().where(own))
+        if not is_open:
+            db.execute(closed.insert().values(subject=subject))
+        db.execute(runs.update().where(*halted).values(tallied=0))
+
+
 def _read(run: sa.Row[*tuple[Any, ...]], entries: list[JournalEntry]) -> _Reading:
     try:
         state = replay(run.id, entries)
@@ -89,7 +110,7 @@ def _read(run: sa.Row[*tuple[Any, ...]], entries: list[JournalEntry]) -> _Readin
 def _enter(db: sa.Connection, readings: dict[str, _Reading]) -> None:
     """Take out what each run added before, and put in what it adds now."""
     changes, updates, newcomers = _Changes(), [], []
-    stored = sa.select(runs, _IS_REPLACED.label("is_replaced")).where(runs.c.id.in_(readings))
+    stored = sa.select(runs, _IS_MOOT.label("is_moot")).where(runs.c.id.in_(readings))
     for run in db.execute(stored).all():
         reading = readings[run.id]
         if run.tallied >= reading.seq:
@@ -99,7 +120,7 @@ def _enter(db: sa.Connection, readings: dict[str, _Reading]) -> None:
             changes.add(run.repository, Digest.model_validate_json(run.digest), run.halt, -1)
         else:
             newcomers.append(run.subject)
-        halt = None if run.is_replaced else digest.reason
+        halt = None if run.is_moot else digest.reason
         changes.add(run.repository, digest, halt, 1)
         text = digest.model_dump_json(exclude_defaults=True)
         updates.append({"run": run.id, "tallied": reading.seq, "digest": text, "halt": halt})
@@ -107,8 +128,7 @@ def _enter(db: sa.Connection, readings: dict[str, _Reading]) -> None:
         losses.record(db, place, reading.sightings)
     if updates:
         db.execute(_STORE, updates)
-    # Nobody needs to act on a halt once a later run has taken its place.
-    replaced = (runs.c.subject.in_(newcomers), runs.c.halt.is_not(None), _IS_REPLACED)
+    replaced = (runs.c.subject.in_(newcomers), runs.c.halt.is_not(None), _IS_MOOT)
     for run in db.execute(sa.select(runs).where(*replaced)).all():
         db.execute(_STORE, {"run": run.id, "halt": None})
         changes.counts[run.repository, "halt", run.halt] -= 1

@@ -19,6 +19,11 @@ def upgrade() -> None:
         sa.Column("expires", sa.Double, nullable=False),
         sa.PrimaryKeyConstraint("digest", name="pk_console_keys"),
     )
+    op.create_table(
+        "ledger_closed",
+        sa.Column("subject", sa.Text),
+        sa.PrimaryKeyConstraint("subject", name="pk_ledger_closed"),
+    )
     _extend_runs()
     _create_sums()
     _create_losses()

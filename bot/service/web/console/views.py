@@ -15,7 +15,7 @@ from bot.report.run.words import duration
 from bot.service.context import Service
 from bot.service.fleet import JOB_STATES, Fleet
 from bot.service.health.diagnosis import Diagnosis
-from bot.service.health.workers import check_machines, check_workers
+from bot.service.health.workers import check_halts, check_machines, check_workers
 from bot.service.ledger import queries
 from bot.service.ledger.losses import OUTCOMES
 from bot.service.ledger.queries import Filter, ListedRun, Page
@@ -45,7 +45,8 @@ class _Look:
     @property
     def checks(self) -> list[Diagnosis]:
         workers = check_workers(self.fleet, is_needed=True)
-        return [*self.github, *workers, *check_machines(self.fleet)]
+        halts = check_halts(queries.totals(self.db).halt)
+        return [*self.github, *workers, *check_machines(self.fleet), *halts]
 
     @property
     def choices(self) -> _Context:
@@ -88,9 +89,10 @@ def blueprint(service: Service) -> Blueprint:
 
 
 def _overview(look: _Look) -> _Context:
+    checks = look.checks
     return {
-        "failures": [check for check in look.checks if check.verdict == "FAIL"],
-        "notes": [check for check in look.checks if check.verdict == "note"],
+        "failures": [check for check in checks if check.verdict == "FAIL"],
+        "notes": [check for check in checks if check.verdict == "note"],
         "fleet": look.fleet,
         "totals": queries.totals(look.db),
         "today": queries.spent(look.db, queries.today()),
