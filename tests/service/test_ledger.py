@@ -4,6 +4,7 @@ import json
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -248,7 +249,7 @@ def test_no_query_does_more_work_as_history_grows(tmp_path):
             list_runs,
             partial(list_runs, waiting=True),
             partial(queries.list_losses, limit=2),
-            partial(queries.cost_by_day, limit=2),
+            lambda db, wanted: queries.cost_by_day(db, replace(wanted, before=None), 2),
             queries.cost_by_repository,
             lambda db, _, settings=settings: Fleet.read(db, settings),
         ]
