@@ -69,10 +69,17 @@ def console(studio):
             studio.take(f"console-{page}", f"{gantry.url}/console/{page}")
 
 
+def proof(studio):
+    pull = scenario.careless_merge(studio.gantry.github)
+    studio.gantry.settle()
+    studio.take("proof", pull.check("Gantry merge proof").details_url)
+
+
 SCENES = [
     setup,
     run,
     console,
+    proof,
 ]
 
 

@@ -199,6 +199,7 @@ ALIASES = {
     "report.check": "report.run.comment",
     "report.comment": "report.run.comment",
     "report.excerpts": "report.text",
+    "report.excerpts:head_of": "report.diff_excerpt:excerpt_of",
     "report.guard": "report.audit.check",
     "report.guard:Guarded": "report.audit.result:GuardResult",
     "report.guard_findings": "report.audit.findings",

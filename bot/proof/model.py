@@ -7,8 +7,10 @@ from typing import Literal
 
 Side = Literal["main", "branch"]
 Verdict = Literal["dropped", "contested", "markers", "foreign", "generated", "broken"]
+Version = Literal["base", Side, "result"]
 
 SIDES: tuple[Side, ...] = ("main", "branch")
+VERSIONS: tuple[Version, ...] = ("base", *SIDES, "result")
 FAILURES: frozenset[Verdict] = frozenset({"dropped", "contested", "markers", "broken"})
 
 
@@ -58,6 +60,14 @@ class Finding:
     rank: int | None = None  # Only if `contested`: from 1, most likely an accident, to 5.
     # Only if `broken`: whether the two sides' own changes make the defect. None if that is unknown.
     is_collision: bool | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Some lines of one version of a file."""
+
+    start: int  # From 1.
+    lines: tuple[str, ...]
 
 
 @dataclass(frozen=True)

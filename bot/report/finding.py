@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from bot.proof.lock_files import is_lock_file
 from bot.proof.model import FAILURES, Finding, Location, Side, Verdict, other_side
 from bot.report.check_report import Annotation, Level
-from bot.report.text import fenced, head_of
+from bot.report.diff_excerpt import excerpt_of
+from bot.report.text import fenced
 
 if TYPE_CHECKING:  # `gantry audit` would otherwise wait for pydantic.
     from bot.journal.values import FoldFinding
@@ -189,6 +190,11 @@ class FindingView:
             return "If not, push their removal. If so, comment"
         return "If so, put it back and push. If not, comment"
 
+    @property
+    def excerpt(self) -> str:
+        """Of the change, for where a long one has no room."""
+        return excerpt_of(self.change.patch, self.other.patch if self.other else "")
+
     def explanation(self, escape: Callable[[str], str]) -> str:
         """The headline and the proof's reason, less what the two would both say."""
         if self.is_broken:
@@ -203,10 +209,10 @@ class FindingView:
         """The change and, below it, what the other side did there."""
         if self.summary or (self.is_broken and not self.change.patch):
             return ""
-        parts = [fenced(head_of(self.change.patch), "diff")]
+        parts = [fenced(self.excerpt, "diff")]
         if self.other:
             parts.append(f"In the same place, from {self.other.name}{other_made_in}:")
-            parts.append(fenced(head_of(self.other.patch), "diff"))
+            parts.append(fenced(excerpt_of(self.other.patch, self.change.patch), "diff"))
         return "\n\n".join(parts)
 
     def annotation(self, level: Level, message: str) -> Annotation:

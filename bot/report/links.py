@@ -15,6 +15,10 @@ _LONGEST_QUOTED_PATH = 600
 class Links:
     repository_url: str | None = None
     run_page: str | None = None
+    proof_page: str | None = None
+
+    def pull_url(self, number: int) -> str | None:
+        return self.repository_url and f"{self.repository_url}/pull/{number}"
 
     def commit_url(self, commit: str) -> str | None:
         return self.repository_url and f"{self.repository_url}/commit/{commit}"

@@ -25,9 +25,9 @@ _BACKTICKS = re.compile("`+")
 _NAME = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 _LONGEST_FENCE = 100  # GitHub's parser stops counting a fence's backticks at 255.
 
-_BLOCK_LINES = 30
-_BLOCK_WIDTH = 160
-_BLOCK_CHARACTERS = 2500
+BLOCK_LINES = 30
+BLOCK_WIDTH = 160
+BLOCK_CHARACTERS = 2500
 
 
 def printable(text: str) -> str:
@@ -116,13 +116,6 @@ def _escape(line: str) -> str:
     return line.translate(_AS_HTML)
 
 
-def head_of(patch: str) -> str:
-    lines = patch.removesuffix("\n").split("\n")
-    kept = list(_within_a_block(lines))
-    more = len(lines) - len(kept)
-    return "\n".join([*kept, f"… {counted(more, 'more line')}"] if more else kept)
-
-
 def tail_of(log: str) -> str:
     lines = unstyle(log).rstrip().split("\n")
     kept = list(_within_a_block(lines[::-1]))[::-1]
@@ -131,9 +124,9 @@ def tail_of(log: str) -> str:
 
 
 def _within_a_block(lines: list[str]) -> Iterator[str]:
-    room = _BLOCK_CHARACTERS
-    for line in lines[:_BLOCK_LINES]:
-        line = clip(line, _BLOCK_WIDTH)
+    room = BLOCK_CHARACTERS
+    for line in lines[:BLOCK_LINES]:
+        line = clip(line, BLOCK_WIDTH)
         room -= len(line)
         if room < 0:
             return

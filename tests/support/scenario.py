@@ -86,3 +86,18 @@ def stage(github, full_name="acme/shop"):
         pricing = pricing.replace(old, new)
         commits.append(repo.commit("main", subject, {"pricing.py": pricing}))
     return Scenario(repo, pull, commits)
+
+
+def careless_merge(github, full_name="acme/checkout"):
+    """A person's pull request, whose merge of main kept the branch's whole file."""
+    repo = github.create_repository(full_name, {"pricing.py": PRICING})
+    total = "subtotal(prices) * (1 + TAX_RATE) + shipping(weight)"
+    ours = PRICING.replace(total, f"round({total}, 2)")
+    theirs = PRICING.replace("0.19", "0.21")
+    repo.commit("rounding", "Round the total to cents", {"pricing.py": ours})
+    repo.commit("main", "Raise the tax rate", {"pricing.py": theirs})
+    floored = theirs.replace(total, f"max({total}, 0)")
+    repo.commit("main", "Never charge a negative total", {"pricing.py": floored})
+    repo.switch("rounding").git("merge", "-q", "--strategy=ours", "-m", "Merge main", "main")
+    repo.push("rounding")
+    return repo.open_pull("rounding", title="Round totals")

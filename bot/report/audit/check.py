@@ -21,6 +21,7 @@ from bot.report.audit.sections import (
 from bot.report.audit.words import examined, standing_in
 from bot.report.check_report import Button, CheckReport, Conclusion
 from bot.report.finding import removes_untouched
+from bot.report.links import link
 from bot.report.text import clip, code, fenced, paragraphs
 
 _TEXT_BYTES = 64_000
@@ -81,12 +82,27 @@ def guard_comment(guarded: GuardResult) -> str:
         findings.table(ROWS),
         not_checked(guarded),
         _next_steps(guarded),
-        "The **Gantry merge proof** check has the diffs." if guarded.audit.failures else "",
+        where_diffs_are(guarded, "The"),
+    )
+
+
+def where_diffs_are(guarded: GuardResult, whose: str) -> str:
+    if not guarded.audit.failures:
+        return ""
+    return page_link(guarded) or f"{whose} **Gantry merge proof** check has the diffs."
+
+
+def page_link(guarded: GuardResult) -> str:
+    if not (guarded.links.proof_page and standing_in(guarded.audit)):
+        return ""
+    return link(
+        "See each finding in the base, both sides and the result.", guarded.links.proof_page
     )
 
 
 def _summary(guarded: GuardResult, findings: Findings) -> Iterator[str]:
     yield findings.table(ROWS)
+    yield page_link(guarded)
     yield not_checked(guarded)
     yield _next_steps(guarded)
     if guarded.mode == "observe" and guarded.conclusion != "success":
@@ -128,10 +144,10 @@ def _next_steps(guarded: GuardResult) -> str:
             f"- {words} {command and code(command)}".rstrip() for words, command in local
         )
         return items and f"In a clone, on the branch:\n\n{items}"
-    return "\n".join(f"- {step}" for step in _steps_with_the_app(guarded))
+    return "\n".join(f"- {step}" for step in steps_with_the_app(guarded))
 
 
-def _steps_with_the_app(guarded: GuardResult) -> Iterator[str]:
+def steps_with_the_app(guarded: GuardResult) -> Iterator[str]:
     if guarded.has("markers"):
         yield "Remove the conflict markers and push."
     if guarded.repairable:

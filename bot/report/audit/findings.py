@@ -7,13 +7,13 @@ from bot.proof.model import FAILURES, Finding, Location
 from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit
 from bot.report.audit.words import listed, listed_clearances, names_for, standing_in
 from bot.report.check_report import Annotation
+from bot.report.diff_excerpt import excerpt_of
 from bot.report.finding import FindingView, Names, needs_a_look, severity
 from bot.report.links import Links
 from bot.report.text import (
     clip,
     code,
     fit_items,
-    head_of,
     inline,
     paragraphs,
     printable,
@@ -82,7 +82,7 @@ class Findings:
                 printable_lines(
                     paragraphs(
                         finding.reason,
-                        head_of(finding.patch),
+                        excerpt_of(finding.patch, finding.other_patch),
                         f"{finding.verdict}, in {_source(judged, lambda commit: commit[:7])}, "
                         f"key {finding.key}",
                     )

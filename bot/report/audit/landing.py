@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.report.audit.check import guard_check
+from bot.report.audit.check import guard_check, page_link, where_diffs_are
 from bot.report.audit.findings import Findings
 from bot.report.audit.result import GuardResult
 from bot.report.audit.sections import (
@@ -24,8 +24,9 @@ def landing_check(guarded: GuardResult) -> CheckReport:
     findings = Findings(guarded.audit, guarded.names, guarded.links)
     summary = paragraphs(
         findings.table(ROWS),
+        page_link(guarded),
         not_checked(guarded),
-        "\n".join(_next_steps(guarded)),
+        _next_steps(guarded),
         unchecked_files(guarded.audit),
         findings.cleared(LIST_BYTES),
         *_config_notes(guarded),
@@ -40,10 +41,8 @@ def landing_comment(guarded: GuardResult) -> str:
         f"{guarded.mark} **What landed: {title(guarded.audit)}** on {_base(guarded)} at {commit}",
         Findings(guarded.audit, guarded.names, guarded.links).table(ROWS),
         not_checked(guarded),
-        "\n".join(_next_steps(guarded)),
-        "That commit's **Gantry merge proof** check has the diffs."
-        if guarded.audit.failures
-        else "",
+        _next_steps(guarded),
+        where_diffs_are(guarded, "That commit's"),
     )
 
 
@@ -56,26 +55,30 @@ def repair_description(guarded: GuardResult, number: int) -> str:
     )
 
 
-def _next_steps(guarded: GuardResult) -> Iterator[str]:
+def _next_steps(guarded: GuardResult) -> str:
+    return "\n".join(f"- {step}" for step in steps_after_landing(guarded))
+
+
+def steps_after_landing(guarded: GuardResult) -> Iterator[str]:
     if guarded.has("markers"):
-        yield "- Remove the conflict markers in a new pull request."
+        yield "Remove the conflict markers in a new pull request."
     if guarded.has("dropped"):
         yield (
-            "- `/gantry repair`, as a comment on the merged pull request, opens a new one that "
+            "`/gantry repair`, as a comment on the merged pull request, opens a new one that "
             "puts the dropped changes back."
         )
     if guarded.has("broken"):
-        yield "- Mend the broken code in a new pull request. Repair leaves it alone."
+        yield "Mend the broken code in a new pull request. Repair leaves it alone."
     if guarded.has("contested"):
         yield (
-            "- Contested is a question: the same place was rewritten, which is often right. "
+            "Contested is a question: the same place was rewritten, which is often right. "
             "If the change is still needed, make it in a new pull request."
         )
     if doubted := doubts(standing_in(guarded.audit)):
-        yield f"- Take a look: {doubted}. If that needs a change, make it in a new pull request."
+        yield f"Take a look: {doubted}. If that needs a change, make it in a new pull request."
     if guarded.acceptable:
         yield (
-            "- `/gantry accept KEY REASON`, on the merged pull request, records that one is meant; "
+            "`/gantry accept KEY REASON`, on the merged pull request, records that one is meant; "
             "without a key, all of them."
         )
 

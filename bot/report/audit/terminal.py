@@ -19,6 +19,7 @@ from bot.report.audit.words import (
     standing_in,
     tally,
 )
+from bot.report.diff_excerpt import telling_lines
 from bot.report.finding import DIFF_COLOURS, FindingView, Names, SideView
 from bot.report.links import COMMITS_NAMED
 from bot.report.text import counted, printable
@@ -199,10 +200,10 @@ def _finding_lines(view: FindingView, labels: Labels) -> Iterator[str]:
         return
     yield heading
     yield f"  {view.explanation(printable)}"
-    yield from _change_lines(view.change, labels)
+    yield from _change_lines(view.change, view.other, labels)
     if view.other:
         yield f"  In the same place, from {view.other.name}:"
-        yield from _change_lines(view.other, labels)
+        yield from _change_lines(view.other, view.change, labels)
 
 
 def _cleared_line(view: FindingView, clearance: Clearance, count: int) -> str:
@@ -239,15 +240,14 @@ def _place(location: Location) -> str:
     return f"{printable(location.path)}:{location.line}"
 
 
-def _change_lines(side: SideView, labels: Labels) -> Iterator[str]:
+def _change_lines(side: SideView, other: SideView | None, labels: Labels) -> Iterator[str]:
     commits, patch = side.commits, side.patch
     for commit in commits[:COMMITS_NAMED]:
         yield f"    {_commit_label(commit, labels.subjects.get(commit, ''))}"
     if len(commits) > COMMITS_NAMED:
         yield f"    and {counted(len(commits) - COMMITS_NAMED, 'more commit')}"
-    lines = patch.removesuffix("\n").split("\n") if patch else []
-    for line in lines[:_DIFF_LINES]:
-        yield f"    {style(printable(line), fg=DIFF_COLOURS.get(line[:1]))}"
-    if len(lines) > _DIFF_LINES:
-        more = counted(len(lines) - _DIFF_LINES, "more line")
-        yield style(f"    … {more}; --json has them all", dim=True)
+    for line in telling_lines(patch, other.patch if other else "", _DIFF_LINES) if patch else ():
+        if line.startswith("…"):
+            yield style(f"    {line}; --json has them all", dim=True)
+        else:
+            yield f"    {style(printable(line), fg=DIFF_COLOURS.get(line[:1]))}"

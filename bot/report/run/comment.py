@@ -15,7 +15,7 @@ from bot.report.run import words
 from bot.report.run.findings import RunFindingView
 from bot.report.run.summary import Tone, summarise
 from bot.report.run.words import next_steps, plain
-from bot.report.text import clip, counted, head_of, one_line, printable_lines, with_names
+from bot.report.text import clip, counted, one_line, printable_lines, with_names
 
 _LIMIT = 64_000  # Bytes: GitHub's 65,535, less room for the verdict and a marker.
 _MARKS: dict[Tone, str] = {
@@ -154,7 +154,7 @@ def _annotation(view: RunFindingView) -> Annotation:
     parts = (
         one_line(clip(view.reason, 1000)),
         f"From {commits}:" if commits else "",
-        printable_lines(head_of(view.change.patch)),
+        printable_lines(view.excerpt),
     )
     message = "\n".join(filter(None, parts)) or OUTCOMES.get(view.outcome or "", view.headline)
     return view.annotation("warning" if view.is_open else "notice", message)

@@ -17,7 +17,7 @@ from bot.report.run import words
 from bot.report.run.findings import RunFindingView
 from bot.report.run.summary import Tone, summarise
 from bot.report.run.words import plain
-from bot.report.text import clip, counted, head_of, one_line, printable, printable_lines, tail_of
+from bot.report.text import clip, counted, one_line, printable, printable_lines, tail_of
 
 _Json = dict[str, object]
 
@@ -218,7 +218,7 @@ def _finding(view: RunFindingView) -> Iterator[Text]:
     if reason := view.why_cleared or (needs_a_look and view.reason):
         yield Text(f"  {one_line(reason)}", "dim")
     if view.is_open and view.change.patch:
-        for line in printable_lines(head_of(view.change.patch)).split("\n"):
+        for line in printable_lines(view.excerpt).split("\n"):
             yield Text(f"  {line}", DIFF_COLOURS.get(line[:1], "dim"))
 
 

@@ -5,8 +5,8 @@ of the pull request's code.
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import replace
 from threading import Timer
@@ -14,6 +14,7 @@ from typing import Literal
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from bot.agents.secrets import Secrets
 from bot.config import CONFIG_PATH, ConfigError, ProofConfig, parse_config
 from bot.git.commits import Identity, is_ancestor, read_file, resolve, resolve_all
 from bot.git.history import walk
@@ -25,12 +26,21 @@ from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import PullRequest
 from bot.journal.state import RunState
 from bot.proof.commits.messages import picked_from
-from bot.proof.model import Rules
+from bot.proof.model import Rules, Side
 from bot.proof.pull_request.audit import audit_pull_request
 from bot.proof.pull_request.landing import find_landing
 from bot.proof.pull_request.model import Clearance, JudgedMerge, PullRequestAudit, Push
+from bot.proof.pull_request.passages import read_passages
 from bot.proof.pull_request.upcoming import judge_upcoming
-from bot.report.audit.check import RUNNING, guard_check, guard_comment, unchecked
+from bot.report.audit.check import (
+    RUNNING,
+    guard_check,
+    guard_comment,
+    steps_with_the_app,
+    unchecked,
+)
+from bot.report.audit.landing import steps_after_landing
+from bot.report.audit.page import Passages, VerdictPage, verdict_page
 from bot.report.audit.result import GuardResult
 from bot.report.check_report import CheckReport
 from bot.report.links import Links
@@ -38,6 +48,7 @@ from bot.service import logs
 from bot.service.context import Service
 from bot.service.ledger import losses
 from bot.service.pulls.clone import GitHubOrigin, app_author
+from bot.service.pulls.proof_pages import ProofPage
 from bot.service.pulls.ref import PullRequestRef
 from bot.service.pulls.run_findings import latest_run, tell_run, undone_by_runs
 from bot.service.pulls.store import PullRequestStore
@@ -67,6 +78,7 @@ class Guard:
         self.client = ref.client(service)
         self.pull = pull or self.client.pull_request(ref.number)
         self.store = PullRequestStore.of(service.engine, ref)
+        self._page = ProofPage(service, ref, is_queued=bool(queued))
         self._repository = self.pull.base.repo or self.client.repository()
         self._config = ProofConfig()
         self._landed: dict[str, bool] = {}
@@ -79,6 +91,10 @@ class Guard:
     @property
     def _external_id(self) -> str:
         return external_id("check", self.pull.number)
+
+    @property
+    def _names(self) -> dict[Side, str]:
+        return {"main": self.pull.base.ref, "branch": self.pull.head.ref}
 
     @property
     def rules(self) -> Rules:
@@ -108,6 +124,7 @@ class Guard:
 
     def abandon(self, reason: str) -> None:
         """End a check that was begun, and that an outage kept from its verdict."""
+        self._page.see(self.pull)
         if last := self.store.last_head():
             close_checks(self.client, CHECK_NAME, last, "cancelled", "Not checked", reason)
 
@@ -120,15 +137,17 @@ class Guard:
         try:
             self._follow_head()
             with _calling_after(self._service.settings.long_audit_seconds, if_long):
-                return self._audit()
+                result = self._audit()
+                self._keep_page(result)
+                return result
         except (Unreachable, Unavailable, NoAccess, SQLAlchemyError):
             raise
         except (GitError, GitHubError) as error:
-            return unchecked(str(error), self._config.mode)
+            return self._unchecked(str(error))
         except Exception:
             # A required check that never reports would hold the pull request with no explanation.
             log.exception("The audit of %s failed", self.pull.html_url)
-            return unchecked("A fault in Gantry. Its log has the details.", self._config.mode)
+            return self._unchecked("A fault in Gantry. Its log has the details.")
 
     def publish(self, outcome: GuardResult | CheckReport) -> None:
         self._count_losses(outcome, is_whole=True)
@@ -150,6 +169,22 @@ class Guard:
 
     def latest_run(self) -> RunState | None:
         return latest_run(self._service, self._ref)
+
+    def _keep_page(self, result: GuardResult) -> None:
+        def passages() -> Generator[tuple[str, Passages], None, None]:
+            with logs.failing_alone():  # The page then shows diffs, and the verdict stands.
+                yield from read_passages(self.remote().store, result.audit)
+
+        steps = steps_after_landing if self.pull.merged_at else steps_with_the_app
+        secrets = Secrets([*self._service.secrets(), *self._service.operator.secret_values])
+        with logs.failing_alone(), closing(passages()) as found:
+            self._page.keep(self.pull, verdict_page(result, steps(result), found, secrets.redact))
+
+    def _unchecked(self, cause: str) -> CheckReport:
+        report = unchecked(cause, self._config.mode)
+        said = {"title": report.title, "conclusion": report.conclusion, "cause": cause}
+        self._page.keep(self.pull, VerdictPage(**said, head=self.commit, names=self._names))
+        return report
 
     def _is_current_for(self, run: RunState) -> bool:
         """Whether the audit is of the run's head, or of what was pushed after it was done."""
@@ -204,8 +239,10 @@ class Guard:
         owner._show(report)
 
     def _show(self, report: CheckReport) -> None:
-        check = Check.saying(report, CHECK_NAME, self.commit, self._external_id, None)
-        set_check(self.client, check)
+        url = self._page.url(self.commit)
+        set_check(
+            self.client, Check.saying(report, CHECK_NAME, self.commit, self._external_id, url)
+        )
 
     def _follow_head(self) -> None:
         if self.store.last_head() != self.pull.head.sha:
@@ -277,8 +314,8 @@ class Guard:
         shared = (self._repository.default_branch, pull.base.ref)
         return GuardResult(
             audit,
-            names={"main": pull.base.ref, "branch": pull.head.ref},
-            links=Links(self._repository.html_url),
+            names=self._names,
+            links=Links(self._repository.html_url, proof_page=self._page.url(self.commit)),
             mode=self._config.mode,
             can_push=not pull.is_fork and pull.head.ref not in shared,
             config_error=config_error,

@@ -17,6 +17,7 @@ from bot.service.jobs import JobKind
 from bot.service.pulls import guard_commands
 from bot.service.pulls.guard import CHECK_NAME, Guard, external_id
 from bot.service.pulls.landing import LandingGuard, guard_for
+from bot.service.pulls.proof_pages import ProofPage
 from bot.service.pulls.ref import PullRequestRef
 from bot.service.pulls.request import (
     CommandRequest,
@@ -183,7 +184,8 @@ def check_merge_queue(service: Service, job: GuardJob) -> None:
     def show(report: CheckReport) -> None:
         assert job.commit
         name = external_id("queue", job.number)
-        set_check(job.ref.client(service), Check.saying(report, CHECK_NAME, job.commit, name, None))
+        url = ProofPage(service, job.ref, is_queued=True).url(job.commit) if job.number else None
+        set_check(job.ref.client(service), Check.saying(report, CHECK_NAME, job.commit, name, url))
 
     if not job.number:
         show(unchecked("The merge queue's branch names no pull request.", "default"))

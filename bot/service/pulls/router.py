@@ -248,6 +248,8 @@ def _queue_checks_after_change(service: Service, event: events.PullRequestEvent)
         store.add_push(Push(event.before, event.after))
     if event.action in ("opened", "reopened", "synchronize") or event.retargeted:
         check_pull.enqueue(service.jobs, check.replace(replaced=event.before))
+    if event.action == "closed" and not event.pull_request.merged_at:
+        check_pull.enqueue(service.jobs, check)  # So that its pages stop advising commands.
     if event.action == "closed" and event.pull_request.merged_at:
         check_landing.enqueue(service.jobs, check)
         _queue_look(service, event, event.pull_request.base.ref)  # An App may not hear of pushes.

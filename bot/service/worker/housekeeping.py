@@ -21,6 +21,7 @@ from bot.salvage.manifests import read_all
 from bot.service import logs
 from bot.service.context import Service
 from bot.service.pulls.clone import clone_path
+from bot.service.pulls.proof_pages import expire_verdicts
 from bot.service.pulls.ref import SUBJECT_PREFIX, RunContext
 
 _log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ def clear_database(service: Service) -> None:
         client.delete_workflows([job.workflow_id for job in old])
 
     cutoff = time.time() - service.settings.keep_logs_days * _DAY
+    expire_verdicts(service.engine, cutoff)
     stopped = sa.exists().where(
         runs.c.id == blobs.c.run, runs.c.status.not_in(sorted(ACTIVE)), runs.c.updated < cutoff
     )

@@ -1,7 +1,12 @@
 import secrets
 
 import pytest
+from click import unstyle
 
+from bot.journal import events as ev
+from bot.journal.values import Chunk
+from bot.service.pulls.store import PullRequestStore
+from tests.service.pages.browsing import assert_fits_a_phone, poll_until
 from tests.support import stories
 from tests.support.github import GitHub
 from tests.support.markdown import HOSTILE, assert_plain
@@ -25,10 +30,11 @@ def gantry(tmp_path_factory):
         yield gantry
 
 
-def store(gantry, story, blobs=(), key=KEY):
+def store(gantry, story, blobs=(), key=KEY, repository=None):
     """Write a story into the service's journal. Gives the path of its page."""
+    repository = repository or secrets.randbits(40)
     context = {"html_url": LINKS.repository_url, "number": 7, "page_key": key}
-    own = {"context": context, "subject": secrets.token_hex()}
+    own = {"context": context | {"repository_id": repository}, "subject": f"github:{repository}#7"}
     run = gantry.journal.create(story.request.model_copy(update=own))
     for event in story.events[1:]:
         gantry.journal.append(run, event)
@@ -45,10 +51,11 @@ def test_the_page_tells_the_whole_run_and_loads_nothing_else(gantry, tab):
 
     assert tab.inner_text("h1").startswith("Done, but take a look: 3 chunks built")
     assert tab.locator("h2").all_inner_texts() == [
-        *("Chunks", "Call-outs", "Recoveries", "Saved work", "Reconciliation", "Timeline")
+        *("Call-outs", "Chunks", "Recoveries", "Saved work", "Reconciliation", "Timeline")
     ]
     assert "at least $1.05" in tab.inner_text(".facts")
     assert "interrupted" in tab.inner_text(".timeline")
+    assert f"Tests deleted in {stories.TITLES[2]}" in tab.inner_text("#call-outs")
     judged = tab.locator(".change", has_text="Agent's judgement")
     assert judged.locator(".diff").all_text_contents() == [stories.ROUNDING, stories.CONVERTING]
     origin = judged.get_by_role("link", name=sha(SUBJECTS[1])[:7])
@@ -67,9 +74,102 @@ def test_a_question_leads_to_both_sides_and_says_how_to_answer(gantry, tab):
     ]
 
 
-def test_the_page_reloads_itself_only_while_the_run_is_active(gantry):
-    pages = (gantry.get(store(gantry, story())) for story in (stories.running, stories.halted))
-    assert ['http-equiv="refresh"' in page.text for page in pages] == [True, False]
+def test_an_update_keeps_focus_and_opened_sections_and_ends_as_a_reload_would(gantry, tab):
+    story = Story().start().build().fold(stories.sidebar(), hunk("unresolved"))
+    path, told = store(gantry, story), len(story.events)
+    tab.clock.install()
+    tab.goto(f"{gantry.url}{path}#timeline")
+    tab.get_by_text("4 folded commits").click()
+    tab.locator(".change > summary", has_text="restored").click()
+    story.then(ev.Noticed(kind="concern", message="The rates are made up."))
+    story.save("c1", "halted").fold(hunk("unresolved", "first.py")).finish()
+    for event in story.events[told:]:
+        gantry.journal.append(path.split("/")[2], event)
+
+    poll_until(tab, lambda: tab.inner_text("h1").startswith("Done"))
+
+    assert "restored" in tab.inner_text(":focus")
+    assert tab.get_by_text("width: 280px").is_visible()
+    assert tab.get_by_text(SUBJECTS[3]).first.is_visible()
+    updated = tab.inner_html("main").replace(' open=""', "")
+    tab.reload()
+    assert updated == tab.inner_html("main").replace(' open=""', "")
+    tab.context.set_offline(True)
+    poll_until(tab, tab.get_by_text("may be out of date").is_visible)
+
+
+def test_without_scripts_the_page_reloads_by_an_address_that_has_no_fragment(gantry, chromium):
+    url = gantry.url + store(gantry, stories.running())
+    with chromium.new_context(java_script_enabled=False) as context:
+        tab = context.new_page()
+        tab.route("**/*", lambda route: route.fulfill(**hurried(route.fetch())))
+
+        def hurried(response):
+            return {"response": response, "body": response.text().replace('"20; url', '"1; url')}
+
+        tab.goto(f"{url}#timeline")
+        for event in stories.halted().events[-1:]:
+            gantry.journal.append(url.split("/")[-2], event)
+        tab.get_by_role("heading", name="Halted").wait_for()
+        tab.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_halt_leads_with_its_failure_and_links_the_whole_log(gantry, tab):
+    log = "collecting\n" * 500 + stories.RED_GATE + "a warning, long after\n" * 2000
+    story = Story().start().build("c0").stage("execute", "c1").stage("gate", "c1", "failed")
+    story.stage("fix", "c1").stage("gate", "c1", "failed").stage("fix", "c1")
+    story.halt("chunk", "The gate failed.", log[-16_000:])
+    tab.goto(gantry.url + store(gantry, story, {"log/7": log.encode(), "log/8": b"No idea."}))
+
+    banner = tab.inner_text("#verdict")
+    assert "KeyError: 'EUR'" in banner and len(banner) < 1000
+    tab.get_by_text(f"log of gate of chunk 2, “{stories.TITLES[1]}”, attempt 2").click()
+    assert tab.inner_text(":target") == "E       KeyError: 'EUR'"
+    assert tab.text_content("#log") == unstyle(log)
+
+
+def test_a_question_a_plan_and_what_agents_said_are_shown(gantry, tab):
+    asked = Story().start().stage("execute", "c0").halt("question", "Which currency?")
+    tab.goto(gantry.url + store(gantry, asked))
+    assert tab.inner_text("#verdict blockquote") == "Which currency?"
+    assert "/gantry resume ANSWER" in tab.inner_text("#verdict")
+
+    asked.then(ev.ResumeRequested(hint="Euros"), ev.RunStarted(worktree="/w"))
+    asked.then(ev.ChunkVerified(chunk="c0", tree=sha("tree"), summary="Prices have a currency."))
+    asked.then(ev.ChunkCommitted(chunk="c0", commit=sha("c0")))
+    tab.goto(gantry.url + store(gantry, asked))
+    assert tab.inner_text("#answers").split("\n")[-3::2] == ["Which currency?", "Euros"]
+    assert "The agent says: Prices have a currency." in tab.inner_text("#chunks")
+
+    planned = Story(chunks=[Chunk(key="c0", title="Convert", brief="Use rates:\n  - daily")])
+    tab.goto(gantry.url + store(gantry, planned.start().halt("approval", "Nothing is built.")))
+    assert tab.inner_text("#plan li") == "Convert\nUse rates:\n  - daily"
+    assert "/gantry approve" in tab.inner_text("#verdict")
+
+
+@pytest.mark.parametrize("story", [stories.halted, stories.questioned])
+def test_a_replaced_run_advises_no_command(gantry, story):
+    repository = secrets.randbits(40)
+    path = store(gantry, story(), repository=repository)
+    assert "/gantry " in gantry.get(path).text
+    store(gantry, stories.clean(), repository=repository)
+    page = gantry.get(path).text
+    assert "A newer run" in page and "/gantry " not in page
+
+
+def test_an_accepted_finding_is_no_question_any_more(gantry):
+    path = store(gantry, stories.questioned(), repository=1)
+    PullRequestStore(gantry.journal.engine, 1, 7).accept([hunk("").key], "ada", "It is meant", "1")
+    page = gantry.get(path).text
+    assert "ada: It is meant" in page and "/gantry " not in page and "merge yet" not in page
+
+
+def test_a_slash_after_an_address_leads_to_its_page(gantry):
+    page = store(gantry, stories.halted(), {"log/1": b"log"})
+    for path, query in (page, ""), (f"{page}/logs/1", "?raw"):
+        answer = gantry.get(f"{path}/{query}")
+        assert (answer.status_code, answer.url) == (200, gantry.url + path + query)
+    assert "There is no page at this address" in gantry.get("/runs/").text
 
 
 def test_a_stage_leads_to_its_redacted_log_and_back(gantry, tab):
@@ -78,7 +178,7 @@ def test_a_stage_leads_to_its_redacted_log_and_back(gantry, tab):
     url = gantry.url + store(gantry, stories.halted(), {"log/1": log})
     tab.goto(url)
     assert "/gantry resume" in tab.inner_text(".verdict")
-    tab.get_by_role("link", name="gate").first.click()
+    tab.locator("#timeline").get_by_role("link", name="gate").first.click()
     assert tab.inner_text(".log") == r"passed <b>[redacted]</b> [redacted] \xff"
     tab.locator("header a").click()
     tab.wait_for_url(f"{url}#timeline")
@@ -97,12 +197,23 @@ def test_saved_work_is_shown_and_downloads_byte_for_byte(gantry, tab):
     assert started.value.path().read_bytes() == patch
 
 
-def test_a_long_diff_is_cut_on_the_page_and_whole_but_redacted_in_the_download(gantry):
-    lines = b"+a line of the saved work\n" * 20_000
-    blobs = {f"salvage/{MANIFEST}.patch": lines + MODEL_KEY.encode()}
-    saved = f"{store(gantry, stories.judged(), blobs)}/saved/{MANIFEST}"
-    assert "only the beginning" in gantry.get(saved).text
-    assert gantry.get(f"{saved}.patch").content == lines + b"[redacted]"
+def test_saved_work_names_its_base_and_chunk_and_only_names_a_binary(gantry, tab, checkout):
+    base = checkout.commit("Begin")
+    long = "a line of the saved work\n" * 20_000 + f"the last, {MODEL_KEY}\n"
+    checkout.commit("Work", {"café logo.png": bytes(range(256)), "long.txt": long, "z.txt": "z\n"})
+    patch = f"base-commit: {base}\n\n{checkout.git('diff', '--binary', base)}\n"
+    page = store(gantry, stories.judged(), {f"salvage/{MANIFEST}.patch": patch.encode()})
+    tab.goto(f"{gantry.url}{page}/saved/{MANIFEST}")
+
+    assert tab.locator(".facts dd").all_inner_texts()[:2] == [f"2. {stories.TITLES[1]}", base[:7]]
+    assert tab.inner_text("#file-1") == "café logo.png new file, binary, not shown"
+    assert tab.locator(".added").all_text_contents() == ["+z\n"]
+    assert "literal" not in tab.content()
+    assert_fits_a_phone(tab)
+    rest = tab.get_by_role("link", name="Open").get_attribute("href")
+    assert "+the last, [redacted]" in gantry.get(f"{page}/saved/{MANIFEST}{rest}").text
+    download = gantry.get(f"{page}/saved/{MANIFEST}.patch").content
+    assert download == patch.replace(MODEL_KEY, "[redacted]").encode()
 
 
 def test_without_the_key_a_run_cannot_be_told_from_no_run(gantry):
@@ -133,10 +244,9 @@ def test_hostile_text_adds_no_element_and_never_widens_the_page(gantry, tab):
         return tab.locator("body *:not(.diff *)").count()
 
     assert elements("harmless " * 100) == elements(" ".join(HOSTILE))
-    assert_plain(tab.text_content("body"))
+    assert_plain(tab.text_content("main"))
     assert "<script>alert(1)</script>" in tab.inner_text("main")
-    tab.set_viewport_size({"width": 420, "height": 800})
-    assert tab.evaluate("document.documentElement.scrollWidth") == 420
+    assert_fits_a_phone(tab)
 
 
 def test_what_the_comment_leaves_out_is_all_here(gantry):

@@ -1,30 +1,22 @@
 """A run's page, its logs and its saved work, for whoever has the link."""
 
-import re
-import secrets
-
-from click import unstyle
-from flask import Blueprint, Response
+from flask import Blueprint, Response, request
 from werkzeug.exceptions import NotFound
 
-from bot.agents.secrets import Secrets
-from bot.journal.events import JournalEntry
-from bot.journal.replay import replay
-from bot.journal.state import RunState
-from bot.report.links import Links
+from bot.report.log_excerpt import failing_line
 from bot.report.run import words
 from bot.report.run.progress import timeline
-from bot.report.run.summary import summarise
+from bot.run.finish.proving import patch_name
 from bot.run.saved_patch import base_of
 from bot.service.context import Service
-from bot.service.pulls.ref import RunContext
 from bot.service.web.pages import html
+from bot.service.web.pages.run_view import RunView, is_agent
+from bot.service.web.pages.saved_diff import split_patch
 
-_RUN_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
-_DIFF_SHOWN = 300_000  # Characters; the download has everything.
-_NO_RUN = "There is no run at this address. Follow the Details link of its check."
-_NO_LOG = "This log is not kept: the stage is running or was interrupted, or the log has expired."
+_DIFF_SHOWN = 300_000  # Characters. Files beyond that open on a page of their own.
+_NO_LOG = "This log is not kept: it has expired, or the stage was killed before it printed a line."
 _NO_PATCH = "This run keeps no such saved work."
+_NO_CHANGE = "This run keeps no more of that change. The merge proof's check has it."
 
 
 def blueprint(service: Service) -> Blueprint:
@@ -33,47 +25,70 @@ def blueprint(service: Service) -> Blueprint:
 
     @routes.get("")
     def overview(run_id: str, key: str) -> Response:
-        entries, state = _unlock(service, run_id, key)
-        return html.page(
+        run = RunView.unlock(service, run_id, key)
+        return _page(
             "run",
-            state=state,
-            key=key,
-            words=words,
-            verdict=summarise(state, words.plain),
-            timeline=timeline(state, entries),
-            links=Links(RunContext.of(state).html_url),
-            subjects=words.subjects(state),
-            unstyle=unstyle,
+            run,
+            poll=run.poll,
+            timeline=timeline(run.state, run.entries),
+            subjects=words.subjects(run.state),
         )
 
     @routes.get("/logs/<int:number>")
     def log(run_id: str, key: str, number: int) -> Response:
-        _, state = _unlock(service, run_id, key)
-        if number not in state.stages:
+        """With `after`, only what is new, for the open page to add to what it has."""
+        run = RunView.unlock(service, run_id, key)
+        if not (stage := run.state.stages.get(number)):
             raise NotFound(_NO_LOG)
-        text = _secrets(service).redact(_blob(service, run_id, f"log/{number}", _NO_LOG))
-        return html.page("log", state=state, key=key, stage=state.stages[number], log=unstyle(text))
+        after, is_raw = request.args.get("after", type=int), "raw" in request.args
+        stored = run.log(stage, max(after or 0, 0))
+        in_pieces = stored.last_piece is not None
+        if in_pieces and stage.ending and not stored.content and after is None:
+            raise NotFound(_NO_LOG)
+        as_steps = is_agent(stage) and not is_raw
+        text = "" if as_steps else (run.raw if is_raw else run.text)(stored.content)
+        lines = text.split("\n")
+        return _page(
+            "log",
+            run,
+            stage=stage,
+            steps=run.steps(stored.content) if as_steps else None,
+            lines=lines,
+            failing=failing_line(lines) if stage.ending != "ok" and not in_pieces else None,
+            is_raw=is_raw,
+            is_more=in_pieces and after is not None,
+            poll=None if stage.ending else run.poll,
+            poll_url=f"{number}?{'raw&' * is_raw}after={stored.last_piece or 0}",
+        )
+
+    @routes.get("/changes/<finding>/<any(change, other):part>")
+    def change(run_id: str, key: str, finding: str, part: str) -> Response:
+        run = RunView.unlock(service, run_id, key)
+        views = (one for one in words.findings(run.state, words.plain) if one.key == finding)
+        if not (view := next(views, None)) or not (side := getattr(view, part)):
+            raise NotFound(_NO_CHANGE)
+        patch = run.secrets.redact(_blob(run, patch_name(finding, part), _NO_CHANGE))
+        return _page("change", run, view=view, side=side, patch=patch)
 
     @routes.get("/saved/<manifest>")
     def saved(run_id: str, key: str, manifest: str) -> Response:
-        _, state = _unlock(service, run_id, key)
-        patch = _secrets(service).redact(_patch(service, state, manifest))
-        shown = patch if len(patch) <= _DIFF_SHOWN else patch[:_DIFF_SHOWN].rpartition("\n")[0]
-        return html.page(
-            "saved",
-            state=state,
-            key=key,
-            work=state.salvage[manifest],
-            patch=shown,
-            cut=shown != patch,
-            base=base_of(patch),
-            applies="diff --git " in patch,
+        run = RunView.unlock(service, run_id, key)
+        patch = run.secrets.redact(_patch(run, manifest))
+        notes, files = split_patch(patch)
+        chosen, room, shown = request.args.get("file", type=int), _DIFF_SHOWN, set()
+        for number, file in enumerate(files, 1):
+            if number == chosen or (chosen is None and len(file.hunks) <= room):
+                shown.add(number)
+                room -= len(file.hunks)
+        work = run.state.salvage[manifest]
+        return _page(
+            "saved", run, work=work, base=base_of(patch), notes=notes, files=files, shown=shown
         )
 
     @routes.get("/saved/<manifest>.patch")
     def download(run_id: str, key: str, manifest: str) -> Response:
-        _, state = _unlock(service, run_id, key)
-        patch = _patch(service, state, manifest).encode(errors="surrogateescape")
+        run = RunView.unlock(service, run_id, key)
+        patch = _patch(run, manifest).encode(errors="surrogateescape")
         response = Response(patch, content_type="application/octet-stream")
         response.headers.set("Content-Disposition", "attachment", filename=f"{manifest}.patch")
         return response
@@ -81,31 +96,21 @@ def blueprint(service: Service) -> Blueprint:
     return routes
 
 
-def _unlock(service: Service, run_id: str, key: str) -> tuple[list[JournalEntry], RunState]:
-    """A wrong key and an unknown run get the same answer."""
-    if _RUN_ID.fullmatch(run_id) and (entries := service.journal.entries(run_id)):
-        state = replay(run_id, entries)
-        expected = RunContext.of(state).page_key
-        if isinstance(expected, str) and secrets.compare_digest(key.encode(), expected.encode()):
-            return entries, state
-    raise NotFound(_NO_RUN)
+def _page(template: str, run: RunView, **context: object) -> Response:
+    shared = {"run": run, "state": run.state, "key": run.key, "links": run.links, "words": words}
+    return html.page(template, 200, **shared, **context)
 
 
-def _patch(service: Service, state: RunState, manifest: str) -> str:
-    if manifest not in state.salvage:
+def _patch(run: RunView, manifest: str) -> str:
+    if manifest not in run.state.salvage:
         raise NotFound(_NO_PATCH)
-    patch = _blob(service, state.id, f"salvage/{manifest}.patch", _NO_PATCH)
-    known = _secrets(service)
+    patch = _blob(run, f"salvage/{manifest}.patch", _NO_PATCH)
     # It was made without secrets, and redacting a look-alike would keep it from applying.
-    is_safe = base_of(patch) and not known.known_in(patch.encode(errors="surrogateescape"))
-    return patch if is_safe else known.redact(patch)
+    is_safe = base_of(patch) and not run.secrets.known_in(patch.encode(errors="surrogateescape"))
+    return patch if is_safe else run.secrets.redact(patch)
 
 
-def _secrets(service: Service) -> Secrets:
-    return Secrets([*service.secrets(), *service.operator.secret_values])
-
-
-def _blob(service: Service, run_id: str, name: str, if_missing: str) -> str:
-    if (blob := service.journal.blob(run_id, name)) is None:
+def _blob(run: RunView, name: str, if_missing: str) -> str:
+    if (blob := run.service.journal.blob(run.state.id, name)) is None:
         raise NotFound(if_missing)
     return blob.decode(errors="surrogateescape")
