@@ -76,7 +76,7 @@ def test_output_reaches_the_page_which_keeps_its_readers_place_to_the_end(gantry
     tab.goto(f"{url}#timeline")
     # On the real clock. A machine that stalls for seconds gets another try.
     assert any(polls_before(tab, agent, f"Line {n} of the work") <= 2 for n in range(3))
-    assert "execute of chunk 1, “one”, attempt 1" in tab.inner_text("#now")
+    assert "execute stage of chunk 1, “one”, attempt 1" in tab.inner_text("#now")
     assert re.fullmatch(r"running for [\d.]+ (min \d+ )?s", tab.inner_text(".elapsed"))
     assert_fits_a_phone(tab)
 

@@ -123,7 +123,7 @@ def test_a_halt_leads_with_its_failure_and_links_the_whole_log(gantry, tab):
 
     banner = tab.inner_text("#verdict")
     assert "KeyError: 'EUR'" in banner and len(banner) < 1000
-    tab.get_by_text(f"log of gate of chunk 2, “{stories.TITLES[1]}”, attempt 2").click()
+    tab.get_by_text(f"log of the gate stage of chunk 2, “{stories.TITLES[1]}”, attempt 2").click()
     assert tab.inner_text(":target") == "E       KeyError: 'EUR'"
     assert tab.text_content("#log") == unstyle(log)
 
@@ -132,6 +132,7 @@ def test_a_question_a_plan_and_what_agents_said_are_shown(gantry, tab):
     asked = Story().start().stage("execute", "c0").halt("question", "Which currency?")
     tab.goto(gantry.url + store(gantry, asked))
     assert tab.inner_text("#verdict blockquote") == "Which currency?"
+    assert "failed" not in tab.inner_text("#chunks")
     assert "/gantry resume ANSWER" in tab.inner_text("#verdict")
 
     asked.then(ev.ResumeRequested(hint="Euros"), ev.RunStarted(worktree="/w"))

@@ -16,7 +16,7 @@ from bot.agents.steps import Step, read_steps
 from bot.journal import events as ev
 from bot.journal.logs import StoredLog, read_log
 from bot.journal.replay import replay
-from bot.journal.state import ACTIVE, RunState, StageState
+from bot.journal.state import ACTIVE, ChunkState, RunState, StageState
 from bot.journal.values import AgentStage, FoldClearance
 from bot.report.links import Links
 from bot.report.log_excerpt import failure_in
@@ -107,6 +107,12 @@ class RunView:
         is_useless = self.retired or self.state.status in ACTIVE
         return {} if is_useless else words.comments_to_go_on(self.state)
 
+    def status_of(self, chunk: ChunkState) -> str:
+        if chunk.status == "failed" and self.state.halted_for == "question":
+            return "waiting"
+        is_left = chunk.status == "running" and self.state.status == "interrupted"
+        return "interrupted" if is_left else chunk.status
+
     def is_running(self, stage: StageState) -> bool:
         return stage.ending is None and self.state.status == "running"
 
@@ -127,7 +133,7 @@ class RunView:
 
     @cached_property
     def titles(self) -> dict[int, str]:
-        """By stage, such as "gate of chunk 2, “Add totals”, attempt 3"."""
+        """By stage, such as "the gate stage of chunk 2, “Add totals”, attempt 3"."""
         titles, phase = {}, "the health check"
         numbers = {key: number for number, key in enumerate(self.state.chunks, 1)}
         attempts: Counter[object] = Counter()
@@ -144,7 +150,8 @@ class RunView:
             else:
                 subject, work = phase, (phase, event.stage)
                 attempts[work] += 1
-            titles[event.number] = f"{event.stage} of {subject}, attempt {attempts[work] or 1}"
+            attempt = attempts[work] or 1
+            titles[event.number] = f"the {event.stage} stage of {subject}, attempt {attempt}"
         return titles
 
     @cached_property
