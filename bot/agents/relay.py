@@ -164,7 +164,9 @@ class _Handler(BaseHTTPRequestHandler):
                 if "text/event-stream" in response.headers.get("Content-Type", ""):
                     return self._pass_on_stream(response, reply)
                 data = response.read()
-        except (HTTPError, ValueError) as error:
+        except ValueError:  # Its words may quote a password.
+            return self._refuse(HTTPStatus.BAD_REQUEST, "A header, the key or a URL is malformed.")
+        except HTTPError as error:
             cause = getattr(error, "reason", None) or error
             return self._refuse(HTTPStatus.BAD_GATEWAY, f"The connection failed: {cause}")
         reply.read(data)

@@ -114,6 +114,12 @@ def test_a_key_that_the_provider_quotes_does_not_come_back(relayed, provider):
     assert response.headers["X-Key"] == client.token
 
 
+def test_a_key_that_is_no_header_is_not_quoted_either(relayed):
+    response = relayed(ANTHROPIC_API_KEY="dummy-first-line\nsecond").send()
+
+    assert response.status == 400 and b"dummy" not in response.read()
+
+
 def test_a_word_that_stands_in_for_a_key_is_left_in_the_models_text(relayed, provider):
     provider.answer = lambda request: request.send(body=b"data: anything\n\n", **STREAM)
 
