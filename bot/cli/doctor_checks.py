@@ -15,6 +15,7 @@ from bot.journal.database import is_current
 from bot.run.signing import operators_key
 from bot.service.database import is_sqlite, open_database
 from bot.service.fleet import Fleet, has_queue
+from bot.service.health.confinement import check_keys, check_network
 from bot.service.health.diagnosis import Diagnosis
 from bot.service.health.github import check_github
 from bot.service.health.machine import check_agent, check_sandbox
@@ -81,10 +82,15 @@ def _runs(settings: Settings, call_model: bool, repo: Repo | None) -> Iterator[D
     diagnosis, sandbox = check_sandbox(settings, operator)
     yield diagnosis
     yield check_agent(settings.agent, operator, sandbox, call_model)
-    if repo and (sandbox or settings.sandbox == "none"):
+    yield from check_keys(settings.agent, operator, sandbox)
+    yield from (network := list(check_network(operator, sandbox)))
+    can_run = all(each.verdict != "FAIL" for each in (diagnosis, *network))
+    if repo and can_run:
         yield from try_repository(repo, settings.home, operator, sandbox)
     elif repo:
-        yield Diagnosis("note", "gate", "It was not tried.", "Mend the sandbox first.")
+        yield Diagnosis(
+            "note", "gate", "It was not tried.", "Mend the sandbox or its network first."
+        )
 
 
 def _signing(key: KeyFile) -> Diagnosis:

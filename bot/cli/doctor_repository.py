@@ -28,6 +28,7 @@ _INSTALL = (
     f"Correct the commands in {CONFIG_PATH}: what `setup` installs is not on the gate's PATH. "
     "Other programs must be under /usr, or in a folder listed under `toolchains` in operator.yml."
 )
+_ALLOW = "Add the hosts that it needs to network.allow in operator.yml."
 
 
 def try_repository(
@@ -101,7 +102,15 @@ def _try_commands(config: Config, worktree: Worktree, runner: Runner) -> Iterato
         if outcome.ending != "ok":
             yield _failure(stage, outcome, config)
             return
-        yield Diagnosis("ok", stage, f"It passed in {outcome.seconds:.0f} s.")
+        passed = f"It passed in {outcome.seconds:.0f} s."
+        if outcome.refused_hosts:
+            yield Diagnosis("note", stage, f"{passed} {_refusals(outcome)}", _ALLOW)
+        else:
+            yield Diagnosis("ok", stage, passed)
+
+
+def _refusals(outcome: Outcome) -> str:
+    return f"The network limit refused {', '.join(outcome.refused_hosts)}."
 
 
 def _failure(stage: str, outcome: Outcome, config: Config) -> Diagnosis:
@@ -109,6 +118,8 @@ def _failure(stage: str, outcome: Outcome, config: Config) -> Diagnosis:
     is_offline = stage == "gate" and not config.gate_network
     if outcome.ending == "timeout":
         fix = "Raise timeouts.gate_minutes, or make it end by itself."
+    elif outcome.refused_hosts:
+        finding, fix = f"{finding} {_refusals(outcome)}", _ALLOW
     elif cause := why_not_started(outcome.tail):
         finding, fix = f"It could not run. {cause}", _INSTALL
     elif _NO_NETWORK.search(outcome.tail):

@@ -10,6 +10,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from bot.cli.main import main
 from bot.config import CONFIG_PATH
+from tests.agents.bench import write_operator_file
+from tests.agents.listeners import fetch
 from tests.support.model_endpoint import KEY
 from tests.support.programs import program
 
@@ -41,12 +43,13 @@ def failure(report, subject):
 def test_a_complete_installation_passes_every_check(doctor, github, model):
     github.create_repository()
     github.deliveries[0].status = 202
+    write_operator_file(Path(os.environ["GANTRY_HOME"]), network={"allow": ["localhost"]})
 
     report = doctor(GANTRY_AGENT="claude", **github.environment, **model.environment("claude"))
 
     verdicts = {line.split()[1]: line.split()[0] for line in report.splitlines()}
     subjects = ["git", "home", "sandbox", "agent", "database", "app", "permissions", "installed"]
-    assert verdicts == dict.fromkeys([*subjects, "deliveries"], "ok")
+    assert verdicts == dict.fromkeys([*subjects, "deliveries", "key", "network"], "ok")
     assert "Claude Code" in report and not model.requests and not github.writes
 
 
@@ -54,6 +57,38 @@ def test_a_machine_for_local_audits_has_notes_and_no_failure(doctor):
     report = doctor(GANTRY_SANDBOX="none")
 
     assert "FAIL" not in report and report.count("note") == report.count("Fix:") == 3
+
+
+def test_the_limit_is_recommended_and_each_agent_that_holds_its_key_is_named(doctor):
+    grants = {
+        "acme/*": {"variables": {"CLAUDE_CODE_USE_BEDROCK": "1"}},
+        "acme/widgets": {"network": {"allow": ["localhost"]}},
+    }
+    write_operator_file(Path(os.environ["GANTRY_HOME"]), repositories=grants)
+
+    report = doctor(GANTRY_AGENT="true", ANTHROPIC_API_KEY=KEY)
+
+    assert re.findall(r"(?m)^(\w+) +(?:key|network) +(.*)", report) == [
+        ("note", "The agent holds its key: it is a shell command."),
+        ("note", "The agent holds its key in acme/*: it signs in to Amazon Bedrock itself."),
+        ("note", "claude holds its key in acme/*: it signs in to Amazon Bedrock itself."),
+        ("ok", "The relay holds it for claude"),
+        ("ok", "Stages of acme/widgets reach the relay and localhost"),
+        ("note", "Other stages reach all that this machine can."),
+    ]
+
+
+def test_a_repositorys_trial_shows_what_the_limit_refused_or_that_it_cannot_hold(doctor, checkout):
+    write_operator_file(Path(os.environ["GANTRY_HOME"]), network={"allow": []})
+    config = "setup: sh setup.sh\ngate: sh setup.sh; exit 1\ngate_network: true"
+    checkout.commit("Begin", {CONFIG_PATH: config, "setup.sh": fetch("http://127.0.0.2:1")})
+
+    report = doctor("--repo", str(checkout.path))
+    unboxed = doctor("--repo", str(checkout.path), GANTRY_SANDBOX="none")
+
+    assert re.search("note +setup .*refused 127.0.0.2", report)
+    assert re.search("refused 127.0.0.2.*network.allow", failure(report, "gate"))
+    assert "only the sandbox" in failure(unboxed, "network") and "was not tried" in unboxed
 
 
 def test_missing_programs_are_named(doctor, tmp_path):
