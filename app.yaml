@@ -5,12 +5,14 @@ description: Builds a pull request's plan in tested commits, and proves that mer
 public: false
 
 default_permissions:
+  actions: read # The log of a job that failed on a try branch, for the fix agent.
   checks: write # The `Gantry` and `Gantry merge proof` checks.
-  contents: write # Fetching, and pushing to a pull request's branch or a repair's.
+  contents: write # Fetching, and pushing to a pull request's branch, a repair's or a try branch.
   issues: write # To read is to hear of comments, on pull requests too; to write, to answer on issues.
   merge_queues: read # Answering for the merge proof in a merge queue.
-  metadata: read # Asking who has write permission.
+  metadata: read # Asking who has write permission, and what rules a branch has.
   pull_requests: write # Reading the plan and review threads; comments, replies, drafts.
+  statuses: read # CI that reports commit statuses, where the config names one as a check.
 
 # Every App gets `installation` and `installation_repositories`; naming them voids the manifest.
 default_events:
@@ -23,3 +25,4 @@ default_events:
   - pull_request_review
   - pull_request_review_comment
   - push
+  - status

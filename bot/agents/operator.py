@@ -17,6 +17,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     PrivateAttr,
@@ -64,6 +65,13 @@ class Ceiling(Section):
     usd: PositiveFloat | None = None
     minutes: PositiveFloat | None = None
     attempts: PositiveInt | None = None
+
+
+class DailyCeiling(Section):
+    """The most that unattended folds may come to in a day, over all repositories."""
+
+    folds_per_day: NonNegativeInt = 1000
+    usd_per_day: NonNegativeFloat = 50
 
 
 class Limits(Section):
@@ -147,6 +155,7 @@ class Operator(Section):
     repositories: dict[str, Grants] = Field(default={})
     signing: Signing | None = None
     network: Network | None = None
+    fresh: DailyCeiling = DailyCeiling()
     _private_paths: tuple[Path, ...] = PrivateAttr(())
 
     @classmethod

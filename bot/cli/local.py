@@ -216,4 +216,5 @@ def _as_bad_input(*kinds: type[Exception]) -> Iterator[None]:
 
 def _exit(state: RunState) -> NoReturn:
     is_open = state.unresolved or (state.audit and state.audit.others_block)
-    sys.exit(0 if state.status == "done" and not is_open else 1)
+    is_unsound = state.trial and not state.trial.is_sound
+    sys.exit(0 if state.status == "done" and not (is_open or is_unsound) else 1)

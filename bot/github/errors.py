@@ -13,6 +13,12 @@ class NotFound(GitHubError):
     """The thing asked for is not there."""
 
 
+class Found(GitHubError):
+    """The answer is a file at another address, which holds its own short-lived credential."""
+
+    location = ""
+
+
 class NoAccess(GitHubError):
     """The installation is suspended or removed, or no longer covers the repository."""
 

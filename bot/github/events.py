@@ -112,6 +112,12 @@ class PushEvent(Model):
         return self.ref.removeprefix("refs/heads/") if is_branch else None
 
 
+class TryBranchEvent(Model):
+    """CI has reported on a try branch."""
+
+    branch: str
+
+
 class InstallationEvent(_Event):
     """The App has gained repositories, or regained them."""
 
@@ -136,4 +142,5 @@ Event = (
     | MergeGroupEvent
     | PushEvent
     | InstallationEvent
+    | TryBranchEvent
 )

@@ -11,6 +11,9 @@ ISSUES_WRITE = "issues: write"
 # What the first release didn't ask for. Gantry works without each, at this cost.
 _OPTIONAL = {
     ISSUES_WRITE: "Gantry can't answer on an issue",
+    "actions: read": "a fix agent gets a failed job's summary, and not its log",
+    "statuses: read": "`checks` can't name a commit status",
+    "the status event": "a run learns of a commit status only at the next sweep",
     "the issues event": "the label on an issue starts nothing",
     "the pull_request_review event": "a review starts nothing",
     "the pull_request_review_comment event": "commands in review comments go unheard",

@@ -87,6 +87,12 @@ class Issue(Model):
         return any(label.name.casefold() == name.casefold() for label in self.labels)
 
 
+class Stack(Model):
+    """One of GitHub's own stacks of pull requests."""
+
+    base: str = Field(validation_alias=AliasPath("base", "ref"))
+
+
 class PullRequest(Issue):
     state: str
     title: str
@@ -98,6 +104,7 @@ class PullRequest(Issue):
     merge_commit_sha: Annotated[Sha | None, BeforeValidator(lambda sha: sha or None)] = None
     head: Branch
     base: Branch
+    stack: Stack | None = None
 
     @property
     def is_fork(self) -> bool:
@@ -153,6 +160,22 @@ class CheckRun(Model):
     conclusion: str | None = None
     details_url: str | None = None
     output: CheckOutput
+
+
+class CiRun(CheckRun):
+    """A check run of any App."""
+
+    html_url: Text = ""
+    completed_at: datetime | None = None
+    app: str = Field("", validation_alias=AliasPath("app", "slug"))
+    suite: int = Field(0, validation_alias=AliasPath("check_suite", "id"))
+
+
+class CommitStatus(Model):
+    context: str
+    state: str
+    description: Text = ""
+    target_url: Text = ""
 
 
 class ReviewComment(Model):

@@ -3,11 +3,12 @@
 import logging
 from base64 import b64decode
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import quote
 
-from bot.github.errors import GitHubError, NotFound, Unavailable
+from bot.github.errors import GitHubError, NoAccess, NotFound, Unavailable
 from bot.github.model import (
     AppIdentity,
     Comment,
@@ -16,6 +17,7 @@ from bot.github.model import (
     Repository,
     ReviewThread,
     Token,
+    User,
 )
 from bot.github.tokens import Tokens
 from bot.github.transport import Query, Response, TransientError, Transport, paged, with_retries
@@ -42,6 +44,18 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
   }
 }
 """
+# What classic branch protection shows to whoever is no administrator.
+_PROTECTION = """
+query($owner: String!, $name: String!, $ref: String!) {
+  repository(owner: $owner, name: $name) {
+    ref(qualifiedName: $ref) { refUpdateRule { requiresSignatures requiresLinearHistory } }
+  }
+}
+"""
+_AS_RULE = {
+    "requiresSignatures": "required_signatures",
+    "requiresLinearHistory": "required_linear_history",
+}
 _MARK_READY = """
 mutation($id: ID!) {
   markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } }
@@ -158,6 +172,36 @@ class RepositoryClient:
             return False
         return True
 
+    def delete_branch(self, name: str) -> None:
+        """Safe to repeat, also after a lost response."""
+        try:
+            with_retries(lambda: self.attempt("DELETE", f"/git/refs/heads/{quote(name)}"))
+        except GitHubError as error:
+            if error.status not in (404, 422) or self.has_branch(name):
+                raise
+
+    def branch_rules(self, branch: str) -> set[str]:
+        """The types of a branch's rules, such as `required_signatures`, as far as GitHub tells."""
+        rules: set[str] = set()
+        with _unless_refused():  # As for a private repository on a free plan.
+            rules.update(rule["type"] for rule in self.items(f"/rules/branches/{quote(branch)}"))
+        owner, name = self._token().repositories[0].full_name.split("/")
+        variables = {"owner": owner, "name": name, "ref": f"refs/heads/{branch}"}
+        with _unless_refused():
+            ref = with_retries(lambda: self._graphql(_PROTECTION, variables))["repository"]["ref"]
+            classic = (ref and ref["refUpdateRule"]) or {}
+            rules.update(rule for field, rule in _AS_RULE.items() if classic.get(field))
+        return rules
+
+    def who_labelled(self, number: int, label: str) -> User | None:
+        """The last to have added that label."""
+        actors = [
+            event["actor"]
+            for event in self.items(f"/issues/{number}/events")
+            if event["event"] == "labeled" and event["label"]["name"].casefold() == label
+        ]
+        return User.model_validate(actors[-1]) if actors and actors[-1] else None
+
     def can_write(self, login: str) -> bool:
         try:
             answer = self.get(f"/collaborators/{quote(login, safe='')}/permission")
@@ -250,6 +294,16 @@ class RepositoryClient:
 
     def _token(self) -> Token:
         return self._tokens.get(self.installation_id, self.repository_id)
+
+
+@contextmanager
+def _unless_refused() -> Iterator[None]:
+    try:
+        yield
+    except (Unavailable, NoAccess):
+        raise
+    except GitHubError as error:
+        log.info("Could not read a branch's rules: %s", error)
 
 
 def _is_rate_limit(error: dict[str, Any]) -> bool:

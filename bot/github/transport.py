@@ -14,7 +14,7 @@ from github import Github
 from github.Requester import Requester
 
 from bot.github.causes import why_refused, why_unanswered
-from bot.github.errors import GitHubError, NotFound, Unavailable
+from bot.github.errors import Found, GitHubError, NotFound, Unavailable
 
 _T = TypeVar("_T")
 Query = Mapping[str, str | int]
@@ -157,6 +157,10 @@ def _failure(request: str, status: int, headers: Mapping[str, str], text: str) -
     message = f"GitHub answered {status} to {request}: {why_refused(text)}".removesuffix(": ")
     if status in (403, 429) and (pause := _rate_limit_pause(status, headers, text)) is not None:
         return _rate_limit(message, status, pause)
+    if status == 302:
+        found = Found(message, status)
+        found.location = headers.get("location", "")
+        return found
     if status >= 500:
         return TransientError(message, status)
     return (NotFound if status == 404 else GitHubError)(message, status)

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from bot.github import events
 from bot.github.commands import parse_commands
 from bot.github.errors import PayloadError
+from bot.journal.values import TRY_BRANCHES
 
 _HANDLED: Mapping[str, tuple[type[events.Event], tuple[str, ...]]] = {
     "pull_request": (
@@ -41,6 +42,8 @@ def is_handled(name: str, action: object) -> bool:
 
 def parse_event(name: str, payload: Mapping[str, Any]) -> events.Event | None:
     """The event named by `X-GitHub-Event`, or None where Gantry has no use for it."""
+    if branch := _try_branch(name, payload):
+        return events.TryBranchEvent(branch=branch)
     if name not in _HANDLED:
         return None
     kind, actions = _HANDLED[name]
@@ -59,3 +62,15 @@ def parse_event(name: str, payload: Mapping[str, Any]) -> events.Event | None:
         is_command = event.action == "created" and parse_commands(event.comment.body)
         return events.IssueCommentEvent.model_validate(payload) if is_command else None
     return event
+
+
+def _try_branch(name: str, payload: Mapping[str, Any]) -> str | None:
+    """Every CI job of a repository sends these, so the rest are neither stored nor asked for."""
+    match name, payload:
+        case "check_run", {"action": "completed", "check_run": {"check_suite": dict(suite)}}:
+            branches = [suite.get("head_branch")]
+        case "status", {"state": "success" | "failure" | "error", "branches": list(listed)}:
+            branches = [one.get("name") for one in listed if isinstance(one, dict)]
+        case _:
+            return None
+    return next((b for b in branches if isinstance(b, str) and b.startswith(TRY_BRANCHES)), None)

@@ -39,6 +39,7 @@ MOVED = "The branch moved while the repair was made, so nothing was pushed. Ask 
 _REFUSALS = {
     "protected": "The branch is protected, and GitHub refused the repair.",
     "signatures": "The branch takes only signed commits, and GitHub refused the repair.",
+    "unsigned": "The base takes only signed commits, and Gantry has no key to sign a repair.",
     "workflows": "The repair changes a workflow, and the App lacks the `workflows` permission.",
 }
 

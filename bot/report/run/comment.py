@@ -1,6 +1,7 @@
 """A run's report in GitHub's Markdown, for its comment and its check."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -48,7 +49,8 @@ def run_report(
 ) -> str:
     """Everything below the verdict, in at most `limit` bytes."""
     # A fold that nobody asked for must not hide what an earlier run has called out.
-    is_doubted = any(summarise(run, plain).tone in ("look", "question") for run, _ in earlier)
+    tones = (summarise(replace(run, outdated_by=None), plain).tone for run, _ in earlier)
+    is_doubted = any(tone in ("look", "question") for tone in tones)
     context = _context(state, links) | {
         "earlier": list(map(_earlier_line, earlier)),
         "shows_earlier": state.request.is_unattended and is_doubted,
@@ -61,7 +63,7 @@ def run_report(
 
 def _earlier_line(run: EarlierRun) -> Markup:
     state, links = run
-    said, by = summarise(state, name), state.request.by
+    said, by = summarise(replace(state, outdated_by=None), name), state.request.by
     parts = (
         f"{_MARKS[said.tone]} {link(f'Run {name(state.id)}', links.run_page)}",
         said.headline,

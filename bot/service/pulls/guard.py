@@ -47,8 +47,10 @@ from bot.report.links import Links
 from bot.service import logs
 from bot.service.context import Service
 from bot.service.ledger import losses
+from bot.service.pulls.base_rules import needs_key
 from bot.service.pulls.clone import GitHubOrigin, app_author
 from bot.service.pulls.proof_pages import ProofPage
+from bot.service.pulls.fresh.store import Base
 from bot.service.pulls.ref import PullRequestRef
 from bot.service.pulls.run_findings import latest_run, tell_run, undone_by_runs
 from bot.service.pulls.store import PullRequestStore
@@ -80,7 +82,7 @@ class Guard:
         self.store = PullRequestStore.of(service.engine, ref)
         self._page = ProofPage(service, ref, is_queued=bool(queued))
         self._repository = self.pull.base.repo or self.client.repository()
-        self._config = ProofConfig()
+        self._config, self._keeps_all_fresh = ProofConfig(), False
         self._landed: dict[str, bool] = {}
 
     @property
@@ -99,6 +101,10 @@ class Guard:
     @property
     def rules(self) -> Rules:
         return Rules(generated=self._config.generated, ignore=self._config.ignore)
+
+    def needs_key(self) -> bool:
+        """Whether a commit of Gantry's would keep the pull request from being merged."""
+        return needs_key(self._service, self.client.branch_rules(self.pull.base.ref))
 
     def author(self) -> Identity:
         return app_author(self.client, self._service.operator)
@@ -254,6 +260,8 @@ class Guard:
         self.store.see_base(self.pull.base.ref)  # First, so that no later push to it is ignored.
         base = self._base_tip(remote)
         config_error = self._read_config(remote, base)
+        if self._keeps_all_fresh:  # No label tells of that, and the base may not move for long.
+            Base.of(self._ref, self.pull.base.ref).watch(self._service.engine)
         self._fetch_head(remote)
         self._fetch_sources(remote, base)
         audit = audit_pull_request(
@@ -287,9 +295,10 @@ class Guard:
     def _read_config(self, remote: Remote, commit: str) -> str | None:
         """Gives what is wrong with it. That is no failure: the mend must be able to pass."""
         try:
-            self._config = parse_config(read_file(remote.store, commit, CONFIG_PATH)).proof
+            config = parse_config(read_file(remote.store, commit, CONFIG_PATH))
         except ConfigError as error:
             return str(error)
+        self._config, self._keeps_all_fresh = config.proof, config.fresh.all
         return None
 
     def _fetch_head(self, remote: Remote) -> None:

@@ -38,8 +38,8 @@ def repair(guard: Guard, result: GuardResult, request: CommandRequest) -> str:
     if request.commit not in (None, head):
         return replies.STALE
     broken = broken_after_repair(remote.store, commit, result.repairable, guard.rules)
-    refusal = None
-    if result.can_push:
+    refusal = "unsigned" if result.can_push and guard.needs_key() else None
+    if result.can_push and not refusal:
         try:
             remote.push(remote.store, commit, guard.pull.head.ref, head)
             return replies.noting_broken(replies.repaired(result, commit), broken)

@@ -6,6 +6,7 @@ holds up no run, and a publication that is late, repeated or cut short leaves no
 
 import logging
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
@@ -15,9 +16,12 @@ from bot.github.comments import set_comment
 from bot.github.errors import GitHubError, NoAccess, Unavailable
 from bot.github.model import Comment
 from bot.journal import events as ev
+from bot.journal.replay import replay
 from bot.journal.state import ACTIVE, RunState
 from bot.report.links import Links
 from bot.report.run.comment import run_check, run_comment
+from bot.report.run.summary import summarise
+from bot.report.run.words import plain
 from bot.service.context import Service
 from bot.service.jobs import job
 from bot.service.pulls.approval import post_plan
@@ -44,14 +48,26 @@ REPORT_KEY = "run"  # Marks the one comment.
 
 def is_milestone(state: RunState, event: ev.Event | ev.UnknownEvent) -> bool:
     """Whether to publish after an event. That takes up to 3 of GitHub's 500 writes an hour."""
+    if _is_brief(state):
+        return False
     match event:
         case ev.StageStarted(stage="execute", chunk=str(chunk)):
             return state.chunks[chunk].agent_calls == 1  # Only its first attempt.
         case ev.StageInterrupted():
             return not state.open_stages
+        case ev.StageStarted(stage="resolve") if state.is_unattended:
+            return state.agent_calls == 1
         case ev.FoldStarted():
             return event.source == "main"
+        case ev.ChecksAwaited():
+            return True
     return isinstance(event, ev.RunStarted | ev.RunHalted | ev.RunCancelled | ev.RunFinished)
+
+
+def _is_brief(state: RunState) -> bool:
+    """A fold that nobody waits for, and that needs neither agent nor CI, reports only its end."""
+    is_long = state.agent_calls or state.candidates
+    return state.is_unattended and state.status in ACTIVE and not is_long
 
 
 def _subject(ref: PullRequestRef) -> str:
@@ -73,7 +89,8 @@ def publish_report(service: Service, ref: PullRequestRef) -> None:
     if not (run_id := service.journal.latest(subject=ref.subject)):
         store.update_report(due=None)
         return
-    if _is_about_to_end(service, run_id):
+    entries = service.journal.entries(run_id)
+    if _is_about_to_end(entries) or _is_brief(replay(run_id, entries)):
         return
     try:
         write_report(service, ref, run_id)
@@ -87,9 +104,9 @@ def publish_report(service: Service, ref: PullRequestRef) -> None:
         store.update_report(due=due)
 
 
-def _is_about_to_end(service: Service, run_id: str) -> bool:
+def _is_about_to_end(entries: list[ev.JournalEntry]) -> bool:
     """Whether only the last push is left. A late report would spend writes just before the last."""
-    events = (entry.event for entry in reversed(service.journal.entries(run_id)))
+    events = (entry.event for entry in reversed(entries))
     last = next(one for one in events if not isinstance(one, _AFTER_THE_FOLD))
     return isinstance(last, ev.MergeReconciled) and last.source == "main"
 
@@ -106,7 +123,7 @@ def write_report(service: Service, ref: PullRequestRef, run_id: str) -> Comment 
     pull_head = client.pull_request(ref.number).head.sha
     state = service.journal.state(run_id)
     links, store = _links(service, state), PullRequestStore.of(service.engine, ref)
-    older = store.states(service.journal, but=run_id)
+    older = filter(_is_worth_listing, store.states(service.journal, but=run_id))
     earlier = list(islice(older, _EARLIER_RUNS))
     report = run_comment(state, links, [(each, _links(service, each)) for each in earlier])
 
@@ -126,6 +143,14 @@ def write_report(service: Service, ref: PullRequestRef, run_id: str) -> Comment 
     if state.status not in ACTIVE:
         store.update_report(due=None)
     return comment
+
+
+def _is_worth_listing(state: RunState) -> bool:
+    """Or routine folds would soon crowd out the run that built the pull request."""
+    if not state.request.is_unattended:
+        return True
+    as_it_ended = replace(state, outdated_by=None)
+    return state.status == "done" and summarise(as_it_ended, plain).tone != "good"
 
 
 def _links(service: Service, state: RunState) -> Links:

@@ -27,6 +27,21 @@ class PullRequestRef(Value):
         return service.app.repository(self.installation, self.repository_id)
 
 
+class FreshAttempt(Value):
+    """What an unattended fold set out from, so that one which fails is not made again."""
+
+    causes: tuple[str, ...]  # A digest of each conflict, or of whatever else made it stale.
+    head: str
+    tip: str
+    config: str  # A digest.
+    usd_per_day: float
+
+    @classmethod
+    def of(cls, state: RunState) -> Self | None:
+        stored = state.request.context.get("fresh")
+        return cls.model_validate(stored) if stored else None
+
+
 class RunContext(PullRequestRef):
     """What the service keeps in a run's `request.context`."""
 
@@ -36,6 +51,8 @@ class RunContext(PullRequestRef):
     issue: int | None = None  # The one that the pull request was opened for.
     is_from_issue: bool = False  # Whether it was asked for there.
     thread: int | None = None  # The review thread in which it was asked for.
+    is_stacked: bool = False  # At the start. The last one of a stack may be in none by the end.
+    fresh: FreshAttempt | None = None  # Read it with `FreshAttempt.of`.
 
     @classmethod
     def of(cls, state: RunState) -> Self:

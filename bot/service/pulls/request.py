@@ -35,7 +35,7 @@ class CommandRequest(Value):
     id: str  # The same however often it is delivered.
     place: PullRequestRef  # As it is stored. Code reads `ref`.
     by: str
-    via: Literal["comment", "button", "label", "unlabel", "close", "review"]
+    via: Literal["comment", "button", "label", "unlabel", "close", "review", "fresh"]
     command: str | None  # None for a word that names no command.
     argument: str = ""  # For an unknown word, the word.
     suggestion: str | None = None

@@ -17,8 +17,10 @@ from bot.proof.pull_request.model import Push
 from bot.service.context import Service
 from bot.service.jobs import job
 from bot.service.pulls import guard, landing, publisher
-from bot.service.pulls.base_moves import BaseMove, queue_look
+from bot.service.pulls.base_moves import BaseMove, queue_fresh_look, queue_look
 from bot.service.pulls.commands import MAX_COMMANDS, queue_commands
+from bot.service.pulls.fresh import LABEL as FRESH_LABEL
+from bot.service.pulls.fresh.store import Base
 from bot.service.pulls.guard_jobs import (
     GuardJob,
     check_installation,
@@ -32,7 +34,10 @@ from bot.service.pulls.publisher import publish_report
 from bot.service.pulls.ref import PullRequestRef, number_in
 from bot.service.pulls.request import LABEL, CommandRequest, tell_of_failure
 from bot.service.pulls.review import thread_of
+from bot.service.pulls.run_findings import latest_run
+from bot.service.pulls.runs import look_at_checks
 from bot.service.pulls.store import PullRequestStore, is_known_base, take_owed_reports
+from bot.service.pulls.try_branches import run_of
 
 # The only place where a merge group names its pull request.
 _QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
@@ -74,6 +79,10 @@ def route_delivery(service: Service, delivery: Delivery) -> None:
     for ref in _outdated_reports(service, event):
         publish_report.enqueue(service.jobs, ref)
     _queue_checks(service, delivery.id, event)
+    if isinstance(event, events.PullRequestEvent):
+        _queue_fresh_look(service, event)
+    elif isinstance(event, events.TryBranchEvent):
+        _queue_look_at_checks(service, event)
 
 
 # What people asked for. Nothing here decides whether they may.
@@ -266,6 +275,25 @@ def _queue_look(
 ) -> None:
     ids = {"installation": event.installation.id, "repository": event.repository.id}
     queue_look(service, BaseMove(**ids, branch=branch))
+
+
+def _queue_fresh_look(service: Service, event: events.PullRequestEvent) -> None:
+    """A label or a push may make a fold due, or end the conflict that outdated a report."""
+    pull, ref = event.pull_request, _ref(event, event.pull_request.number)
+    if (
+        event.action not in ("opened", "reopened", "synchronize", "labeled")
+        and not event.retargeted
+    ):
+        return
+    base = Base.of(ref, pull.base.ref)
+    is_chosen = pull.has_label(FRESH_LABEL) or base.last_seen(service.engine)
+    if is_chosen or ((run := latest_run(service, ref)) and run.outdated_by):
+        queue_fresh_look(service, base)
+
+
+def _queue_look_at_checks(service: Service, event: events.TryBranchEvent) -> None:
+    if service.journal.run_subject(run_id := run_of(event.branch)):
+        look_at_checks.enqueue(service.jobs, run_id)
 
 
 def _pressed(delivery_id: str, event: events.RepositoryEvent, commit: str) -> GuardJob:

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from typing import Any
 
 from bot.github.errors import Unavailable
@@ -11,7 +12,7 @@ from bot.report.links import link
 from bot.report.markdown import name
 from bot.report.run.summary import summarise
 from bot.report.text import inline, paragraphs
-from bot.run.control import request_approval, request_cancel, request_resume, request_skip
+from bot.run.control import Refused, request_approval, request_cancel, request_resume, request_skip
 from bot.run.plan import Plan, PlanError, read_plan, visible_text
 from bot.service.pulls.approval import edited_plan, posted_plan
 from bot.service.pulls.arguments import meaningful_words
@@ -19,10 +20,10 @@ from bot.service.pulls.background import background_of, rejected_plan
 from bot.service.pulls.context import CommandContext, Declined
 from bot.service.pulls.plans import notes_reply, requested_plan, unquoted
 from bot.service.pulls.publisher import write_report
-from bot.service.pulls.ref import RunContext, builds_a_plan
-from bot.service.pulls.request import Thread
+from bot.service.pulls.ref import FreshAttempt, RunContext, builds_a_plan
+from bot.service.pulls.request import CommandRequest, Thread
 from bot.service.pulls.review import chunks_of_review_text, read_review, thread_background
-from bot.service.pulls.runs import closing_reason
+from bot.service.pulls.runs import closing_reason, queue_run
 from bot.service.pulls.threads import answer_threads
 
 
@@ -49,7 +50,7 @@ def plan(context: CommandContext) -> str:
 
 def _build(context: CommandContext, plan: Plan, *, needs_approval: bool = False) -> str:
     background = (*plan.background, *thread_background(context.client, context.request))
-    _start(
+    start_run(
         context,
         *background,
         *(() if plan.chunks else rejected_plan(context)),
@@ -104,7 +105,7 @@ def map_files(context: CommandContext) -> None:
     if not instruction:
         example = "`/gantry map src/**/*.py Add type annotations`"
         raise Declined(f"`map` takes a pattern and then an instruction, as in {example}.")
-    _start(context, driver="map", glob=unquoted(glob), goal=visible_text(instruction[0]))
+    start_run(context, driver="map", glob=unquoted(glob), goal=visible_text(instruction[0]))
 
 
 def revise(context: CommandContext) -> str:
@@ -120,13 +121,13 @@ def revise(context: CommandContext) -> str:
     if not chunks:
         lack = "No review thread that a writer opened or agreed in is waiting for an answer."
         raise Declined(paragraphs(lack, review.skipped_reply))
-    _start(context, driver="build", chunks=chunks, goal=goal)
+    start_run(context, driver="build", chunks=chunks, goal=goal)
     return review.skipped_reply
 
 
 def fix(context: CommandContext) -> None:
     context.require_runnable()
-    _start(context, driver="fix", goal=visible_text(context.request.argument))
+    start_run(context, driver="fix", goal=visible_text(context.request.argument))
 
 
 def fold(context: CommandContext) -> None:
@@ -134,23 +135,35 @@ def fold(context: CommandContext) -> None:
     base = context.pull.base.ref
     if set(meaningful_words(context.request.argument)) - {base, f"origin/{base}", "in"}:
         raise Declined(f"`fold` takes no argument. It always merges the base, {name(base)}.")
-    _start(context, driver="fold")
+    start_run(context, driver="fold")
 
 
 def _is_busy(context: CommandContext) -> bool:
     state = context.latest_run
-    return state is not None and state.status in ACTIVE and state.cancel is None
+    return bool(state and state.status in ACTIVE and not (state.cancel or state.is_unattended))
 
 
-def _start(
-    context: CommandContext, *background: Background, thread: Thread | None = None, **work: Any
+def run_id_for(request: CommandRequest) -> str:
+    """Made from the request, so that a repeated job finds the run that it has created."""
+    return hashlib.sha256(f"{request.ref.subject} {request.id}".encode()).hexdigest()[:12]
+
+
+def start_run(
+    context: CommandContext,
+    *background: Background,
+    thread: Thread | None = None,
+    fresh: FreshAttempt | None = None,
+    **work: Any,
 ) -> None:
     """Create the run and queue it. `work` has the fields of `RunRequest` that say what to do."""
     ref, pull = context.request.ref, context.pull
-    # Made from the request, so that a repeated job finds the run that it has created.
-    run_id = hashlib.sha256(f"{ref.subject} {context.request.id}".encode()).hexdigest()[:12]
+    run_id = run_id_for(context.request)
     if (last := context.latest_run) and last.status in ACTIVE and last.id != run_id:
-        if last.cancel:
+        if last.is_unattended and not last.cancel:  # Every run ends with a fold anyway.
+            with suppress(Refused):
+                request_cancel(context.service.journal, last.id, reason="A command took over.")
+            queue_run(context.service.jobs, last.id)
+        if last.cancel or last.is_unattended:
             raise Unavailable("the last run is still stopping", retry_after=1)
         raise Declined("A run is under way. Wait for it, or stop it with `/gantry cancel`.")
     if last:
@@ -165,6 +178,8 @@ def _start(
         issue=context.request.issue or (RunContext.of(last).issue if last else None),
         is_from_issue=context.request.issue is not None,
         thread=thread.id if thread else None,
+        is_stacked=pull.stack is not None,
+        fresh=fresh,
     )
     request = RunRequest(
         repository=repository.full_name,
@@ -173,7 +188,7 @@ def _start(
         branch=pull.head.ref,
         by=context.request.by,
         background=(*background_of(context), *background),
-        context=run_context.model_dump(),
+        context=run_context.model_dump(mode="json"),
         **work,
     )
     context.mark_report_owed()
@@ -227,5 +242,5 @@ def _reason_to_cancel(context: CommandContext) -> str | None:
     if state is None or state.status not in ACTIVE or state.cancel or context.is_overtaken:
         return None
     if via == "unlabel":
-        return None if context.has_label else "The label was removed."
+        return None if context.has_label or state.is_unattended else "The label was removed."
     return None if context.pull.is_open else closing_reason(context.client, context.pull)

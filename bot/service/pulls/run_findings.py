@@ -3,6 +3,7 @@
 from contextlib import suppress
 from itertools import islice
 
+from bot.journal.events import BaseMoved, Event
 from bot.journal.replay import UnreadableRun
 from bot.journal.state import RunState
 from bot.report.audit.mode import fails
@@ -36,9 +37,22 @@ def tell_run(service: Service, ref: PullRequestRef, state: RunState, result: Gua
     others = (finding for finding in audit.failures if finding.key not in event.open)
     event = event.model_copy(update={"others_block": fails(result.mode, others, audit.skipped)})
     if is_news(state, event):
-        store.mark_report_owed(ref.installation)
-        service.journal.append(state.id, event)
-        publish_report.enqueue(service.jobs, ref)
+        _add_to_report(service, ref, state, event)
+
+
+def tell_of_base(service: Service, ref: PullRequestRef, tip: str, conflicts: list[str]) -> None:
+    """A finished run's report stops saying that the base is folded in once the two conflict."""
+    state = latest_run(service, ref)
+    if not state or state.status != "done" or (state.trial and state.trial.conflicts):
+        return
+    if bool(conflicts) != bool(state.outdated_by):
+        _add_to_report(service, ref, state, BaseMoved(tip=tip, conflicts=tuple(conflicts[:100])))
+
+
+def _add_to_report(service: Service, ref: PullRequestRef, state: RunState, event: Event) -> None:
+    PullRequestStore.of(service.engine, ref).mark_report_owed(ref.installation)
+    service.journal.append(state.id, event)
+    publish_report.enqueue(service.jobs, ref)
 
 
 def _read(service: Service, run_id: str) -> RunState | None:

@@ -3,15 +3,18 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
+from bot.agents.secrets import Secrets
 from bot.git.commits import GANTRY, Identity
 from bot.git.remote import Unreachable
 from bot.github.errors import NoAccess, Unavailable
 from bot.github.model import PullRequest
 from bot.github.repository import RepositoryClient
-from bot.journal.events import BranchFollowed, JournalEntry, Pushed, RunHalted
+from bot.journal.events import BranchFollowed, JournalEntry, Pushed, RunHalted, StageEnded
 from bot.journal.replay import replay
 from bot.journal.state import ACTIVE, RunState
 from bot.journal.store import Superseded
@@ -24,11 +27,16 @@ from bot.run.stops import Cancelled, Halt, HandedOver, RunBusy
 from bot.service.context import Service
 from bot.service.database import is_sqlite
 from bot.service.jobs import job
+from bot.service.pulls.base_rules import resume_if_restacked, rules_for
 from bot.service.pulls.clone import GitHubOrigin, halting_without_access
+from bot.service.pulls.fresh import LABEL as FRESH_LABEL
+from bot.service.pulls.fresh.budget import require_money
+from bot.service.pulls.fresh.store import set_cost
 from bot.service.pulls.guard_jobs import GuardJob, check_pull
 from bot.service.pulls.publisher import is_milestone, publish_report
 from bot.service.pulls.ref import PullRequestRef, RunContext
 from bot.service.pulls.store import PullRequestStore, with_current_installation
+from bot.service.pulls.try_branches import delete_try_branch, ending_of
 from bot.service.queue import JobQueue
 
 _log = logging.getLogger(__name__)
@@ -46,6 +54,9 @@ def queue_run(jobs: JobQueue, run_id: str, *, attempt: int = 0, faults: int = 0)
     """Have a worker move the run on, unless one is at it already or the run has stopped."""
     state = jobs.journal.state(run_id)
     if state.status not in ACTIVE:
+        return
+    if not state.needs_owner:
+        jobs.enqueue(look_at_checks.job(run_id), sole=f"checks:{run_id}")
         return
     advancing = replace(advance_run.job(run_id), attempt=attempt, faults=faults)
     if state.cancel and state.status == "queued":
@@ -89,16 +100,47 @@ def halt_after_failure(service: Service, run_id: str, error: Exception) -> None:
 @job("run", queue="runs", key=str, on_give_up=halt_after_failure)
 def advance_run(service: Service, run_id: str) -> None:
     state = service.journal.state(run_id)
-    if state.status in ACTIVE and not service.leaving.is_set():
+    if state.needs_owner and not service.leaving.is_set():
         try:
             advance(run_id, host_for(service, state))
         except HandedOver:
             _log.info("Run handed over")
         except (Superseded, RunBusy):
             _log.warning("Another worker has this run")
+        state = service.journal.state(run_id)
+    resume_if_restacked(service, _ref_of(service, state), state)
     _ask_the_guard(service, run_id)
     # A resume may have come as this job ended. For a run that has stopped, this does nothing.
     queue_run_later(service.jobs, WakeUp(run=run_id), 0.5)
+
+
+@job(
+    "checks", queue="commands", key=lambda run_id: f"checks:{run_id}", on_give_up=halt_after_failure
+)
+def look_at_checks(service: Service, run_id: str) -> None:
+    """All that a run costs while it waits for CI. A delivery asks for it, and so does the sweep."""
+    state = service.journal.state(run_id)
+    if not (candidate := state.awaited_checks):
+        return
+    if not (
+        ended := ending_of(_ref_of(service, state).client(service), candidate, datetime.now(UTC))
+    ):
+        return
+
+    def is_still_awaited(now: RunState) -> None:
+        if now.awaited_checks != candidate:
+            raise Refused
+
+    log = Secrets(service.secrets()).redact(ended.log)
+    with suppress(Refused):
+        service.journal.append(
+            run_id, ended.model_copy(update={"log": log}), check=is_still_awaited
+        )
+    queue_run(service.jobs, run_id)
+
+
+def _ref_of(service: Service, state: RunState) -> PullRequestRef:
+    return with_current_installation(service.engine, PullRequestRef.of(state))
 
 
 def _ask_the_guard(service: Service, run_id: str) -> None:
@@ -107,12 +149,12 @@ def _ask_the_guard(service: Service, run_id: str) -> None:
     state = replay(run_id, entries)
     moves = [one.event for one in entries if isinstance(one.event, Pushed | BranchFollowed)]
     if state.status == "done" and moves and not isinstance(moves[-1], Pushed):
-        ref = with_current_installation(service.engine, PullRequestRef.of(state))
-        check_pull.enqueue(service.jobs, GuardJob.for_pull(ref), once=f"run:{run_id}")
+        check = GuardJob.for_pull(_ref_of(service, state))
+        check_pull.enqueue(service.jobs, check, once=f"run:{run_id}")
 
 
 def host_for(service: Service, state: RunState) -> Host:
-    ref = with_current_installation(service.engine, PullRequestRef.of(state))
+    ref = _ref_of(service, state)
     client, settings = ref.client(service), service.settings
     author = GANTRY
     with suppress(NoAccess):  # The origin will halt the run, where it can be recorded.
@@ -135,6 +177,9 @@ def host_for(service: Service, state: RunState) -> Host:
         accepted=PullRequestStore.of(service.engine, ref).acceptances,
         outages=(Unreachable, Unavailable),
         leaving=service.leaving,
+        rules=partial(rules_for, service, ref),
+        before_agent=partial(require_money, service),
+        delete_branch=partial(delete_try_branch, client),
     )
 
 
@@ -150,6 +195,8 @@ def _private_files(service: Service) -> tuple[Path, ...]:
 def _on_event(service: Service, ref: PullRequestRef, state: RunState, entry: JournalEntry) -> None:
     _log.info("Run event", extra={"run": state.id, "event": entry.event.type})
     try:
+        if state.is_unattended and isinstance(entry.event, StageEnded) and entry.event.usage.usd:
+            set_cost(service.engine, state.id, state.usage.usd or 0)
         if is_milestone(state, entry.event):
             publish_report.enqueue(service.jobs, ref)
     except Exception:
@@ -162,9 +209,11 @@ def _before_push(service: Service, ref: PullRequestRef, state: RunState) -> None
     with halting_without_access():
         pull = client.pull_request(ref.number)
         if not pull.is_open:
-            with suppress(Refused):
-                request_cancel(service.journal, state.id, reason=closing_reason(client, pull))
-            raise Cancelled
+            _cancel(service, state, closing_reason(client, pull))
+    if state.is_unattended and pull.head.sha not in state.heads:
+        _cancel(service, state, "Someone pushed. Gantry looks again once the branch is at rest.")
+    if state.is_unattended and state.request.by and not pull.has_label(FRESH_LABEL):
+        _cancel(service, state, f"The label {FRESH_LABEL} was removed.")
     if pull.base.ref != state.base:
         raise Halt(
             "retargeted",
@@ -173,6 +222,12 @@ def _before_push(service: Service, ref: PullRequestRef, state: RunState) -> None
         )
     if reason := why_not_run(pull):
         raise Halt("push_refused", reason)
+
+
+def _cancel(service: Service, state: RunState, reason: str) -> NoReturn:
+    with suppress(Refused):
+        request_cancel(service.journal, state.id, reason=reason)
+    raise Cancelled
 
 
 def why_not_run(pull: PullRequest) -> str | None:

@@ -224,6 +224,12 @@ def is_known_base(engine: sa.Engine, repository: int, branch: str) -> bool:
         return bool(db.scalar(sa.select(found)))
 
 
+def numbers_with_runs(engine: sa.Engine, repository: int) -> set[int]:
+    found = sa.select(reports.c.number).where(reports.c.repository_id == repository)
+    with engine.connect() as db:
+        return set(db.scalars(found))
+
+
 def with_current_installation(engine: sa.Engine, ref: PullRequestRef) -> PullRequestRef:
     """`ref` under the installation that last asked: reinstalling the App changes its id."""
     found = sa.select(reports.c.installation).where(reports.c.subject == ref.subject)

@@ -33,6 +33,7 @@ JOB_KINDS: tuple[JobKind[Any], ...] = (
     request.report_failure,
     runs.advance_run,
     runs.wake_run,
+    runs.look_at_checks,
     publisher.publish_report,
     guard_jobs.check_pull,
     guard_jobs.check_merge_queue,

@@ -15,6 +15,8 @@ from bot.service.context import Service
 from bot.service.database import checkpoints, put
 from bot.service.jobs import JobKind
 from bot.service.ledger.tally import catch_up
+from bot.service.pulls.base_moves import queue_fresh_look
+from bot.service.pulls.fresh.store import Base
 from bot.service.pulls.publisher import publish_overdue_reports
 from bot.service.pulls.ref import SUBJECT_PREFIX
 from bot.service.pulls.router import route_delivery
@@ -42,6 +44,11 @@ def wake_runs(service: Service) -> None:
     for run_id in service.journal.active(SUBJECT_PREFIX):
         with logs.failing_alone(run=run_id):
             queue_run(service.jobs, run_id)
+
+
+def look_at_fresh_bases(service: Service) -> None:
+    for base in Base.all_watched(service.engine):
+        queue_fresh_look(service, base)
 
 
 def recover_deliveries(service: Service) -> None:
@@ -91,5 +98,6 @@ SWEEPS = {
     _sweep("sweep.reports", publish_overdue_reports): 1,
     _sweep("sweep.ledger", update_ledger): 1,
     _sweep("sweep.deliveries", recover_deliveries): _DELIVERY_PERIODS,
+    _sweep("sweep.fresh", look_at_fresh_bases): 5,
     _sweep("sweep.history", clear_database): 60,
 }

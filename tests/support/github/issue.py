@@ -17,6 +17,7 @@ class Issue:
         self.author = author
         self.state = "open"
         self.labels = []
+        self.labellings = []
         self.comments = []
 
     @property
@@ -25,6 +26,7 @@ class Issue:
 
     def label(self, name="gantry", by="writer"):
         self.labels.append(name)
+        self.labellings.append(shapes.labelling(self, name, by))
         self.announce("labeled", by, label=shapes.label(self.repo, name))
 
     def unlabel(self, name="gantry", by="writer"):

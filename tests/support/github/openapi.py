@@ -15,9 +15,19 @@ from tests.support.programs import TOOLS
 DESCRIPTION = TOOLS / "node_modules/@octokit/openapi/generated/api.github.com.json"
 _OUR_PATHS = re.compile(
     r"/app|/installation/|/users/\{username\}$"
-    r"|/repos/\{owner\}/\{repo\}($|/(issues|pulls|check-runs|commits|contents|collab|git/ref))"
+    r"|/repos/\{owner\}/\{repo\}($|/(issues|pulls|check-runs|commits|contents|collab|git/ref"
+    r"|rules/|actions/jobs))"
 )
-_OUR_EVENTS = ("pull-request-", "issue", "check-", "merge-group-", "installation-", "push", "ping")
+_OUR_EVENTS = (
+    "pull-request-",
+    "issue",
+    "check-",
+    "merge-group-",
+    "installation-",
+    "push",
+    "ping",
+    "status",
+)
 
 
 @cache

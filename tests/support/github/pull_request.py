@@ -17,6 +17,7 @@ class PullRequest(Issue):
         self.branch = branch
         self.base = base
         self.draft = False
+        self.stack = None  # The base of the stack that it is in.
         self.merge_commit = None
         self.merged_at = None
         self.threads = []
@@ -92,8 +93,7 @@ class PullRequest(Issue):
         suite = shapes.check_suite(self.repo, self.head)
         self.repo.announce("check_suite", "rerequested", by, check_suite=suite)
 
-    def follow_branch(self, by):
-        tip = self.source.tip(self.branch)
+    def follow_branch(self, tip, by):
         if tip is None:
             self.close(by)
         elif tip != self.head:

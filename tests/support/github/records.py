@@ -79,6 +79,10 @@ class CheckRun:
     text: str | None = None
     annotations: list = field(default_factory=list)
     actions: list = field(default_factory=list)
+    app: str | None = None  # The slug of another App than ours.
+    suite: int = 1
+    branch: str | None = None
+    completed_at: str | None = None
 
     def press(self, identifier, by="writer"):
         assert self.status == "completed", "buttons appear once a check is completed"

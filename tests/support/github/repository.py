@@ -4,6 +4,7 @@ import os
 import subprocess
 
 from tests.support.github import shapes
+from tests.support.github.ci import Ci
 from tests.support.github.issue import Issue
 from tests.support.github.pull_request import PullRequest
 from tests.support.repos import Checkout
@@ -31,6 +32,9 @@ class Repository:
         self.default_branch = "main"
         self.roles = {"admin": "admin", "writer": "write", "reader": "read", "triager": "triage"}
         self.rules = set()
+        self.rulesets = {}  # By branch, the types of the rules that a merge into it must meet.
+        self.protections = {}  # The same for classic protection, as GraphQL names its switches.
+        self.ci = Ci(self)
         self.announces_pushes = False  # As for an App that lacks the `push` event.
         self.allows_drafts = True
         self.pulls = {}
@@ -140,9 +144,14 @@ class Repository:
 
     def notice_pushes(self, by):
         with self.github.lock:
+            listing = self.git(
+                "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"
+            )
+            tips = dict(map(str.split, listing.splitlines()))
             for pull in (self.parent or self).pulls.values():
                 if pull.state == "open" and pull.source is self:
-                    pull.follow_branch(by)
+                    pull.follow_branch(tips.get(pull.branch), by)
+            self.ci.notice_pushes(tips)
 
     def _announce_push(self, branch, before, forced, by):
         moved = {"ref": f"refs/heads/{branch}", "before": before, "after": self.tip(branch)}

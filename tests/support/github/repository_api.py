@@ -56,6 +56,26 @@ def get_branch_ref(repo, ref):
     return {"ref": f"refs/{ref}", "node_id": "F_1", "url": request.url, "object": target}
 
 
+@under_repository("DELETE /git/refs/{ref}", "contents:write")
+def delete_ref(repo, ref):
+    if not repo.tip(branch := ref.removeprefix("heads/")):
+        raise Refusal(422, "Reference does not exist")
+    repo.delete_branch(branch, by=repo.github.bot)
+    return None, 204
+
+
+@under_repository("GET /rules/branches/{branch}", "metadata:read")
+def list_rules(repo, branch):
+    if repo.rulesets is None:
+        raise Refusal(403, "Upgrade to GitHub Pro or make this repository public to enable this.")
+    return page(repo.github, repo.rulesets.get(branch, []), lambda kind: {"type": kind})
+
+
+@under_repository("GET /issues/{issue_number}/events", "pull_requests:read")
+def list_issue_events(repo, issue_number):
+    return page(repo.github, _issue(repo, issue_number, "read").labellings, dict)
+
+
 @under_repository("GET /pulls", "pull_requests:read")
 def list_pulls(repo):
     state = request.args.get("state", "open")
@@ -226,6 +246,7 @@ def list_annotations(repo, check_run_id):
 @under_repository("GET /commits/{ref}/check-runs", "checks:read")
 def list_check_runs(repo, ref):
     runs = repo.checks(_commit(repo, ref), request.args.get("check_name"))
+    runs = [run for run in runs if not (run.app and "app_id" in request.args)]
     if request.args.get("filter") != "all":
         runs = list({run.name: run for run in runs}.values())
     return page(repo.github, runs[::-1], shapes.check_run, "check_runs")
@@ -272,11 +293,22 @@ def _size(text):
 
 
 def graphql(github, token):
-    """The one query and the one mutation that Gantry sends."""
-    is_mutation = "markPullRequestReadyForReview" in request.json["query"]
-    return (_mark_ready if is_mutation else _review_threads)(
-        github, token, request.json["variables"]
-    )
+    """The queries and the one mutation that Gantry sends."""
+    known = {
+        "markPullRequestReadyForReview": _mark_ready,
+        "reviewThreads": _review_threads,
+        "refUpdateRule": _protection,
+    }
+    [answer] = (each for word, each in known.items() if word in request.json["query"])
+    return answer(github, token, request.json["variables"])
+
+
+def _protection(github, token, variables):
+    repo = github.find_repository("{owner}/{name}".format(**variables))
+    token.require(repo, "contents:read")
+    on = repo.protections.get(variables["ref"].removeprefix("refs/heads/"))
+    rule = on and {name: name in on for name in ("requiresSignatures", "requiresLinearHistory")}
+    return {"data": {"repository": {"ref": {"refUpdateRule": rule}}}}
 
 
 def _mark_ready(github, token, variables):

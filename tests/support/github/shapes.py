@@ -209,6 +209,7 @@ def pull_request(pull):
         "maintainer_can_modify": False,
         "requested_reviewers": [],
         "requested_teams": [],
+        "stack": pull.stack and {"base": {"ref": pull.stack, "sha": pull.base_sha}},
     }
 
 
@@ -338,9 +339,9 @@ def check_run(run):
         "status": run.status,
         "conclusion": run.conclusion,
         "started_at": _THEN,
-        "completed_at": _THEN if run.conclusion else None,
-        "check_suite": {"id": 1},
-        "app": app(run.repo.github),
+        "completed_at": run.completed_at or (_THEN if run.conclusion else None),
+        "check_suite": {"id": run.suite, "head_branch": run.branch},
+        "app": app(run.repo.github) | ({"id": 15368, "slug": run.app} if run.app else {}),
         "pull_requests": [],
         "output": {
             "title": run.title,
@@ -354,3 +355,39 @@ def check_run(run):
 
 def annotation(given):
     return {**_all("start_column end_column title raw_details"), "blob_href": "", **given}
+
+
+def labelling(issue, name, by):
+    return {
+        **_all("commit_id commit_url performed_via_github_app"),
+        "id": issue.id,
+        "node_id": "E_1",
+        "url": issue.github.api_url,
+        "actor": user(issue.github, by),
+        "event": "labeled",
+        "created_at": _THEN,
+        "label": {"name": name, "color": "ededed"},
+    }
+
+
+def status(repo, identifier, context, state, description):
+    described = {"context": context, "state": state, "description": description}
+    links = {"url": repo.github.api_url, "target_url": repo.github.web_url, "avatar_url": None}
+    return {"id": identifier, "node_id": "S_1", **described, **links, **_TIMES}
+
+
+def status_event(repo, status, branch, sha):
+    url = repo.github.api_url
+    people = _all("author committer", {"name": "Test", "email": "test@example.com", "date": _THEN})
+    unsigned = {"verified": False, "reason": "unsigned", **_all("signature payload verified_at")}
+    stored = {"message": "", "tree": {"sha": sha, "url": url}, "url": url, "comment_count": 0}
+    described = {
+        **_all("url html_url comments_url", url),
+        **_all("author committer"),
+        "sha": sha,
+        "node_id": "C_1",
+        "parents": [],
+        "commit": {**people, **stored, "verification": unsigned},
+    }
+    branches = [{"name": branch, "commit": {"sha": sha, "url": url}, "protected": False}]
+    return {**status, "sha": sha, "name": repo.full_name, "commit": described, "branches": branches}

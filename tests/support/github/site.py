@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from flask import Flask, jsonify, redirect, request
 
-from tests.support.github import app_api, git_http, openapi, repository_api  # noqa: F401
+from tests.support.github import app_api, ci, git_http, openapi, repository_api  # noqa: F401
 from tests.support.github.routing import OPERATIONS, Refusal, admit_app, admit_token
 
 
@@ -32,6 +32,7 @@ def build_site(github):
     site.add_url_rule(graphql, "graphql", _served(github, _graphql), methods=["POST"])
     github.registrar.add_pages(site)
     git_http.add_git(site, github)
+    ci.add_logs(site, github)
 
     @site.errorhandler(404)
     @site.errorhandler(405)
@@ -45,7 +46,7 @@ def build_site(github):
 
 def _rules(template):
     rule = re.sub(r"\{(\w+_(?:id|number))\}", r"<int:\1>", template)
-    rule = re.sub(r"\{(\w+)\}", r"<\1>", re.sub(r"\{(path|ref)\}$", r"<path:\1>", rule))
+    rule = re.sub(r"\{(\w+)\}", r"<\1>", re.sub(r"\{(path|ref|branch)\}$", r"<path:\1>", rule))
     by_id = rule.replace("/repos/<owner>/<repo>", "/repositories/<int:repository_id>")
     return {rule, by_id}
 

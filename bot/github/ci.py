@@ -1,0 +1,127 @@
+"""Read what the repository's own CI says of a commit: its check runs, statuses and logs."""
+
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import Literal
+
+import requests
+
+from bot.github.errors import Found, GitHubError, NoAccess, Unavailable
+from bot.github.model import CiRun, CommitStatus
+from bot.github.repository import RepositoryClient
+
+State = Literal["pending", "passed", "failed", "cancelled", "skipped"]
+
+# GitHub lets a skipped or neutral check satisfy a rule. It has tested nothing, so it doesn't here.
+_STATES: dict[str | None, State] = {
+    None: "pending",
+    "pending": "pending",
+    "success": "passed",
+    "failure": "failed",
+    "error": "failed",
+    "timed_out": "failed",
+    "skipped": "skipped",
+    "neutral": "skipped",
+}
+_ACTIONS = "github-actions"
+_LOG_BYTES = 12_000
+_MOST_LOG_BLOCKS = 4096  # Of 64 KiB.
+_STEP_FAILED = re.compile(rb"##\[error\]Process completed.*\n")
+_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
+_ANNOTATIONS = 20
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    state: State
+    url: str
+    text: str
+    ended: datetime | None = None
+    run: CiRun | None = None  # None for a commit status.
+
+
+@dataclass(frozen=True)
+class Results:
+    all: list[Result]
+    may_lack_statuses: bool = False
+
+
+def results_on(client: RepositoryClient, sha: str, wanted: Collection[str]) -> Results:
+    """The last attempt of each check. Statuses are read only if a `wanted` name needs that."""
+    found = client.items(f"/commits/{sha}/check-runs", {"filter": "all"}, "check_runs")
+    runs = sorted(map(CiRun.model_validate, found), key=lambda run: run.id)
+    # Two workflows may each have a job of one name, and then both count.
+    latest = {(run.name, run.suite): run for run in runs if run.app != client.identity.slug}
+    newest = {run.name: run for run in runs}
+    results = [
+        result
+        for result in map(_of_run, latest.values())
+        if result.state != "cancelled" or result.run is newest[result.name]
+    ]
+    if {result.name for result in results} >= set(wanted):
+        return Results(results)
+    try:
+        statuses = list(client.items(f"/commits/{sha}/status", key="statuses"))
+    except (Unavailable, NoAccess):
+        raise
+    except GitHubError:
+        return Results(results, may_lack_statuses=True)
+    return Results([*results, *(_of_status(CommitStatus.model_validate(one)) for one in statuses)])
+
+
+def failure_log(client: RepositoryClient, result: Result) -> str:
+    """The job's log or, where there is none to be had, what its check says."""
+    if not (run := result.run):
+        return result.text
+    why = ""
+    if run.app == _ACTIONS:
+        try:
+            client.get(f"/actions/jobs/{run.id}/logs")  # A job has the id of its check run.
+        except Found as found:
+            with suppress(requests.RequestException):
+                return _download(found.location)
+            why = "The job's log could not be downloaded."
+        except (Unavailable, NoAccess):
+            raise
+        except GitHubError as error:
+            lacks = "The App lacks `actions: read`, which the job's log takes."
+            why = lacks if error.status == 403 else "GitHub has no log of the job."
+    notes = islice(client.items(f"/check-runs/{run.id}/annotations"), _ANNOTATIONS)
+    lines = (f"{note['path']}:{note['start_line']}: {note['message']}" for note in notes)
+    said = "\n".join(filter(None, [result.text, *lines]))[:_LOG_BYTES]
+    return "\n".join(filter(None, [said, why]))
+
+
+def _of_run(run: CiRun) -> Result:
+    text = "\n".join(filter(None, [run.output.title, run.output.summary, run.output.text]))
+    state = _STATES.get(run.conclusion, "cancelled") if run.status == "completed" else "pending"
+    return Result(run.name, state, run.html_url, text, run.completed_at, run)
+
+
+def _of_status(status: CommitStatus) -> Result:
+    state = _STATES.get(status.state, "cancelled")
+    return Result(status.context, state, status.target_url, status.description)
+
+
+def _download(url: str) -> str:
+    """With no token, since the address is another host's."""
+    with requests.get(url, stream=True, timeout=30) as response:
+        response.raise_for_status()
+        log = _up_to_first_error(islice(response.iter_content(2**16), _MOST_LOG_BLOCKS))
+    return _TIMESTAMP.sub("", log.decode(errors="replace"))
+
+
+def _up_to_first_error(blocks: Iterable[bytes]) -> bytes:
+    """A step's output ends with its exit status. After that, Actions only cleans up."""
+    log = b""
+    for block in blocks:
+        log = log[-2 * _LOG_BYTES :] + block
+        if ended := _STEP_FAILED.search(log):
+            log = log[: ended.end()]
+            break
+    return log if len(log) <= _LOG_BYTES else log[-_LOG_BYTES:].partition(b"\n")[2]
