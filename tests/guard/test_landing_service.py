@@ -217,11 +217,13 @@ def test_a_repair_takes_no_branch_of_someone_elses_or_of_a_closed_one(gantry, re
     assert repo.tip("gantry/repair-1-1") == theirs
 
 
-@pytest.mark.parametrize("refused", ["branch", "pull request"])
+@pytest.mark.parametrize("refused", ["branch", "pull request", "unsigned"])
 def test_a_refused_repair_is_shown_as_a_patch_that_applies(gantry, repo, github, refused, tmp_path):
     pull = stale_squash(repo)
     if refused == "branch":
         repo.protect("gantry/repair-1-1")
+    elif refused == "unsigned":
+        repo.rulesets["main"] = ["required_signatures"]
     else:
         github.faults.fail("POST", "/pulls$", status=422, message="Validation Failed")
     pull.comment("/gantry repair")
@@ -232,6 +234,7 @@ def test_a_refused_repair_is_shown_as_a_patch_that_applies(gantry, repo, github,
     assert (clone.path / "app.txt").read_text() == FAITHFUL
 
     repo.rules.clear()
+    repo.rulesets.clear()
     repo.commit("main", "Go on", {"notes": "notes\n"})
     pull.comment("/gantry repair")
     settled(gantry, pull)

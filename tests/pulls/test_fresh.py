@@ -1,42 +1,9 @@
 """Pull requests that are kept fresh, with nobody typing a command."""
 
 import pytest
-import yaml
 
-from bot.service.pulls.store import PullRequestStore
+from tests.support.changelog import CHANGELOG, configure, entry, is_mergeable, propose, runs_of
 from tests.support.github import GitHub, eventually
-from tests.support.repos import Checkout
-
-CHANGELOG = "# Changes\n\n## Unreleased\n\n- Old\n{}\n## 1.0\n\n- First\n"
-
-
-def configure(repo, fresh=(), **config):
-    fresh = {"quiet_minutes": 0, **dict(fresh)}
-    config = {"gate": "! grep -sqx red *.txt", "fix_attempts": 0, "fresh": fresh, **config}
-    files = {"CHANGELOG.md": CHANGELOG.format(""), "shared.md": "base\n"}
-    repo.announces_pushes = True
-    repo.commit("main", "Configure", {".github/gantry.yml": yaml.safe_dump(config), **files})
-
-
-def entry(name):
-    return {"CHANGELOG.md": CHANGELOG.format(f"- {name}\n")}
-
-
-def propose(repo, name, files=None, by="writer"):
-    repo.commit(name, f"Add {name}", files or entry(name))
-    pull = repo.open_pull(name)
-    if by:
-        pull.label("gantry:fresh", by=by)
-    return pull
-
-
-def is_mergeable(pull):
-    merge = ("merge-tree", "--write-tree", "main", pull.branch)
-    return Checkout(pull.repo.path).repo.run(*merge, ok=(0, 1)).returncode == 0
-
-
-def runs(gantry, pull):
-    return PullRequestStore(gantry.journal.engine, pull.repo.id, pull.number).run_ids()
 
 
 def report(pull):
@@ -55,7 +22,7 @@ def test_merging_one_refreshes_those_that_opted_in_and_no_other(gantry, repo):
     gantry.settle()
 
     assert repo.read("main", "CHANGELOG.md") == CHANGELOG.format("- one\n- two\n- three\n")
-    assert [len(runs(gantry, pull)) for pull in (second, third, unasked, by_triager)] == [
+    assert [len(runs_of(gantry, pull)) for pull in (second, third, unasked, by_triager)] == [
         1,
         2,
         0,
@@ -78,7 +45,7 @@ def test_a_burst_costs_one_fold_and_a_harmless_push_no_write(gantry, github, rep
         for count in range(1, 6):
             repo.commit("main", "Note", entry("\n- ".join(map(str, range(count)))))
     gantry.settle()
-    assert len(runs(gantry, pull)) == 1 and is_mergeable(pull)
+    assert len(runs_of(gantry, pull)) == 1 and is_mergeable(pull)
 
     writes = len(github.writes)
     repo.commit("main", "Elsewhere", {"other.md": "Other\n"})
@@ -96,11 +63,11 @@ def test_a_failed_fold_is_tried_again_only_on_another_conflict(gantry, repo):
     repo.commit("main", "Another entry", entry("main\n- later"))
     repo.commit("mine", "Carry on", {"more.md": "More\n"})
     gantry.settle()
-    assert len(runs(gantry, pull)) == 1
+    assert len(runs_of(gantry, pull)) == 1
 
     repo.commit("main", "Clash anew", {"shared.md": "anew\n", "gate.txt": "green\n"})
     gantry.settle()
-    assert len(runs(gantry, pull)) == 2 and is_mergeable(pull)
+    assert len(runs_of(gantry, pull)) == 2 and is_mergeable(pull)
 
 
 def test_a_fold_waits_for_the_author_to_stop_pushing(gantry, repo):
@@ -123,7 +90,7 @@ def test_the_config_may_ask_for_more_than_conflicts(gantry, repo, when, folds):
     other = propose(repo, "other", {"other.md": "Other\n"})
     repo.commit("main", "Rename", {"store.py": "def fetch():\n    return 1\n"})
     gantry.settle()
-    assert [len(runs(gantry, pull)) for pull in (user, other)] == folds
+    assert [len(runs_of(gantry, pull)) for pull in (user, other)] == folds
 
 
 def test_the_days_budgets_stop_folds_and_agents_with_a_message(gantry, repo):
@@ -136,7 +103,7 @@ def test_the_days_budgets_stop_folds_and_agents_with_a_message(gantry, repo):
     repo.commit("main", "Elsewhere", {"other.md": "Other\n"})
     gantry.settle()
 
-    assert gantry.run_of(costly).agent_calls == 0 and len(runs(gantry, costly)) == 1
+    assert gantry.run_of(costly).agent_calls == 0 and len(runs_of(gantry, costly)) == 1
     assert "fresh.usd_per_day" in report(costly).replace("\\", "")
     assert is_mergeable(free) and not is_mergeable(late)
     [paused] = late.bot_comments

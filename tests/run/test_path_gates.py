@@ -6,7 +6,7 @@ from tests.support.project import Project
 
 
 def monorepo(tmp_path, **config):
-    project = Project(tmp_path, {"web/a": "", "api/a": ""})
+    project = Project(tmp_path, {"web/a": "", "web/kept": "", "api/a": ""})
     parts = [
         {
             "paths": [f"{part}/"],

@@ -10,7 +10,7 @@ from tests.support.repos import Checkout
 
 TOP = "# Changes\n\n{}## 1.0\n\n- First\n"
 LIST = "## Unreleased\n\n- Old\n{}\n## 1.0\n"
-RST = "Changes\n=======\n\nUnreleased\n----------\n{}\n0.1\n---\n"
+RST = "Changes\n=======\n\nUnreleased\n----------\n{}"
 UNRELEASED = "## Unreleased\n\n{}\n"
 # The file with a gap, and what the branch, main and the result have in it.
 COMBINED = {
@@ -22,7 +22,7 @@ COMBINED = {
         "- M\n  Thanks\n- B\n  Thanks\n",
     ),
     "cherry-picked": (LIST, "- B\n", "- M\n- B\n", "- M\n- B\n"),
-    "a new section": (LIST, "\n### Fixed\n- B\n", "- M\n", "- M\n\n### Fixed\n- B\n"),
+    "a new section": ("- Old\n{}", "\n### Fixed\n- B\n", "- M\n", "- M\n\n### Fixed\n- B\n"),
     "one new heading": (TOP, *(UNRELEASED.format(e) for e in ("- B\n", "- M\n", "- M\n- B\n"))),
     "a release": (RST, "- B\n", "\n1.0\n---\n- M\n", "- B\n\n1.0\n---\n- M\n"),
     "no last newline": ("- Old{}", "\n- B", "\n- M", "\n- M\n- B"),
@@ -46,7 +46,7 @@ def fold(project, expect=0):
 def test_each_entry_stays_under_its_heading(tmp_path, case, ending):
     frame, *fillings = case
     base, branch, main, both = (frame.format(f).replace("\n", ending) for f in ("", *fillings))
-    checkout = Checkout.init(tmp_path)
+    checkout = Checkout.init(tmp_path / "repo")
     diverge(checkout, *({"NEWS": text} for text in (base, branch, main)))
     checkout.git("switch", "-q", BRANCH)
     checkout.git("merge", "main", check=False)

@@ -100,10 +100,10 @@ def repair_opened(number: int, url: str) -> str:
 def landing_patch_instead(guarded: GuardResult, patch: str, refusal: str) -> str:
     """GitHub refused the branch of a merged pull request's repair."""
     why = _REFUSALS.get(refusal, "GitHub refused the repair.")
-    otherwise = (
-        "The patch can't be shown exactly in a comment. "
-        "Let the App push branches named `gantry/repair-*`, and ask again."
-    )
+    remedy = "Let the App push branches named `gantry/repair-*`"
+    if refusal == "unsigned":
+        remedy = "Have the operator give it one"
+    otherwise = f"The patch can't be shown exactly in a comment. {remedy}, and ask again."
     return f"{why} {_to_apply(patch, guarded.names['main']) or otherwise}"
 
 

@@ -49,8 +49,8 @@ from bot.service.context import Service
 from bot.service.ledger import losses
 from bot.service.pulls.base_rules import needs_key
 from bot.service.pulls.clone import GitHubOrigin, app_author
-from bot.service.pulls.proof_pages import ProofPage
 from bot.service.pulls.fresh.store import Base
+from bot.service.pulls.proof_pages import ProofPage
 from bot.service.pulls.ref import PullRequestRef
 from bot.service.pulls.run_findings import latest_run, tell_run, undone_by_runs
 from bot.service.pulls.store import PullRequestStore

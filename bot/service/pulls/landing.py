@@ -80,6 +80,9 @@ class LandingGuard(Guard):
             again = parent and repair_on(parent)
             return bool(again and tree_of(remote.store, again) == tree_of(remote.store, commit))
 
+        def patch(commit: str) -> str:
+            return os.fsdecode(binary_diff(remote.store, self._tip, commit))
+
         if (commit := repair_on(self._tip)) is None:
             return replies.NOTHING_TO_REPAIR
         for serial in count(1):
@@ -92,6 +95,9 @@ class LandingGuard(Guard):
                 break
         title = f"{REPAIR_SUBJECT} after #{self.pull.number}"
         broken = broken_after_repair(remote.store, commit, result.audit.judged, self.rules)
+        if self.needs_key():
+            reply = replies.landing_patch_instead(result, patch(commit), "unsigned")
+            return replies.noting_broken(reply, broken)
         description = replies.noting_broken(repair_description(result, self.pull.number), broken)
         try:
             if not pushed:
@@ -100,11 +106,10 @@ class LandingGuard(Guard):
         except (Unavailable, NoAccess):
             raise
         except (PushRefused, GitHubError) as refused:
-            patch = os.fsdecode(binary_diff(remote.store, self._tip, commit))
             if isinstance(refused, PushRefused):
-                reply = replies.landing_patch_instead(result, patch, refused.cause)
+                reply = replies.landing_patch_instead(result, patch(commit), refused.cause)
             else:
-                reply = replies.branch_instead(result, patch, branch)
+                reply = replies.branch_instead(result, patch(commit), branch)
         else:
             reply = replies.repair_opened(opened.number, opened.html_url)
         return replies.noting_broken(reply, broken)
