@@ -153,6 +153,21 @@ def test_a_slow_conversion_shows_itself_and_outlasts_reloads_and_a_second_tab(fr
     assert (stored(fresh), conversions(github)) == (before, [201])
 
 
+def test_the_last_page_waits_for_a_late_delivery_in_place(fresh, github, tab):
+    back = way_back(fresh, github, start(fresh))
+    github.faults.fail("GET", "/hook/deliveries", status=403, message="Not now")
+    tab.goto(fresh.url + back)
+    assert "Not now" in shows(tab, "No delivery has arrived yet")
+
+    install = tab.get_by_role("link", name="Install it")
+    with github.faults.withholding("GET", "/hook/deliveries"):
+        tab.get_by_role("button", name="Send a delivery again").click()
+        assert "needs nothing more" not in shows(tab, "Waiting for GitHub")
+        install.focus()
+    shows(tab, "GitHub reaches Gantry")
+    expect(install).to_be_focused()
+
+
 def test_an_organisation_on_enterprise_server_with_a_typo_and_a_taken_name(fresh, tmp_path, tab):
     with GitHub(tmp_path, enterprise=True) as server:
         server.registrar.taken.add("gantry-acme")

@@ -67,7 +67,9 @@ def blueprint(service: Service) -> Blueprint:
         if request.method == "POST":
             delivery.send_again()
             return Response(status=303, headers={"Location": _last_page(receipt)})
-        return html.page("created", app=receipt, delivery=delivery.progress())
+        progress = delivery.progress()
+        poll = html.BUSY_SECONDS if progress.state == "waiting" else None
+        return html.page("created", app=receipt, delivery=progress, poll=poll)
 
     return routes
 

@@ -52,7 +52,7 @@ class FirstDelivery:
         except GitHubError as error:
             told = Progress("unknown", str(error))
         if told.state == "waiting":
-            self._arrived.wait(1)  # Which usually spares the page a refresh.
+            self._arrived.wait(1)  # Which usually spares the page a poll.
         return Progress("arrived") if self._has_arrived() else told
 
     def _has_arrived(self) -> bool:
