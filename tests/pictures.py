@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from tests.support import scenario
 from tests.support.browser import open_chromium
 from tests.support.console import sign_in
-from tests.support.github import GitHub
+from tests.support.github import GitHub, eventually
 from tests.support.history import store_history
 from tests.support.programs import PROJECT
 from tests.support.service import Gantry
@@ -58,15 +58,19 @@ def setup(studio):
 
 def console(studio):
     """Made-up runs, under a real service's health. The manual shows only the overview."""
-    gantry = studio.gantry
-    store_history(gantry.journal.engine, 240, days=12)
-    gantry.github.create_repository("acme/new")
-    gantry.settle()
-    sign_in(gantry, studio.tab)
-    studio.take("console")
-    if studio.folder != IMAGES:
-        for page in ("runs", "halts", "queue", "costs", "losses", "health"):
-            studio.take(f"console-{page}", f"{gantry.url}/console/{page}")
+    folder, tab = studio.gantry.folder / "console", studio.tab
+    settings = {"GANTRY_AGENT": scenario.AGENT, "GANTRY_SANDBOX": "bwrap"}
+    with GitHub(folder / "github") as github, Gantry(folder, github, **settings) as gantry:
+        gantry.start()
+        store_history(gantry.journal.engine, 90, days=12)
+        github.create_repository()
+        gantry.settle()
+        sign_in(gantry, tab)
+        eventually(lambda: tab.reload() and "has tried it" not in tab.inner_text("main"))
+        studio.take("console", above="footer")
+        if studio.folder != IMAGES:
+            for page in ("runs", "halts", "queue", "costs", "losses", "health", ".."):
+                studio.take(f"console-{page.strip('.') or 'front'}", f"{gantry.url}/console/{page}")
 
 
 def proof(studio):
