@@ -255,6 +255,7 @@ def test_no_query_does_more_work_as_history_grows(tmp_path):
         ]
         choices = [{}, {"state": "queued"}, {"reason": "error"}, {"outcome": "gone"}]
         choices += [{"before": middle.id}, {"until": "2001-01-01"}]
+        choices += [{"before": middle.id, "until": "9999-12-31"}]
         work = Counter()
         with engine.begin() as db:
             db.execute(runs.update().where(runs.c.created > middle.created).values(halt=None))

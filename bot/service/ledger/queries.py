@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time
 from typing import Any, Generic, Self, TypeVar, get_args
 
 import sqlalchemy as sa
@@ -18,6 +18,7 @@ from bot.service.ledger.tables import ALL_TIME, AMOUNTS, EVERYWHERE, counts, los
 _Item = TypeVar("_Item")
 _Row = sa.Row[*tuple[Any, ...]]
 
+_DAY = 24 * 3600
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _CHOICES = {"state": get_args(Status), "outcome": tuple(OUTCOMES)}
 _NOT_COUNTED = Digest(status="", headline="Not counted yet", tone="working")
@@ -218,11 +219,14 @@ def _page(
         query = query.where(table.c.repository == wanted.repository)
     if wanted.since:
         query = query.where(created >= _start_of(wanted.since))
-    if wanted.until:
-        query = query.where(created < _start_of(wanted.until) + timedelta(1).total_seconds())
+    end = _start_of(wanted.until) + _DAY if wanted.until else None
     if wanted.before:
         last = db.scalar(sa.select(created).where(table.c.id == wanted.before)) or 0
-        query = query.where(created <= last, (created < last) | (table.c.id < wanted.before))
+        if end is None or last < end:  # Given two upper bounds, SQLite may start at the later.
+            query = query.where(created <= last, (created < last) | (table.c.id < wanted.before))
+            end = None
+    if end is not None:
+        query = query.where(created < end)
     rows = db.execute(query.order_by(created.desc(), table.c.id.desc()).limit(limit + 1)).all()
     return Page(list(rows[:limit]), rows[limit - 1].id if rows[limit:] else None)
 

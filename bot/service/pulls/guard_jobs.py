@@ -14,6 +14,7 @@ from bot.report.audit.result import GuardResult
 from bot.report.check_report import CheckReport
 from bot.service.context import Service
 from bot.service.jobs import JobKind
+from bot.service.ledger.tally import see_pull_request
 from bot.service.pulls import guard_commands
 from bot.service.pulls.guard import CHECK_NAME, Guard, external_id
 from bot.service.pulls.landing import LandingGuard, guard_for
@@ -123,6 +124,7 @@ def _abandon_check(service: Service, job: GuardJob) -> None:
 def check_pull(service: Service, job: GuardJob) -> None:
     try:
         guard = Guard(service, job.ref)
+        see_pull_request(service.engine, job.ref.subject, is_open=guard.pull.is_open)
         if guard.pull.is_open:
             if job.by:
                 guard.begin()  # Otherwise an unchanged verdict looks like no answer.
@@ -160,6 +162,7 @@ def check_landing(service: Service, job: GuardJob) -> None:
     if not isinstance(guard, LandingGuard):
         _look_again(service, check_landing, job)
         return
+    see_pull_request(service.engine, job.ref.subject, is_open=False)
     if job.by:
         guard.begin()
     outcome = guard.audit()

@@ -14,6 +14,7 @@ from tests.support import scenario
 from tests.support.console import command, listed, sign_in, sign_in_link
 from tests.support.github import eventually
 from tests.support.history import store_history
+from tests.support.proxy import Proxy
 from tests.support.workload import HeldAgent, planned_pull, runnable_repository
 
 PAGES = ["", "runs", "halts", "queue", "costs", "losses", "health"]
@@ -56,7 +57,8 @@ def test_it_answers_what_is_stuck_what_it_cost_and_what_was_restored(deploy, git
     done = scenario.stage(github).pull
     done.label()
     red = github.create_repository("acme/red", {CONFIG_PATH: f"'{MARKUP}': 1\n"})
-    planned_pull(red, "one").label()
+    halted = planned_pull(red, "one")
+    halted.label()
     guarded = github.create_repository("acme/guarded")
     guarded.switch("main")
     merged_badly = open_pull(guarded, bad_merge)
@@ -71,6 +73,12 @@ def test_it_answers_what_is_stuck_what_it_cost_and_what_was_restored(deploy, git
     (halt,) = rows(tab)
     assert "acme/red#1" in halt and "the configuration needs mending" in halt and MARKUP in halt
     assert not tab.locator("img").count()
+    halted.close()
+    gantry.settle()
+    assert "No run waits" in reloaded(tab)
+    halted.reopen()
+    gantry.settle()
+    assert "acme/red#1" in reloaded(tab)
 
     go(tab, "Costs")
     assert rows(tab, "#by-repository") == ["acme/shop $1.00 4 0 0"]
@@ -102,6 +110,23 @@ def test_it_answers_what_is_stuck_what_it_cost_and_what_was_restored(deploy, git
     assert metrics["gantry_cost_usd_total",] == metrics["gantry_halts",] == 1
     assert metrics["gantry_losses", "restored"] == 4
     assert "acme" not in gantry.get("/metrics").text
+
+
+def test_the_guards_losses_count_as_restored_only_once_they_are_back(serve, github):
+    gantry, repo = serve(), github.create_repository()
+    repo.switch("main")
+
+    def outcomes():
+        gantry.settle()
+        return [loss["outcome"] for loss in listed("losses", **gantry.environment)["losses"]]
+
+    pull = open_pull(repo, bad_merge)
+    assert outcomes() == ["open"]
+    pull.merge(method="squash")
+    pull.comment("/gantry repair")
+    assert outcomes() == ["open"]
+    repo.pulls[2].merge()
+    assert outcomes() == ["restored"]
 
 
 def test_it_shows_the_queue_a_dead_worker_and_deliveries_that_fail(deploy, github, tab, tmp_path):
@@ -136,6 +161,10 @@ def test_it_shows_the_queue_a_dead_worker_and_deliveries_that_fail(deploy, githu
     assert "needs attention" in banner and "with 401" in banner and "None is alive" in banner
     assert "pull requests" not in gantry.get("/").text
 
+    with github.faults.withholding("GET", "/app$"):
+        go(tab, "Health")
+    assert "GitHub has not answered" in tab.inner_text("main")
+
 
 def test_every_page_fits_a_phone_and_leads_to_all_of_a_long_list(deploy, tab):
     gantry = deploy(GANTRY_METRICS_TOKEN="token")
@@ -167,6 +196,26 @@ def test_every_page_fits_a_phone_and_leads_to_all_of_a_long_list(deploy, tab):
     assert tab.locator("select[name=repository]").input_value() == "<b>"
     metrics = gantry.get("/metrics", headers={"Authorization": "Bearer token"}).text
     assert 'gantry_repository_cost_usd_total{repository="acme/shop"}' in metrics
+
+
+def test_it_works_behind_a_proxy_with_tls_and_a_path_of_its_own(deploy, github, chromium, tmp_path):
+    gantry, proxy = deploy(github), Proxy(tmp_path / "proxy")
+    public_url = proxy.site(f"location /gantry/ {{ proxy_pass {gantry.url}/; }}") + "/gantry"
+    gantry.environment["GANTRY_PUBLIC_URL"] = public_url
+    gantry.start("web")
+    store_history(gantry.journal.engine, 1)
+    with proxy, chromium.new_page(ignore_https_errors=True) as tab:
+        tab.set_default_timeout(90_000)
+        sign_in(gantry, tab)
+        (cookie,) = tab.context.cookies()
+        assert (cookie["path"], cookie["secure"]) == ("/gantry/console", True)
+        tab.goto(f"{public_url}/console")
+        go(tab, "Runs")
+        run_page = tab.locator(".dot a").evaluate("link => link.href")
+        assert run_page.startswith(f"{public_url}/runs/")
+        with tab.expect_navigation():
+            tab.get_by_role("button", name="Sign out").click()
+        assert "gantry console" in tab.inner_text("main") and not tab.context.cookies()
 
 
 def test_only_a_fresh_link_lets_anyone_in_and_only_once(deploy, github, database_url):
