@@ -78,7 +78,7 @@ def _proposals(gantry: Gantry, owner: str, count: int):
 
 SCENES: dict[str, tuple[Callable[[Gantry, int], Findings], int, float]] = {
     # Each with its pull requests, and GANTRY_BASE_DELAY_SECONDS.
-    "merges": (merged_one_by_one, 50, 0.2),
+    "merges": (merged_one_by_one, 50, 3),
     "burst": (burst, 50, 10),
     "harmless": (harmless_push, 300, 10),
 }
