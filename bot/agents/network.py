@@ -8,7 +8,6 @@ Tinyproxy reads what a stage sends, so it has a sandbox too. It is started by th
 command line, and so ends with the stage's other processes.
 """
 
-import os
 import re
 import shlex
 import socket
@@ -18,10 +17,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.agents import tinyproxy
-from bot.agents.hosts import expanded
 from bot.agents.operator import Operator
+from bot.agents.package_managers import expanded
 from bot.agents.proxy_settings import ProxySettings, in_both_cases
-from bot.agents.sandbox import SYSTEM_PATH, Sandbox, SandboxError
+from bot.agents.sandbox import Sandbox, SandboxError
 
 # Not 127.0.0.1, which the operator may allow, meaning the machine's.
 ADDRESS = "127.77.0.1"
@@ -144,11 +143,5 @@ def open_limit(operator: Operator, repository: str, sandbox: Sandbox | None) -> 
             "Install them: apt-get install tinyproxy-bin socat.",
         )
     tinyproxy.upstream_rules(ProxySettings.of(operator.variables_for(repository)))
-    try:
-        hosts = expanded(entries, operator.search_path(os.environ.get("PATH", SYSTEM_PATH)))
-    except LookupError as error:
-        raise SandboxError(
-            f"The hosts of {error} are not known, since its client did not say them.",
-            "Install pip or npm on Gantry's PATH, or name the hosts under network.allow.",
-        ) from None
+    hosts = expanded(entries, operator, repository, sandbox)
     return NetworkLimit(hosts, sandbox, proxy, socat)

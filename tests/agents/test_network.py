@@ -2,16 +2,13 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from urllib.parse import urlsplit
 
 import pytest
 
 from bot.agents import network
-from bot.agents.hosts import expanded, is_host, package_managers
 from bot.agents.operator import Operator, OperatorError
-from bot.agents.sandbox import SYSTEM_PATH, SandboxError
+from bot.agents.sandbox import SandboxError
 from tests.agents.bench import write_operator_file
 from tests.agents.listeners import fetch, listening
 from tests.pulls.reading import report, verdict
@@ -198,24 +195,6 @@ def test_an_entry_that_is_no_host_is_an_error(plain, entry):
         assert plain.operator
 
 
-@pytest.mark.slow
-def test_each_package_manager_stands_for_hosts(tmp_path):
-    path = f"{program('npm').parent}:{program('node').parent}:{SYSTEM_PATH}"
-    usage = [sys.executable, "-m", "pip", "--isolated", "index", "--help"]
-    wide = {"COLUMNS": "500", "PIP_CONFIG_FILE": "/dev/null"}
-    [index] = re.findall(
-        r"default\s+(https://\S+)\)", subprocess.check_output(usage, env=wide, text=True)
-    )
-
-    for name in package_managers():
-        hosts = expanded([name], path)
-        assert hosts and all("." in host and is_host(host) for host in hosts)
-        assert f"`{name}`" in Page("security.md").text
-    assert urlsplit(index).hostname in expanded(["pip"], path)
-    with pytest.raises(LookupError, match="npm"):
-        expanded(["npm"], str(tmp_path))
-
-
 def test_the_manuals_example_means_what_it_says(tmp_path):
     [example] = Page("security.md").fences("yaml")
     (tmp_path / "operator.yml").write_text(example.content)
@@ -223,4 +202,4 @@ def test_the_manuals_example_means_what_it_says(tmp_path):
     operator = Operator.load(tmp_path / "operator.yml")
 
     assert operator.allowed_for("acme/other") == ["pip", "npm", "git.example.com"]
-    assert operator.allowed_for("acme/widgets")[3:] == ["cargo", "*.cdn.example.com"]
+    assert operator.allowed_for("acme/widgets")[3:] == ["go", "*.cdn.example.com"]
