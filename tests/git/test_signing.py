@@ -1,5 +1,6 @@
 """Signed commits, as `git log` judges them."""
 
+import json
 from contextlib import nullcontext
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from bot.cli.doctor_checks import examine
 from bot.git.commits import Identity
 from bot.git.signing import KeyFile, SigningError
+from tests.guard.histories import bad_merge
 from tests.support.crashes import Kill, Trial
 from tests.support.keys import EMAIL, NAME, gpg_key, ssh_key
 from tests.support.programs import program
@@ -54,6 +56,19 @@ def test_a_local_run_follows_the_users_own_setting_and_keeps_a_chunk_it_cannot_s
     project.git("config", "user.signingkey", str(key.file))
     project.gantry("resume")
     assert (key.signed(project, f"main..{BRANCH}"), project.calls) == ([True], ["execute a"])
+
+
+@pytest.mark.parametrize("audited", [["HEAD"], ["--pr", "main", "HEAD"]])
+def test_the_repair_of_an_audit_follows_that_setting_too(project, tmp_path, audited):
+    key = ssh_key(tmp_path)
+    bad_merge(project.checkout)
+    project.git("config", "commit.gpgsign", "true")
+    project.git("config", "gpg.format", "ssh")
+    project.git("config", "user.signingkey", str(key.file))
+    found = json.loads(project.gantry("audit", *audited, "--repair", "--json", expect=1))
+    repair = found.get("repair") or found["merges"][0]["repair"]
+    assert key.signed(project, f"HEAD..{repair}") == [True]
+    assert project.git("log", "-1", "--format=%cn", repair) == "Test"
 
 
 def test_a_key_that_cannot_sign_halts_before_any_agent_and_fails_the_doctor(

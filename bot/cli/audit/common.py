@@ -8,9 +8,11 @@ from typing import Literal
 import click
 
 from bot.cli.common import BadInput
-from bot.git.commits import read_commit, read_file, resolve, resolve_all
+from bot.git.commits import GANTRY, Identity, read_commit, read_file, resolve, resolve_all
 from bot.git.objects import ObjectReader
 from bot.git.repo import Repo
+from bot.git.signing import UsersKey
+from bot.git.user import signs_commits, user_identity
 from bot.proof.model import Finding, Rules
 from bot.proof.pull_request.audit import broken_after_repair
 from bot.proof.pull_request.model import Clearance, JudgedMerge
@@ -104,6 +106,13 @@ def audit_again(
     flags += ["--fail-on", "contested"] if options.fail_on == "contested" else []
     repair = " ".join(["gantry audit", *flags, *arguments])
     return Commands(None if options.repair else repair, accept if options.trailers else None)
+
+
+def repair_author(repo: Repo) -> Identity:
+    """Whoever signs their commits signs a repair too, and servers then expect their name on it."""
+    if not signs_commits(repo):
+        return GANTRY
+    return replace(user_identity(repo) or GANTRY, signer=UsersKey(repo))
 
 
 def with_repair(

@@ -14,6 +14,7 @@ from bot.cli.audit.common import (
     named_commit,
     named_commits,
     policy_at,
+    repair_author,
     show,
     subjects_of,
     with_repair,
@@ -150,8 +151,9 @@ def _iter_judged(
             totals.doubted += bool(not judged.failures and doubts(judged.standing))
             totals.is_blocked |= fails(policy.mode, judged.failures)
             repair = audit.repair
-            if judged.cleared and repair:  # Write it again, without what was accepted.
-                repair = write_repair(repo, audit.commit, [judged], rules)
+            # Write it again, signed or without what was accepted.
+            if repair and ((author := repair_author(repo)).signer or judged.cleared):
+                repair = write_repair(repo, audit.commit, [judged], rules, author)
             yield with_repair(repo, judged, repair, rules, options)
 
 

@@ -13,6 +13,7 @@ from bot.cli.audit.common import (
     audit_again,
     named_commit,
     policy_at,
+    repair_author,
     show,
     subjects_of,
 )
@@ -58,7 +59,9 @@ def report_pull_request(
         describes="all" if options.as_json else "none",
         broken=options.broken,
     )
-    repair = write_repair(repo, head, audit.judged, rules) if options.repair else None
+    repair = None
+    if options.repair:
+        repair = write_repair(repo, head, audit.judged, rules, repair_author(repo))
     left = (
         broken_after_repair(repo, repair, audit.judged, rules) if repair and options.broken else ()
     )
