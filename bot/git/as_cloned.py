@@ -43,7 +43,7 @@ def check_out_again(worktree: Worktree, paths: Collection[str] | None = None) ->
         paths = [p for p in paths if (root / p).is_file() and (root / p).resolve() == real / p]
         _make_new(worktree, paths)
     files = reset_permissions(worktree, paths)
-    if not any((root / name).exists() for name in attribute_files(files)):
+    if not (worktree.lfs.is_used or any((root / name).exists() for name in attribute_files(files))):
         return
 
     # Written elsewhere and renamed, so that a crash leaves no file half written.

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from bot.git.attributes import LFS, has_attribute, paths_under
-from bot.git.objects import ObjectReader, TreeEntry
-from bot.git.repo import Repo, newline_joined, nul_fields
+from bot.git.objects import ObjectReader, TreeEntry, staged_entries
+from bot.git.repo import Repo, newline_joined
 from bot.git.temp_repo import objects_only_repo, temp_index
 from bot.git.user import user_setting
 
@@ -110,8 +110,7 @@ def staged_lfs_files(repo: Repo) -> dict[str, Pointer | None]:
     index = repo.env.get("GIT_INDEX_FILE") or os.fspath(repo.git_dir / "index")
     with objects_only_repo(repo) as bare, ObjectReader(bare) as objects:
         bare = bare.with_env(GIT_INDEX_FILE=index)
-        rows = (row.split("\t", 1) for row in nul_fields(bare, "ls-files", "--stage"))
-        files = {path: TreeEntry(*head.split()[:2]) for head, path in rows if head[:3] == "100"}
+        files = {path: entry for path, entry in staged_entries(bare).items() if entry.is_file}
         paths = paths_under(bare, LFS, files, "--cached")
         return {
             path: read_pointer(objects, files[path])

@@ -6,11 +6,13 @@ exchange pointers and content with one folder.
 """
 
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from bot.git.attributes import LFS, paths_under
 from bot.git.lfs import Storage, is_installed, pointer_on_disk, staged_lfs_files
+from bot.git.objects import staged_entries
+from bot.git.partial_index import set_entries
 from bot.git.repo import Repo, config_text, nul_joined
 from bot.git.size_limits import MAX_LFS_BYTES, too_large, too_large_files
 
@@ -73,6 +75,16 @@ class LfsFilter:
             if pointer_on_disk(self._root / path) == pointer
         ]
 
+    def follow_rules(self, changed: Iterable[str]) -> bool:
+        """Have git read the files again that edited rules move into LFS, or out. False if none."""
+        rules = [self._root / path for path in changed if Path(path).name == ".gitattributes"]
+        if not rules or not (self.is_used or any(map(_names_lfs, rules))):
+            return False
+        staged, before = staged_entries(self._repo), staged_lfs_files(self._repo)
+        moved = set(self.among(staged)) ^ (before.keys() - self.unfiltered)
+        set_entries(self._repo, {path: staged[path] for path in moved})  # Without their times.
+        return bool(moved)
+
     def write(self, paths: list[str], *options: str) -> None:
         """Check these out anew, whatever the index remembers of the files."""
         for path in paths:
@@ -92,3 +104,7 @@ class LfsFilter:
         return too_large(in_lfs, MAX_LFS_BYTES, MAX_LFS_BYTES) | too_large_files(
             self._repo, in_git, commits
         )
+
+
+def _names_lfs(rules: Path) -> bool:
+    return not rules.is_symlink() and rules.is_file() and b"filter=lfs" in rules.read_bytes()

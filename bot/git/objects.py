@@ -150,6 +150,12 @@ def list_files(repo: Repo, tree: str) -> dict[str, TreeEntry]:
     return {path: TreeEntry(*header.split()[::2]) for header, path in entries}
 
 
+def staged_entries(repo: Repo) -> dict[str, TreeEntry]:
+    """Without the paths that conflict."""
+    rows = (row.split("\t", 1) for row in nul_fields(repo, "ls-files", "--stage"))
+    return {path: TreeEntry(*header.split()[:2]) for header, path in rows if header[-1] == "0"}
+
+
 def write_blobs(repo: Repo, contents: Sequence[bytes]) -> list[str]:
     with tempfile.TemporaryDirectory(prefix="gantry-blobs-") as folder:
         files = [Path(folder, str(number)) for number in range(len(contents))]

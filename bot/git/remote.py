@@ -23,7 +23,7 @@ from tenacity import (
 from bot.git.commits import is_ancestor, resolve, update_ref
 from bot.git.folders import remove
 from bot.git.lfs import Pointer, Storage, new_pointers
-from bot.git.lfs_transfer import transfer
+from bot.git.lfs_transfer import download, upload
 from bot.git.repo import STREAMING, GitError, Repo, newline_joined
 from bot.locks import locked
 
@@ -133,8 +133,7 @@ class Remote:
     @_with_retries
     def fetch_lfs(self, commit: str) -> None:
         """Bring a fetched commit's LFS content into the cache, as far as the server has it."""
-        storage, token = Storage.of(self.store), self.token()
-        done = transfer(self.store, storage, self.url, token, "fetch", "origin", commit)
+        done = download(self.store, self.url, self.token(), commit)
         if done.may_work_later:
             raise Unreachable(done.output)
 
@@ -180,8 +179,8 @@ class Remote:
         storage, pointers = _unpublished_lfs(source, self.store, commit, f"--glob={_FETCHED}/*")
         oids = sorted(pointer.oid for pointer in pointers)
         for start in range(0, len(oids), _OBJECTS_PER_UPLOAD):
-            push = ("push", "--object-id", "origin", *oids[start : start + _OBJECTS_PER_UPLOAD])
-            done = transfer(source, storage, self.url, self.token(), *push)
+            batch = oids[start : start + _OBJECTS_PER_UPLOAD]
+            done = upload(source, storage, self.url, self.token(), batch)
             if done.may_work_later:
                 raise Unreachable(done.output)
             if done.failed:

@@ -90,7 +90,7 @@ class OnServer:
         remote = self.connect()
         try:
             remote.fetch_lfs(commit)
-        except Unreachable:
+        except GitError:
             if self._is_at_home(remote):
                 raise
 

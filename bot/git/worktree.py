@@ -160,7 +160,10 @@ class Worktree:
         the tree shows it: see `size_limits.left_out`. So it is for a submodule with edits.
         """
         self.submodules.stage()
-        return self._stage(self.repo, status(self.repo, "all" if new_files else "no"))
+        entries = status(self.repo, untracked := "all" if new_files else "no")
+        if self.lfs.follow_rules(path for _, path in entries):
+            entries = status(self.repo, untracked)
+        return self._stage(self.repo, entries)
 
     def tree_of_files(self) -> str:
         """The tree that `stage_all` would return, leaving the index as it is."""

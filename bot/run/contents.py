@@ -73,6 +73,11 @@ def objection_to_contents(run: Run, changes: Changes) -> str | None:
     if not (pointers := _changed_pointers(run, changes.repo, changes.files)):
         return None
     in_lfs, contents = pointers_of(changes.repo, changes.new), run.contents
+    if bare := [p for p, one in pointers.items() if p not in in_lfs and one in contents.storage]:
+        return (
+            "These would be committed as LFS pointers, but no .gitattributes in the commit has "
+            f"them under filter=lfs: {listed(bare)}."
+        )
     new = {p: one for p, one in pointers.items() if p in in_lfs and one not in contents.absent}
     if broken := [path for path, pointer in new.items() if not _is_real(run, pointer)]:
         return (

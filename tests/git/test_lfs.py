@@ -52,6 +52,15 @@ def test_files_without_a_pointer_or_without_content_block_nothing_and_stay(proje
     assert "edited by hand. Put back: lost.bin" in project.prompts("fix")[0]
 
 
+def test_a_changed_rule_moves_files_into_lfs_and_out_and_an_ignored_rule_does_not(project):
+    project.checkout.commit("Draw", {"a.psd": "drawing\n", ".gitignore": "/art/.git*\n"})
+    hidden = "mkdir art; echo art > art/b; echo 'b filter=lfs' > art/.gitattributes"
+    project.agent(execute=f"echo '*.psd filter=lfs' > .gitattributes; {hidden}", fix="rm -r art")
+    project.run("a")
+    assert (project.read("a.psd"), project.read("old.bin")) == (pointer("drawing\n"), "old\n")
+    assert "under filter=lfs: art/b" in project.prompts("fix")[0]
+
+
 def test_a_secret_in_an_lfs_file_is_sent_back(project):
     project.home.mkdir()
     secrets = {"repositories": {"*": {"secrets": {"TOKEN": "a-dummy-secret"}}}}
@@ -78,6 +87,21 @@ def test_a_conflict_of_pointers_is_one_of_whole_files(project):
     assert project.read("old.bin") == pointer("our\n")
     [fold] = project.status["reconciliations"]
     assert [hunk["outcome"] for hunk in fold["hunks"]] == ["superseded"]
+
+
+def test_an_lfs_change_that_a_fold_dropped_is_back_with_its_content_for_the_gate(project):
+    project.git("switch", "-qc", BRANCH)
+    project.checkout.commit("Ours", {"README.md": "ours\n"})
+    project.git("switch", "-q", "main")
+    project.checkout.commit("Theirs", {"README.md": "main\n", "old.bin": "new\n", "b.bin": "b\n"})
+    project.configure(gate='cat *.bin > "$NOTES/tested"')
+    both = "printf 'ours\\nmain\\n' > README.md"
+    project.agent(resolve=f"{both}; echo old > old.bin; rm b.bin; echo made > made.bin")
+    project.gantry("fold", "--branch", BRANCH)
+
+    assert (project.notes / "tested").read_text() == "b\nmade\nnew\n"
+    for name, content in {"b.bin": "b", "made.bin": "made", "old.bin": "new"}.items():
+        assert real_content(project.checkout, BRANCH, name) == content
 
 
 def test_saved_work_keeps_each_version_without_lfs_and_is_seen_to_land(project):

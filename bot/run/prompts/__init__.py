@@ -113,6 +113,7 @@ def _render(
         main=run.main,
         branch=run.state.request.branch,
         config=run.config,
+        submodules=sorted(run.worktree.submodules.commits),
         guidance=read_guidance(run),
         hint=visible_text(run.state.hint),
         answers=[(asked, visible_text(answer)) for asked, answer in state.answers.items()],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from bot.agents.operator import Operator
@@ -49,6 +49,7 @@ class GitHubOrigin:
     def upstream(self, submodules: Sequence[str]) -> OnServer:
         """`submodules` are those that the operator has listed for this repository."""
 
+        @cache
         def connect() -> Remote:
             with halting_without_access():
                 return self.remote(write=False)
