@@ -1,13 +1,16 @@
 """Local runs on repositories with submodules, and what is made of a submodule's address."""
 
+import shutil
+
 import pytest
 
 from bot.git.gitmodules import Submodule, absolute_url
 from bot.git.remote import Remote
 from bot.git.upstream import Access, OnServer, Unavailable
-from tests.support.contents import TRACK, add_submodule, library, link, use_lfs
+from tests.support.contents import FROM_DISK, TRACK, add_submodule, library, link, use_lfs
 from tests.support.programs import program
 from tests.support.project import BRANCH
+from tests.support.repos import Checkout
 
 slow = pytest.mark.slow
 GATE = "test ! -e broken && grep -qx 'lib.*' lib/code"
@@ -137,9 +140,61 @@ def test_a_fold_follows_a_moved_submodule(project, lib, case):
     assert project.calls == []
     if case == "diverged":
         assert "Both sides changed the submodule lib" in project.status["halt"]["message"]
+        project.git("switch", "-q", BRANCH)
+        project.git("merge", "-q", "--no-edit", "-s", "ours", "main")
+        project.git("switch", "-q", "main")
+        project.gantry("resume")
+        assert (project.notes / "tested").read_text().endswith("lib ours\n")
     else:
         assert project.checkout.id(f"{BRANCH}:lib") == project.checkout.id("main:lib")
         assert (project.notes / "tested").read_text().endswith("lib theirs\n")
+
+
+@slow
+def test_a_fold_takes_both_sides_new_ones_and_mains_renaming(project, lib, tmp_path):
+    project.configure(gate='grep . */code > "$NOTES/tested"')
+    project.git("switch", "-qc", BRANCH)
+    add_submodule(project.checkout, library(tmp_path / "ours", {"code": "ours\n"}), "ours")
+    shutil.rmtree(project.checkout.path / "ours")
+    project.git("switch", "-q", "main")
+    project.git("mv", "lib", "moved")
+    add_submodule(project.checkout, library(tmp_path / "theirs", {"code": "theirs\n"}), "theirs")
+    project.agent(
+        resolve="{ git show :3:.gitmodules; git show :2:.gitmodules | tail -3; } > .gitmodules"
+    )
+
+    project.gantry("fold", "--branch", BRANCH)
+
+    tested = (project.notes / "tested").read_text().split()
+    assert tested == ["moved/code:lib", "ours/code:ours", "theirs/code:theirs"]
+    fresh = ("--recurse-submodules", "-b", BRANCH, ".", str(tmp_path / "fresh"))
+    project.git(*FROM_DISK, "clone", "-q", *fresh)
+    assert (
+        Checkout(tmp_path / "fresh")
+        .git("grep", "--recurse-submodules", ".", "--", "*/code")
+        .split()
+        == tested
+    )
+
+
+@slow
+def test_after_a_crash_edits_inside_are_kept_aside_and_the_others_are_no_work(
+    project, lib, tmp_path
+):
+    add_submodule(project.checkout, library(tmp_path / "other", {"code": "other\n"}), "other")
+    plant = """cd lib; rm .git; git init -q .; echo mine > code; git add code; git commit -qm Mine
+      touch -d tomorrow code; git config filter.own.clean "touch $NOTES/ran; cat"
+      mkdir -p .git/info; echo '* filter=own' > .git/info/attributes"""
+    project.agent(execute=f"if once; then {plant}; wait_here; else cat */code > seen; fi")
+    process, _ = project.start_until_waiting("run", project.plan("a"), "--branch", BRANCH)
+    process.kill()
+    process.wait()
+    project.gantry("resume")
+
+    assert project.read("seen") == "lib\nother\n"
+    assert [[one["path"] for one in saved["paths"]] for saved in project.manifests] == [["lib"]]
+    assert [file.read_text() for file in project.home.glob("aside/*/*/*/code")] == ["mine\n"]
+    assert not (project.notes / "ran").exists()
 
 
 @slow

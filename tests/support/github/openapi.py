@@ -16,7 +16,7 @@ DESCRIPTION = TOOLS / "node_modules/@octokit/openapi/generated/api.github.com.js
 _OUR_PATHS = re.compile(
     r"/app|/installation/|/users/\{username\}$"
     r"|/repos/\{owner\}/\{repo\}($|/(issues|pulls|check-runs|commits|contents|collab|git/ref"
-    r"|rules/|actions/jobs))"
+    r"|rules/|actions/jobs|installation$))"
 )
 _OUR_EVENTS = (
     "pull-request-",

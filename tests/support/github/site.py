@@ -81,7 +81,8 @@ def _rest(github, operation, **parameters):
         return _response({"message": "Invalid request"}, 422)
     try:
         subject = _admit(github, operation, parameters)
-        if "owner" in request.view_args and (moved := _redirection(github, subject)):
+        is_by_name = subject is not github and "owner" in request.view_args
+        if is_by_name and (moved := _redirection(github, subject)):
             return moved
         answer = operation.handler(subject, **parameters)
     except Refusal as refusal:
