@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def runs_command(view: str, as_json: bool, **given: Any) -> None:
     from bot.cli.journal import open_journal
     from bot.cli.listings import LISTINGS, Source
     from bot.service.fleet import Fleet, has_queue
-    from bot.service.ledger.queries import Filter
+    from bot.service.ledger.queries import Filter, spelling_of
     from bot.service.ledger.tally import catch_up
 
     given = {name: value for name, value in given.items() if value is not None}
@@ -64,6 +65,8 @@ def runs_command(view: str, as_json: bool, **given: Any) -> None:
     with Console(stderr=True).status("Counting"):
         catch_up(journal)
     with journal.engine.connect() as db:
+        if wanted.repository:
+            wanted = replace(wanted, repository=spelling_of(db, wanted.repository))
         fleet = Fleet.read(db, settings, is_served=has_queue(db))
         listing = LISTINGS[view](Source(db, fleet, wanted, limit))
     if as_json:

@@ -1,6 +1,7 @@
 """Show a run: where it stands, and how it got there."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,11 +33,14 @@ def status_command(run_id: str | None, as_json: bool, repo: Path | None) -> None
 
     from bot.report.run.status import status_json, status_text
 
-    _, state = _find(run_id, repo)
+    journal, state = _find(run_id, repo)
     if as_json:
         click.echo(json.dumps(status_json(state), indent=2))
-    else:
-        Console(highlight=False).print(status_text(state))
+        return
+    console = Console(highlight=False)
+    for line in _on_the_server(journal, state):
+        console.print(line, markup=False, soft_wrap=True)
+    console.print(status_text(state))
 
 
 @click.command("log")
@@ -57,6 +61,27 @@ def log_command(run_id: str | None, as_json: bool, repo: Path | None) -> None:
             click.echo(json.dumps(place | entry.event.model_dump()))
         elif line := describe(state, entry):
             console.print(f"[dim]{entry.at.astimezone():%H:%M:%S}[/]", line)
+
+
+def _on_the_server(journal: "Journal", state: "RunState") -> Iterator[str]:
+    """Outside a clone nothing else says whose run it is, and no journal tells of a dead worker."""
+    from bot.cli.journal import LOCAL
+
+    if state.request.subject.startswith(LOCAL):
+        return
+    from bot.service.fleet import Fleet, has_queue
+    from bot.service.ledger.digest import Digest
+    from bot.service.ledger.queries import PAUSED
+    from bot.settings import Settings
+
+    digest = Digest.of(state)
+    if digest.pull_url:
+        yield digest.pull_url
+    if state.status == "running" and not digest.awaits_checks:
+        with journal.engine.connect() as db:
+            fleet = Fleet.read(db, Settings.load(), is_served=has_queue(db))
+        if state.id in fleet.ownerless.served:
+            yield f"{PAUSED}. The next free one goes on from here:"
 
 
 def _find(run_id: str | None, folder: Path | None) -> "tuple[Journal, RunState]":

@@ -198,7 +198,11 @@ def test_the_first_releases_runs_appear_with_their_figures(
     assert sorted(restored) == ["reapplied", "restored", "restored"]
     assert [loss["outcome"] for loss in listed("losses")["losses"]] == ["restored"] * 3
     assert "Paused: no live worker" in command("runs", "--state", "running")
+    assert len(listed("--repository", "Zenith/WIDGETS")["runs"]) == 2
     for row in stored:
+        said = command("status", row.id)
+        assert f"/{row.repository}/pull/{row.subject.partition('#')[2]}\n" in said
+        assert ("Paused: no live worker" in said) == (row.status == "running")
         assert json.loads(command("status", row.id, "--json"))["state"] == row.status
     assert "Raise the tax rate" in command("log", stored[-1].id, "--json")
 

@@ -18,6 +18,8 @@ from bot.service.ledger.tables import ALL_TIME, AMOUNTS, EVERYWHERE, counts, los
 _Item = TypeVar("_Item")
 _Row = sa.Row[*tuple[Any, ...]]
 
+PAUSED = "Paused: no live worker has it yet"
+
 _DAY = 24 * 3600
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _CHOICES = {"state": get_args(Status), "outcome": tuple(OUTCOMES)}
@@ -82,7 +84,7 @@ class ListedRun:
         if self.state == "interrupted":
             return "Interrupted: its process has ended"
         if self.is_ownerless:
-            return "Paused: no live worker has it yet"
+            return PAUSED
         if self.digest.reason and not self.is_waiting:
             return f"{self.digest.headline} (since replaced or closed)"
         return self.digest.headline
@@ -104,6 +106,7 @@ class ListedLoss:
     is_broken: bool
     outcome: str
     created: float
+    page_key: str | None  # Of the run's page.
 
     @property
     def place(self) -> str:
@@ -145,11 +148,12 @@ def list_runs(
 
 
 def list_losses(db: sa.Connection, wanted: Filter, limit: int) -> Page[ListedLoss]:
-    query = sa.select(*(losses.c[name] for name in (*ListedLoss.__dataclass_fields__, "id")))
+    digest = sa.select(runs.c.digest).where(runs.c.id == losses.c.run).scalar_subquery()
+    query = sa.select(losses, digest.label("digest"))
     if wanted.outcome:
         query = query.where(losses.c.outcome == wanted.outcome)
     found = _page(db, losses, query, wanted, limit)
-    return Page([ListedLoss(*row[:-1]) for row in found.items], found.older)
+    return Page(list(map(_loss, found.items)), found.older)
 
 
 def totals(db: sa.Connection, repository: str | None = None) -> Totals:
@@ -164,6 +168,13 @@ def repositories(db: sa.Connection) -> list[str]:
     """Those that have had a run or a loss."""
     names = sa.select(counts.c.repository).distinct().where(counts.c.repository != EVERYWHERE)
     return sorted(db.scalars(names))
+
+
+def spelling_of(db: sa.Connection, repository: str) -> str:
+    """As it is stored, since GitHub takes a name in any letter case."""
+    known = repositories(db)
+    alike = (name for name in known if name.lower() == repository.lower())
+    return repository if repository in known else next(alike, repository)
 
 
 def spent(db: sa.Connection, period: str = ALL_TIME, repository: str | None = None) -> Spend:
@@ -244,6 +255,12 @@ def _listed(row: _Row, ownerless: Ownerless) -> ListedRun:
         is_waiting=row.halt is not None,
         is_ownerless=is_interrupted or (is_running and row.id in ownerless.served),
     )
+
+
+def _loss(row: _Row) -> ListedLoss:
+    key = Digest.model_validate_json(row.digest).page_key if row.digest else None
+    known = {**row._mapping, "page_key": key}
+    return ListedLoss(**{name: known[name] for name in ListedLoss.__dataclass_fields__})
 
 
 def _spending_of(repository: str | None) -> sa.Select[*tuple[Any, ...]]:
