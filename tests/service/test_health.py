@@ -59,3 +59,9 @@ def test_doctor_fails_until_deliveries_arrive_and_a_worker_takes_them(deploy, gi
 
     gantry.start("worker")
     assert "ok    workers      1 alive" in doctor(0)
+
+    github.faults.fail("GET", "/hook/deliveries", status=403, message="Not now", times=99)
+    github.suspend()
+    report = doctor(1)
+    assert "ok    app " in report and "FAIL  deliveries   Their log can't be read" in report
+    assert "FAIL  installed" in report and "is suspended" in report

@@ -14,11 +14,12 @@ from bot.service.health.diagnosis import Diagnosis
 from bot.settings import Settings, SettingsError
 
 
-def check_github(settings: Settings) -> Iterator[Diagnosis]:
+def check_github(settings: Settings, *, is_needed: bool = False) -> Iterator[Diagnosis]:
+    """Unless an App `is_needed`, having none is no failure."""
     key_fix = "Point GITHUB_PRIVATE_KEY_FILE at the .pem file that GitHub made for the App."
     try:
         if not (credentials := load_credentials(settings)):
-            yield _no_credentials(unset_variables(settings))
+            yield _no_credentials(unset_variables(settings), is_needed)
             return
         app = App(credentials.app_id, credentials.private_key, credentials.api_url)
     except (SettingsError, ValueError) as error:
@@ -26,7 +27,6 @@ def check_github(settings: Settings) -> Iterator[Diagnosis]:
         return
     try:
         identity, installations = app.identity, app.installations()
-        attempts = app.latest_deliveries()
     except Unavailable as error:
         yield Diagnosis(
             "FAIL", "app", str(error), f"Check that this machine reaches {credentials.api_url}."
@@ -39,10 +39,21 @@ def check_github(settings: Settings) -> Iterator[Diagnosis]:
     else:
         yield Diagnosis("ok", "app", f"{identity.slug} (id {identity.id})")
         yield from _permissions(identity, installations)
-        yield check_deliveries(attempts)
+        yield _deliveries(app)
 
 
-def _no_credentials(unset: list[str]) -> Diagnosis:
+def _deliveries(app: App) -> Diagnosis:
+    try:
+        return check_deliveries(app.latest_deliveries())
+    except (GitHubError, ValidationError) as error:
+        fix = "Try again, or see Recent Deliveries under Advanced in the App's settings."
+        return Diagnosis("FAIL", "deliveries", f"Their log can't be read. {error}", fix)
+
+
+def _no_credentials(unset: list[str], is_needed: bool) -> Diagnosis:
+    if is_needed and len(unset) == 3:
+        fix = "Open the set-up link that Gantry printed at its start."
+        return Diagnosis("FAIL", "app", "None is set up, and workers wait for one.", fix)
     fix = f"Start `gantry serve` and open the link that it prints, or set {', '.join(unset)}."
     if len(unset) == 3:
         return Diagnosis("note", "app", "None is set up. Local commands need none.", fix)
@@ -58,13 +69,15 @@ def _permissions(app: AppIdentity, installations: list[Installation]) -> Iterato
     if not installations:
         fix = f"Install it: {app.html_url}/installations/new"
         yield Diagnosis("FAIL", "installed", "The App is installed nowhere.", fix)
+    is_idle = all(each.suspended_at for each in installations)
     for each in installations:
         name = f"Installation {each.id}" + (f" ({each.account})" if each.account else "")
         # What is optional, and the App doesn't ask for, no owner can accept.
         own = [one for one in lacking(each.permissions, None) if not (one.cost and one in lacks)]
         if each.suspended_at:
+            fix = f"Unsuspend it: {each.html_url}"
             yield Diagnosis(
-                "note", "installed", f"{name} is suspended.", f"Unsuspend it: {each.html_url}"
+                "FAIL" if is_idle else "note", "installed", f"{name} is suspended.", fix
             )
         elif own:
             fix = f"Have its owner accept the App's new permissions: {each.html_url}"

@@ -3,8 +3,19 @@
 from bot.agents.operator import Operator, SetupError
 from bot.agents.sandbox import Sandbox, SandboxError, open_sandbox
 from bot.agents.smoke_test import try_agent
+from bot.service.health.confinement import check_keys, check_network
 from bot.service.health.diagnosis import Diagnosis
 from bot.settings import Settings
+
+
+def check_machine(settings: Settings, operator: Operator) -> list[Diagnosis]:
+    """What a worker reports. It doesn't call the model."""
+    diagnosis, sandbox = check_sandbox(settings, operator)
+    if diagnosis.verdict == "FAIL":  # Then the agent has nowhere to be tried.
+        return [diagnosis]
+    agent = check_agent(settings.agent, operator, sandbox)
+    keys = check_keys(settings.agent, operator, sandbox)
+    return [diagnosis, agent, *keys, *check_network(operator, sandbox)]
 
 
 def check_sandbox(settings: Settings, operator: Operator) -> tuple[Diagnosis, Sandbox | None]:

@@ -13,7 +13,7 @@ from bot.agents.operator import SetupError
 from bot.agents.sandbox import open_sandbox
 from bot.service.context import Service
 from bot.service.database import DATABASE_DOWN, idle_transaction_seconds, watched_url
-from bot.service.health.machine import check_agent, check_sandbox
+from bot.service.health.machine import check_machine
 from bot.service.queue import APPLICATION, APPLICATION_VERSION, WORKFLOW, Job, QueueName
 from bot.service.worker import sweeps
 from bot.service.worker.dispatch import perform
@@ -64,12 +64,7 @@ class Worker:
             _log.error("Runs will halt: %s", error)
 
     def _report_health(self) -> None:
-        settings, operator = self._settings, self._service.operator
-        diagnosis, sandbox = check_sandbox(settings, operator)
-        if diagnosis.verdict == "FAIL":  # Then the agent has nowhere to be tried.
-            self._heartbeat.report([diagnosis])
-        else:
-            self._heartbeat.report([diagnosis, check_agent(settings.agent, operator, sandbox)])
+        self._heartbeat.report(check_machine(self._settings, self._service.operator))
 
     def _launch(self) -> None:
         # Jobs in flight outlive a release: these names and this one step must stay as they are.

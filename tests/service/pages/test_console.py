@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import requests
+from playwright.sync_api import expect
 
 from bot.config import CONFIG_PATH
 from bot.service.database import workers
@@ -84,6 +85,8 @@ def test_it_answers_what_is_stuck_what_it_cost_and_what_was_restored(deploy, git
     assert rows(tab, "#by-repository") == ["acme/shop $1.00 4 0 0"]
 
     go(tab, "Losses")
+    catcher = tab.get_by_role("link", name=f"run {gantry.run_of(done).id}").first
+    assert catcher.evaluate("link => link.href") == done.check("Gantry").details_url
     narrow(tab, outcome="open")
     (loss,) = rows(tab)
     assert "acme/guarded#1 app.txt:5 A lost change, caught by the guard Open" in loss
@@ -147,10 +150,13 @@ def test_it_shows_the_queue_a_dead_worker_and_deliveries_that_fail(deploy, githu
     assert f"Alive Has {gantry.run_of(first).id}" in listed_worker
     assert "Running: building chunk 1" in reloaded(tab) and "Queued: waiting" in reloaded(tab)
 
+    assert "Paused" not in command("status", gantry.run_of(first).id, **gantry.environment)
+
     worker.kill()
     with gantry.journal.engine.begin() as db:
         db.execute(workers.update().values(seen=workers.c.seen - 30))
-    assert "Paused: no live worker" in reloaded(tab) and "Silent" in rows(tab, "#workers")[0]
+    expect(tab.locator("main")).to_contain_text("Paused: no live worker", timeout=90_000)
+    assert "Silent" in rows(tab, "#workers")[0]
 
     github.webhook_secret = "another"
     second.comment("/gantry status")
@@ -164,6 +170,23 @@ def test_it_shows_the_queue_a_dead_worker_and_deliveries_that_fail(deploy, githu
     with github.faults.withholding("GET", "/app$"):
         go(tab, "Health")
     assert "GitHub has not answered" in tab.inner_text("main")
+
+    go(tab, "Queue")
+    command("console", "--sign-out", **gantry.environment)
+    tab.get_by_role("heading", name="Sign in to the console").wait_for()
+
+
+def test_a_network_limit_that_cannot_be_kept_fails_its_health(deploy, github, tab):
+    gantry = deploy(github)  # With no sandbox.
+    gantry.home.mkdir()
+    (gantry.home / "operator.yml").write_text("network: {allow: []}")
+    gantry.start()
+    sign_in(gantry, tab)
+    go(tab, "Health")
+    eventually(lambda: "has tried it" not in reloaded(tab))
+    assert any(row.startswith("Failing Network") for row in rows(tab))
+    tab.get_by_role("link", name="/installations/new").click()
+    assert tab.inner_text("h1").startswith(f"Install {github.slug}")
 
 
 def test_every_page_fits_a_phone_and_leads_to_all_of_a_long_list(deploy, tab):

@@ -9,6 +9,7 @@ import requests
 from playwright.sync_api import expect
 
 from bot.github.manifest import app_manifest
+from tests.support.console import sign_in
 from tests.support.github import GitHub, eventually
 from tests.support.postgres import free_port
 from tests.support.proxy import Proxy
@@ -72,6 +73,10 @@ def conversions(github):
 
 def test_one_click_creates_the_app_and_the_service_works_without_a_restart(fresh, github, tab):
     link = start(fresh, "serve")
+    sign_in(fresh, tab)
+    banner = tab.inner_text(".verdict")
+    assert "needs attention" in banner and "set-up link" in banner and "gantry serve" not in banner
+
     tab.goto(fresh.url + link)
     submit(tab, public_url=fresh.url + link)
     assert "personal account admin" in shows(tab, "GitHub reaches Gantry")

@@ -31,7 +31,7 @@ class GitHubHealth:
             is_old = time.monotonic() - self._asked >= max_age
             if self._latest is None or (is_old and self._latest.done()):
                 self._asked = time.monotonic()
-                self._latest = self._pool.submit(lambda: list(check_github(self._settings)))
+                self._latest = self._pool.submit(list, check_github(self._settings, is_needed=True))
             latest = self._latest
         try:
             return latest.result(_PATIENCE_SECONDS)

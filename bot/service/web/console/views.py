@@ -38,12 +38,15 @@ class _Look:
     fleet: Fleet
     wanted: Filter
     github: list[Diagnosis]
+    is_set_up: bool
 
     def runs(self, wanted: Filter, limit: int = _ROWS, *, waiting: bool = False) -> Page[ListedRun]:
         return queries.list_runs(self.db, wanted, limit, self.fleet.ownerless, waiting=waiting)
 
     @property
     def checks(self) -> list[Diagnosis]:
+        if not self.is_set_up:  # Workers wait for that, so they have nothing to say.
+            return self.github
         workers = check_workers(self.fleet, is_needed=True)
         halts = check_halts(queries.totals(self.db).halt)
         return [*self.github, *workers, *check_machines(self.fleet), *halts]
@@ -72,7 +75,8 @@ def blueprint(service: Service) -> Blueprint:
             github = [] if health_age is None else health.get(health_age)
             is_counted = catch_up_briefly(service.journal)
             with service.engine.connect() as db:
-                context = view(_Look(db, Fleet.read(db, service.settings), wanted, github))
+                fleet = Fleet.read(db, service.settings)
+                context = view(_Look(db, fleet, wanted, github, bool(service.credentials)))
             shared = {"here": name, "wanted": wanted, "is_counted": is_counted, "now": time.time()}
             return html.page(f"console/{name}", 200, **context, **shared, **_HELPERS)
 
@@ -91,6 +95,7 @@ def blueprint(service: Service) -> Blueprint:
 def _overview(look: _Look) -> _Context:
     checks = look.checks
     return {
+        "poll": html.IDLE_SECONDS,
         "failures": [check for check in checks if check.verdict == "FAIL"],
         "notes": [check for check in checks if check.verdict == "note"],
         "fleet": look.fleet,
@@ -112,6 +117,7 @@ def _halts(look: _Look) -> _Context:
 
 def _queue(look: _Look) -> _Context:
     return {
+        "poll": html.BUSY_SECONDS,
         "fleet": look.fleet,
         "job_states": JOB_STATES,
         "running": look.runs(Filter(state="running")),

@@ -54,6 +54,7 @@
   async function poll() {
     try {
       const answer = await fetch(main.dataset.from || "", { signal: AbortSignal.timeout(30000) });
+      if (answer.status === 403) return location.reload(); // Signed out, which that page says.
       if (!answer.ok) throw new Error(answer.statusText);
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       const fresh = page.querySelector("main");
