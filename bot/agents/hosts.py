@@ -5,8 +5,6 @@ import re
 from contextlib import suppress
 
 _NAME = re.compile(r"(?=.{1,253}$)([a-z0-9_-]+\.)*[a-z0-9_-]+")
-# These learn some of their hosts only from the registry. Their names would pass for a host's.
-_CANNOT_BE_ASKED = ("cargo", "gradle")
 
 
 def is_host(text: str) -> bool:
@@ -16,9 +14,9 @@ def is_host(text: str) -> bool:
 
 
 def checked_entry(entry: str) -> str:
-    if (name := entry.lower()) in _CANNOT_BE_ASKED:
+    if (name := entry.lower()) == "cargo":  # It learns its hosts from the registry.
         raise ValueError(
-            f"{name} can't be asked for its hosts, so name them instead; "
+            "cargo can't be asked for its hosts, so name them instead; "
             "a run's report lists those that were refused"
         )
     if not (is_host(name) or _NAME.fullmatch(name.removeprefix("*."))):

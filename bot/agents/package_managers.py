@@ -25,7 +25,7 @@ QUESTIONS: Mapping[str, str] = yaml.safe_load(
     files(__package__).joinpath("package_managers.yml").read_bytes()
 )
 _HOME = Path("/tmp")  # The sandbox's own, and empty.
-_SECONDS = 120
+_SECONDS = 300
 
 
 def expanded(
@@ -52,7 +52,7 @@ def _ask(name: str, sandbox: Sandbox, *variables: tuple[str, str]) -> list[str]:
             cwd=empty,
             home=empty,
             writable=(),
-            read_only={Path(sys.prefix), Path(sys.base_prefix)},
+            read_only={Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)},
             network=False,
             private=Path(folder),
         )

@@ -26,6 +26,11 @@ maven: |
   <groupId>a</groupId><artifactId>a</artifactId><version>1</version></project>' >pom.xml
   mvn --offline --batch-mode -X validate | grep -F '] Repositories (' | grep -Eo 'https?://[^ ,]+'
 
+gradle: |
+  echo 'repositories { mavenCentral(); gradlePluginPortal() }
+  repositories.each { println it.url }' >build.gradle
+  gradle --offline --no-daemon --quiet help | grep -E '^https?://'
+
 # For the default source, Bundler takes the index from another host than the gems.
 bundler: |
   ruby -r bundler -e 'Gem.sources.each do |source|

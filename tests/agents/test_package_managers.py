@@ -102,6 +102,10 @@ def test_without_a_mirror_pip_stands_for_its_index_and_the_host_of_its_files(hos
     assert (first, extra) == (urlsplit(index).hostname, HOST)
 
 
+def test_gantrys_own_pip_answers_where_the_sandbox_has_none(hosts_of):
+    assert hosts_of("uv", PATH="/nowhere", PIP_INDEX_URL=URL) == (HOST,)
+
+
 def test_without_a_mirror_go_and_bundler_each_stand_for_two_hosts(hosts_of):
     program("go", SYSTEM_PATH), program("ruby", SYSTEM_PATH)
 
@@ -113,10 +117,9 @@ def test_one_that_does_not_answer_is_named(hosts_of):
         hosts_of("npm", PATH="/nowhere")
 
 
-@pytest.mark.parametrize("name", ["cargo", "Gradle"])
-def test_one_that_cannot_be_asked_is_not_taken_for_a_host(hosts_of, name):
-    with pytest.raises(OperatorError, match=f"{name.lower()} can't be asked .* name them"):
-        hosts_of(name)
+def test_one_that_cannot_be_asked_is_not_taken_for_a_host(hosts_of):
+    with pytest.raises(OperatorError, match=r"cargo can't be asked .* name them"):
+        hosts_of("Cargo")
 
 
 def test_the_manual_names_each():
