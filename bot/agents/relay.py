@@ -28,6 +28,7 @@ from bot.agents.upstream import Upstream
 
 _LONGEST_BODY = 50 << 20
 _MOST_CONNECTIONS = 32
+_POLL_SECONDS = 0.1
 _READ_BYTES = 1 << 16
 # A gateway that wants no key is given a word, such as "anything", which a model may well write.
 _SHORTEST_REAL_KEY = 20
@@ -61,7 +62,8 @@ class Relay:
                 yield 0 if file else server.server_address[1]
             finally:
                 self.is_closed = True
-                server.socket.shutdown(socket.SHUT_RDWR)
+                with suppress(OSError):  # On Linux, this spares the thread its last wait.
+                    server.socket.shutdown(socket.SHUT_RDWR)
                 thread.join()
                 self.upstream.close()
 
@@ -123,8 +125,9 @@ class _Server(socketserver.ThreadingTCPServer):
 
     def serve_until_closed(self) -> None:
         """Unlike `serve_forever`, it ends at once, and lets connections past the limit wait."""
+        self.socket.settimeout(_POLL_SECONDS)
         while not self.relay.is_closed:
-            if self._room.acquire(timeout=0.1):
+            if self._room.acquire(timeout=_POLL_SECONDS):
                 try:
                     self.process_request(*self.get_request())
                 except OSError:

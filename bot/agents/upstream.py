@@ -64,6 +64,8 @@ class Upstream:
 
     def _tls(self) -> ssl.SSLContext:
         context = ssl.create_default_context()
+        # As the agents do, accept the imperfect authorities that Python refuses since 3.13.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         for file in (certifi.where(), *filter(None, map(self._variables.get, _AUTHORITY_FILES))):
             with suppress(OSError):  # If a missing file matters, the handshake will say so.
                 context.load_verify_locations(file)

@@ -67,7 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def listening(address="127.0.0.1", answer=_Handler.send, certificate=None):
-    """With a `certificate`, it speaks TLS, and writes a self-signed one to that file."""
+    """With a `certificate`, it speaks TLS, and writes its authority to that file."""
     with Listener(address, answer) as server:
         if certificate:
             server.socket = _tls(address, certificate).wrap_socket(server.socket, server_side=True)
@@ -80,17 +80,22 @@ def listening(address="127.0.0.1", answer=_Handler.send, certificate=None):
 
 
 def _tls(address, file):
+    """Like many a company's, this authority leaves out extensions that RFC 5280 asks for."""
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, day = x509.Name.from_rfc4514_string("CN=Test"), datetime.timedelta(days=1)
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))])
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(names, critical=False)
-        .sign(key, hashes.SHA256())
-    )
+    issuer, day = x509.Name.from_rfc4514_string("CN=Authority"), datetime.timedelta(days=1)
     pem, pkcs8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+
+    def issued(name, extension):
+        builder = x509.CertificateBuilder(
+            issuer, name, key.public_key(), x509.random_serial_number(), now - day, now + day
+        )
+        return builder.add_extension(extension, False).sign(key, hashes.SHA256()).public_bytes(pem)
+
+    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))])
+    own = issued(x509.Name.from_rfc4514_string("CN=Test"), names)
     private = key.private_bytes(pem, pkcs8, serialization.NoEncryption())
-    file.write_bytes(certificate.public_bytes(pem) + private)
+    file.with_suffix(".key").write_bytes(own + private)
+    file.write_bytes(issued(issuer, x509.BasicConstraints(ca=True, path_length=None)))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(file)
+    context.load_cert_chain(file.with_suffix(".key"))
     return context

@@ -1,8 +1,10 @@
 """The relay by itself, between a client and a listener on loopback."""
 
 import base64
+import errno
 import json
 import socket
+import ssl
 import threading
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection, IncompleteRead
@@ -162,6 +164,19 @@ def test_a_private_authority_is_trusted_only_where_it_is_named(relayed, stack, t
     assert (trusting.status(), len(gateway.requests)) == (200, 1)
 
 
+def test_an_authority_that_only_a_newer_python_would_refuse_is_trusted(
+    relayed, stack, tmp_path, monkeypatch
+):
+    strict = ssl.create_default_context()
+    strict.verify_flags |= ssl.VERIFY_X509_STRICT  # The default since Python 3.13.
+    monkeypatch.setattr(ssl, "create_default_context", lambda: strict)
+    gateway = stack.enter_context(listening(certificate=tmp_path / "ca.pem"))
+
+    client = relayed(ANTHROPIC_BASE_URL=gateway.url, NODE_EXTRA_CA_CERTS=f"{tmp_path}/ca.pem")
+
+    assert client.status() == 200
+
+
 def test_the_operators_proxy_is_used_but_for_its_exceptions(relayed, provider, stack):
     proxy = stack.enter_context(listening(answer=lambda request: request.send(403)))
     own = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), proxy.url.replace("//", "//me:p%40ss@"))
@@ -253,6 +268,20 @@ def test_a_connection_that_outlives_the_stage_is_served_no_longer(provider):
     with kept:
         kept.sendall(f"GET /v1/models HTTP/1.1\r\nx-api-key: {client.token}\r\n\r\n".encode())
         assert kept.recv(12) == b"HTTP/1.1 401"
+
+
+def test_it_ends_where_a_listening_socket_cannot_be_shut_down(relayed, stack, monkeypatch):
+    def shutdown(*_):  # As on macOS.
+        raise OSError(errno.ENOTCONN, "Socket is not connected")
+
+    client = relayed()
+    assert client.status() == 200
+    monkeypatch.setattr(socket.socket, "shutdown", shutdown)
+
+    stack.close()
+
+    with pytest.raises(ConnectionRefusedError):
+        client.status()
 
 
 @pytest.mark.parametrize(
