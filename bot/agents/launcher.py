@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.agents import environment, process_tree
-from bot.agents.network import NetworkLimit, sockets
+from bot.agents.network import NetworkLimit, sockets, without_proxies
 from bot.agents.operator import Operator
 from bot.agents.process import Launch
 from bot.agents.sandbox import STAGE_TMP, Sandbox, installation_of
@@ -85,12 +85,14 @@ class Launcher:
     @contextmanager
     def launching(self, job: Invocation, limit: NetworkLimit | None) -> Iterator[Launch]:
         """Like `prepare`. With a limit, the job's network is no more than the limit's sockets."""
-        launch = self.prepare(job, limit)
         if not limit:
-            yield launch
-            return
-        with limit.around(launch.argv, job.folder, launch.env) as argv:
-            yield replace(launch, argv=argv, env=limit.variables(launch.env))
+            yield self.prepare(job)
+        elif not job.network:
+            yield self.prepare(replace(job, env=without_proxies(job.env)))
+        else:
+            launch = self.prepare(job, limit)
+            with limit.around(launch.argv, job.folder, launch.env) as argv:
+                yield replace(launch, argv=argv, env=limit.variables(launch.env))
 
     def prepare(self, job: Invocation, limit: NetworkLimit | None = None) -> Launch:
         for folder in (job.home, self.cache):

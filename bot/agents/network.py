@@ -50,6 +50,10 @@ def sockets(folder: Path) -> Path:
     return folder / "sockets"
 
 
+def without_proxies(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if not _PROXY_VARIABLE.fullmatch(name)}
+
+
 @dataclass(frozen=True)
 class NetworkLimit:
     hosts: tuple[str, ...]
@@ -113,7 +117,7 @@ class NetworkLimit:
             "-Daether.connector.http.useSystemProperties=true",  # For Maven 3.9.
         ]
         return {
-            **{n: value for n, value in variables.items() if not _PROXY_VARIABLE.fullmatch(n)},
+            **without_proxies(variables),
             **in_both_cases(http_proxy=url, https_proxy=url, no_proxy=",".join(direct)),
             **{"YARN_HTTP_PROXY": url, "YARN_HTTPS_PROXY": url, "NODE_USE_ENV_PROXY": "1"},
             "JAVA_TOOL_OPTIONS": " ".join([variables.get("JAVA_TOOL_OPTIONS", ""), *java]).strip(),
@@ -121,6 +125,9 @@ class NetworkLimit:
 
     def refused(self, folder: Path) -> tuple[str, ...]:
         return tinyproxy.refused_hosts(folder / "proxy")
+
+    def refused_all(self, folder: Path) -> bool:
+        return tinyproxy.refused_all(folder / "proxy")
 
     def _wait_for(self, address: str, port: int) -> str:
         target = f"TCP:{address}:{port},retry=6000,interval=0.01"

@@ -123,6 +123,8 @@ class Runner:
                 outcome = self._run_agent(
                     agent, invocation, seconds, lambda: meter.has_refused or stop(), output
                 )
+                if invocation is direct:
+                    outcome = self._blaming_the_limit(outcome, direct)
             return meter.corrected(outcome)
 
         with self._open_log(log, on_lines) as output:
@@ -189,6 +191,18 @@ class Runner:
             address = (network.ADDRESS, network.PORTS["model"]) if file else ("127.0.0.1", port)
             yield replace(job, env=relay.variables_at(*address))
 
+    def _blaming_the_limit(self, outcome: AgentOutcome, job: Invocation) -> AgentOutcome:
+        """An agent without the relay takes the limit's refusal for a bad key or an outage."""
+        limit = self.network_limit
+        if outcome.ending in ("bad_key", "unavailable") and limit and limit.refused_all(job.folder):
+            message = (
+                "The agent could not reach its model: the network limit refused "
+                f"{', '.join(outcome.refused_hosts)}. It holds its own key, so its provider's "
+                "host must be under network.allow in operator.yml."
+            )
+            return replace(outcome, ending="misconfigured", message=message)
+        return outcome
+
     def _copy_key_files(
         self, agent: Agent, variables: Mapping[str, str], folder: Path
     ) -> dict[str, str]:
@@ -248,7 +262,7 @@ class Runner:
         on_stdout: Listener | None = None,
     ) -> Exit:
         limit = self.network_limit
-        with self._launcher.launching(invocation, limit if invocation.network else None) as launch:
+        with self._launcher.launching(invocation, limit) as launch:
             ended = supervise(
                 launch,
                 limits=self._operator.limits,

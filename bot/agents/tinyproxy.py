@@ -13,12 +13,13 @@ from bot.agents.sandbox import SandboxError
 CONFIG, LOG = "tinyproxy.conf", "tinyproxy.log"
 _FILTER = "allowed"
 _SETTINGS = (
-    *("Listen 127.0.0.1", "Timeout 3600", "MaxClients 256", "LogLevel Notice"),
+    *("Listen 127.0.0.1", "Timeout 3600", "MaxClients 256", "LogLevel Connect"),
     *("DisableViaHeader Yes", f'Filter "{_FILTER}"', "FilterType ere", "FilterDefaultDeny Yes"),
 )
 _UPSTREAM_KINDS = {"http": "http", "socks5": "socks5", "socks5h": "socks5"}
 _UPSTREAM = re.compile(r"([^\s:]+:[^\s@]*@)?[\w.-]+:\d+", re.ASCII)
 _REFUSAL = re.compile(r'Proxying refused on filtered domain "(?:(.*)"$)?')
+_REQUEST = "Request (file descriptor"
 _MOST_REFUSALS = 100
 _NO_HOST = "(not a host name)"
 
@@ -50,14 +51,23 @@ def upstream_rules(own: ProxySettings) -> list[str]:
 def refused_hosts(folder: Path) -> tuple[str, ...]:
     """In the order of their first refusal. The stage chose these words."""
     hosts: dict[str, None] = {}
-    with suppress(FileNotFoundError), (folder / LOG).open(errors="replace") as log:
-        for line in log:
-            if found := _REFUSAL.search(line):
-                host = found[1] or ""
-                hosts[host if is_host(host.lower().removesuffix(".")) else _NO_HOST] = None
-            if len(hosts) == _MOST_REFUSALS:
-                break
+    for found in filter(None, map(_REFUSAL.search, _log_lines(folder))):
+        host = found[1] or ""
+        hosts[host if is_host(host.lower().removesuffix(".")) else _NO_HOST] = None
+        if len(hosts) == _MOST_REFUSALS:
+            break
     return tuple(hosts)
+
+
+def refused_all(folder: Path) -> bool:
+    """Whether there were requests, and none of them was let through."""
+    requests = sum(_REQUEST in line for line in _log_lines(folder))
+    return 0 < requests <= sum(bool(_REFUSAL.search(line)) for line in _log_lines(folder))
+
+
+def _log_lines(folder: Path) -> Iterator[str]:
+    with suppress(FileNotFoundError), (folder / LOG).open(errors="replace") as log:
+        yield from log
 
 
 def _pattern(host: str) -> str:

@@ -1,7 +1,11 @@
 """The network limit, with the real Tinyproxy. Every host here is on loopback."""
 
+import os
 import re
 import shlex
+import subprocess
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,11 +13,11 @@ import pytest
 from bot.agents import network
 from bot.agents.operator import Operator, OperatorError
 from bot.agents.sandbox import SandboxError
-from tests.agents.bench import write_operator_file
+from tests.agents.bench import wait_until, write_operator_file
 from tests.agents.listeners import fetch, listening
 from tests.pulls.reading import report, verdict
 from tests.support.docs import Page
-from tests.support.programs import program
+from tests.support.programs import GANTRY, gantry, program
 
 ALLOWED, OTHER = "127.0.0.2", "127.0.0.3"
 
@@ -43,6 +47,26 @@ def through_the_proxy(request):
     return f"printf %s {shlex.quote(request)} | socat -t 30 - {proxy},shut-none | sed -n 1p"
 
 
+def processes():
+    """The name and the parent of each one that is alive."""
+    found = {}
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            pid, name, state, parent = re.match(
+                r"(?s)(\d+) \((.*)\) (.) (\d+)", file.read_text()
+            ).groups()
+            if state != "Z":
+                found[int(pid)] = name, int(parent)
+    return found
+
+
+def descendants(pid):
+    found, alive = {}, processes()
+    while more := {p: n for p, (n, up) in alive.items() if up in (pid, *found) and p not in found}:
+        found |= more
+    return found
+
+
 def test_a_stage_reaches_the_allowed_host_and_the_others_are_named(limited, allowed, other):
     ca = limited.worktree / "ca.pem"
     with listening(ALLOWED, certificate=ca) as secure:
@@ -69,8 +93,25 @@ def test_the_sandbox_has_no_route_of_its_own(limited, allowed):
     assert "lo" in map(str.strip, devices) and not any("\t" in line for line in devices)
 
 
-def test_a_gate_without_the_network_gets_no_proxy(limited, allowed):
-    assert "Connection refused" in limited.command(fetch(allowed.url), network=False).tail
+def test_a_gate_without_the_network_gets_no_proxy_nor_the_operators(limited, allowed):
+    own = {"HTTPS_PROXY": "http://me:dummy-password@127.0.0.1:1"}
+    limited.configure(network={"allow": [ALLOWED]}, repositories={"*": {"variables": own}})
+
+    tail = limited.command(f"{fetch(allowed.url)}; env", network=False).tail
+
+    assert "Connection refused" in tail and "dummy-password" not in tail
+
+
+def test_a_gates_services_run_under_the_limit_and_beside_the_gate(limited, other):
+    server = "socat TCP-LISTEN:8000,fork SYSTEM:'sed -n /^.$/q; echo HTTP/1.0 204 Empty' &"
+    services = f"{server} socat -u /dev/null TCP:127.0.0.1:8000,retry=999,interval=0.1"
+
+    outcome = limited.command(
+        fetch("http://localhost:8000"), services=f"{services}; {fetch(other.url)}", network=True
+    )
+
+    assert re.findall(r"(?m)^\d+$", outcome.tail) == ["403", "204"], outcome.tail
+    assert outcome.refused_hosts == (OTHER,)
 
 
 def test_a_stages_own_servers_stay_its_own_unless_loopback_is_allowed(limited):
@@ -126,6 +167,16 @@ def test_only_a_repository_that_has_a_limit_is_limited(limited, other):
     assert limited.command(fetch(other.url), network=True).refused_hosts == (OTHER,)
 
 
+def test_an_outage_is_not_blamed_on_the_limit_once_a_request_got_through(limited, allowed, other):
+    limited.configure(network={"allow": [ALLOWED]}, outage={"give_up_minutes": 0})
+
+    def ending(*urls):
+        return limited.agent(f"{fetch(*urls)}; exit 75").ending
+
+    assert ending(other.url) == "misconfigured"
+    assert ending(other.url, allowed.url) == ending() == "unavailable"
+
+
 def test_the_proxy_ends_with_its_stage(limited):
     runner = limited.runner()
     options = {"log": limited.log, "seconds": 120, "network": True}
@@ -133,6 +184,24 @@ def test_the_proxy_ends_with_its_stage(limited):
     runner.command("touch up; sleep 600", stop=(limited.worktree / "up").exists, **options)
 
     assert runner.reap() == 0
+
+
+def test_a_killed_worker_leaves_no_proxy_behind(project, limited):
+    write_operator_file(project.home, network={"allow": []})
+    project.configure(setup="sleep 600", gate="true")
+    options = ["--sandbox", "--agent", "true", "--repo", project.checkout.path]
+    command = [*GANTRY, "run", project.plan("Add a note"), *options]
+
+    with subprocess.Popen(command, env=os.environ | project.environment) as worker:
+        try:
+            wait_until(
+                lambda: {"sleep", "socat", "tinyproxy"} <= {*descendants(worker.pid).values()}
+            )
+            started = descendants(worker.pid)
+        finally:
+            worker.kill()
+
+    wait_until(lambda: not started.keys() & processes().keys())
 
 
 def test_a_proxy_that_does_not_start_fails_the_stage(limited):
@@ -167,6 +236,17 @@ def test_a_run_without_the_sandbox_does_not_pass_the_limit_by(project):
 
     [halt] = project.events("run_halted")
     assert (halt["reason"], project.stages) == ("sandbox", []) and "--sandbox" in halt["message"]
+
+
+def test_a_run_that_halts_in_its_setup_names_the_refused_host(project, limited, other):
+    write_operator_file(project.home, network={"allow": []})
+    project.configure(setup=f"{fetch(other.url)}; exit 1", gate="true")
+    options = ["--sandbox", "--agent", "true", "--repo", project.checkout.path]
+
+    done = gantry("run", project.plan("Add a note"), *options, env=os.environ | project.environment)
+
+    said = " ".join((done.stdout + done.stderr).split())
+    assert done.returncode == 1 and f"setup stage could not reach {OTHER}." in said, said
 
 
 def test_the_report_names_the_refused_hosts(deploy, github, limited, allowed, other):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.agents.bench import wait_until, write_operator_file
+from tests.agents.bench import IMPATIENT, wait_until, write_operator_file
 from tests.support.model_endpoint import INPUT_TOKENS, KEY, OUTPUT_TOKENS
 from tests.support.programs import GANTRY, program
 
@@ -40,6 +40,12 @@ body = json.dumps({"model": "any", "messages": [], "input": []}).encode()
 for _ in range(int(sys.argv[1])):
     urllib.request.urlopen(urllib.request.Request(url, body, {"x-api-key": key})).read()
 """
+NEXT_STAGE = {
+    "output": [],
+    "command": "python3 -I -c 'import sys, urllib.request as web; _, url, token = sys.argv; "
+    """web.urlopen(web.Request(url, b"{}", {"x-api-key": token}))' $ACCESS""",
+}
+API = {"claude": "anthropic", "codex": "openai"}
 PRICES = {"default": {"input": 1000, "output": 0}}  # A dollar for each reply.
 
 
@@ -123,15 +129,70 @@ def test_the_built_in_prices_are_those_of_the_program(boxed, model, name, choice
     assert boxed.agent(name).usd == pytest.approx(2 * reported)
 
 
-def test_the_agent_reaches_its_model_and_nothing_else_under_a_limit(boxed, model, name):
-    program("tinyproxy")
+def test_under_a_limit_it_reaches_its_model_and_finds_no_key(boxed, model, name):
+    program("tinyproxy"), program("socat")
     boxed.configure(network={"allow": []})
-    model.command = call(1)
+    model.command = f"{COLLECT}\n{call(1)}"
 
     outcome = boxed.agent(name)
 
     assert (outcome.ending, outcome.refused_hosts, model.replies) == ("ok", (), 3), outcome.tail
     assert counted(outcome) == served(model)
+    url, token = (boxed.worktree / "access").read_text().split()
+    seen = (boxed.worktree / "seen").read_bytes()
+    assert token.encode() in seen and KEY.encode() not in seen
+    # Here the next stage's relay has the same address.
+    boxed.configure(network={"allow": []}, agents={name: {**NEXT_STAGE, "relay": API[name]}})
+    assert "Error 401" in boxed.agent(name, env={"ACCESS": f"{url} {token}"}).tail
+
+
+def test_a_stream_that_breaks_is_asked_for_again_and_counts_what_it_stated(boxed, model, name):
+    boxed.configure(agents=IMPATIENT, outage={"first_wait_seconds": 0.01})
+    model.broken_streams, model.command = 1, "touch done"
+
+    outcome = boxed.agent(name)
+
+    assert outcome.ending == "ok" and (boxed.worktree / "done").exists(), outcome.tail
+    stated = model.replies + (name == "claude")  # OpenAI's API states its usage at the end.
+    assert counted(outcome) == (stated * INPUT_TOKENS, stated * OUTPUT_TOKENS)
+
+
+def test_an_agent_that_holds_its_key_and_is_refused_its_provider_says_so_at_once(
+    boxed, model, name
+):
+    program("tinyproxy"), program("socat")
+    # A refused request looks like a bad key, and a refused tunnel like an outage.
+    urls = {"ANTHROPIC_BASE_URL": "http://127.0.0.3:1", "OPENAI_BASE_URL": "https://127.0.0.3:1"}
+    boxed.configure(
+        agents={name: {"relay": "none", **IMPATIENT[name]}},
+        network={"allow": []},
+        outage={"first_wait_seconds": 0.01, "give_up_minutes": 0.0001},
+        repositories={"*": {"variables": urls}},
+    )
+
+    outcome = boxed.agent(name)
+
+    assert outcome.ending == "misconfigured", outcome.message
+    assert "127.0.0.3" in outcome.message and "network.allow" in outcome.message
+    assert "Trying again" not in outcome.tail
+
+
+@pytest.mark.parametrize("name", ["claude"], indirect=True)
+def test_claude_reaches_bedrock_through_the_limit(boxed, model, name):
+    program("tinyproxy"), program("socat")
+    bedrock = {
+        **dict.fromkeys(("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_SKIP_BEDROCK_AUTH"), "1"),
+        **dict.fromkeys(("ANTHROPIC_BEDROCK_BASE_URL", "AWS_ENDPOINT_URL"), model.url),
+        **{"AWS_REGION": "eu-west-1", "AWS_EC2_METADATA_DISABLED": "true"},
+    }
+    own = {"model": "large", "variables": bedrock | IMPATIENT[name]["variables"]}
+    boxed.configure(
+        agents={name: own}, network={"allow": ["127.0.0.1"]}, outage={"give_up_minutes": 0}
+    )
+
+    outcome = boxed.agent(name)
+
+    assert (outcome.ending, outcome.refused_hosts, model.replies) == ("ok", (), 2), outcome.tail
 
 
 @pytest.fixture

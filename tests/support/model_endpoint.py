@@ -52,6 +52,7 @@ class ModelEndpoint:
     authorizations: list[str] = field(default_factory=list)
     replies: int = 0  # Those that stated their tokens.
     sub_agent: str | None = None  # A task that Codex is told to hand on, before its command.
+    broken_streams: int = 0  # How many streams break off first, each after its first event.
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -115,27 +116,33 @@ class _Handler(BaseHTTPRequestHandler):
         if endpoint.refusals:
             return self._refuse(endpoint.refusals.pop(0), endpoint.refusal)
         events = reply(endpoint, {"model": cloud["model"], **request} if cloud else request)
+        if endpoint.broken_streams:
+            endpoint.broken_streams -= 1
+            return self._send(200, "text/event-stream", _stream(events[:1]), missing=1)
         with _COUNTING:
             endpoint.replies += 1
         if path.startswith("/model/"):
             frames = b"".join(map(_aws_frame, events))
             return self._send(200, "application/vnd.amazon.eventstream", frames)
-        stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
-        return self._send(200, "text/event-stream", stream.encode())
+        return self._send(200, "text/event-stream", _stream(events))
 
     def _refuse(self, status, message, kind=None):
         error = {"type": "error", "error": {"type": kind or _ERRORS[status], "message": message}}
         self._send(status, "application/json", json.dumps(error).encode())
 
-    def _send(self, status, content_type, body):
+    def _send(self, status, content_type, body, missing=0):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Length", str(len(body) + missing))
         self.end_headers()
         self.wfile.write(body)
 
     def log_message(self, *_):
         pass
+
+
+def _stream(events):
+    return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode()
 
 
 def _aws_frame(event):
