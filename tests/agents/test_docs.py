@@ -55,7 +55,9 @@ def test_the_stated_defaults_are_the_real_ones():
     stated = re.findall(r"^\| `(\w+\.\w+)` \| (\d+) \|", Page("agents.md").text, re.MULTILINE)
     defaults = Operator()
 
-    assert len(stated) == len(vars(defaults.limits) | vars(defaults.outage))
+    assert len(stated) == sum(
+        len(vars(s)) for s in (defaults.limits, defaults.outage, defaults.fresh)
+    )
     for key, value in stated:
         assert reduce(getattr, key.split("."), defaults) == int(value)
 
