@@ -13,7 +13,9 @@ def configure(repo, fresh=(), **config):
     config = {"gate": "! grep -sqx red *.txt", "fix_attempts": 0, "fresh": fresh, **config}
     files = {"CHANGELOG.md": CHANGELOG.format(""), "shared.md": "base\n"}
     repo.announces_pushes = True
-    repo.commit("main", "Configure", {".github/gantry.yml": yaml.safe_dump(config), **files})
+    repo.commit(
+        "main", "Configure", {".github/gantry.yml": yaml.safe_dump(config, width=999), **files}
+    )
 
 
 def entry(name):
