@@ -25,7 +25,7 @@ def merged_one_by_one(gantry: Gantry, count: int) -> Findings:
     waits = mergeable = 0
     for done, pull in enumerate(pulls, 1):
         pull.merge()
-        gantry.settle(_PATIENCE)
+        _settle(gantry)
         waits += count - done
         mergeable += sum(map(is_mergeable, pulls[done:]))
         print(f"  {done} merged, {mergeable} of {waits} mergeable again", flush=True)
@@ -44,7 +44,7 @@ def burst(gantry: Gantry, count: int) -> Findings:
         repo.commit("main", "Add an entry", entry("\n- ".join(map(str, range(pushes)))))
         time.sleep(1)
     seconds = time.monotonic() - started
-    gantry.settle(_PATIENCE)
+    _settle(gantry)
     merges = (repo.git("rev-list", "--count", "--merges", pull.branch) for pull in pulls)
     most, mergeable = max(map(int, merges)), sum(map(is_mergeable, pulls))
     runs = max(len(runs_of(gantry, pull)) for pull in pulls)
@@ -61,18 +61,24 @@ def harmless_push(gantry: Gantry, count: int) -> Findings:
         repo, _ = _proposals(gantry, f"harmless-{size}", size)
         before, writes = len(github.requests), len(github.writes)
         repo.commit("main", "Elsewhere", {"other.md": "Other\n"})
-        gantry.settle(_PATIENCE)
+        _settle(gantry)
         calls[size], writes = len(github.requests) - before, len(github.writes) - writes
         findings[f"{size} pull requests: {calls[size]} calls, {writes} writes"] = not writes
     more = calls[count] - calls[count // 10]
     return findings | {f"{more} more calls, and a page lists 100": more <= count // 100 + 1}
 
 
+def _settle(gantry: Gantry) -> None:
+    while gantry.unfinished_jobs():  # To ask as often as a test does would take a core.
+        time.sleep(1)
+    gantry.settle(_PATIENCE)
+
+
 def _proposals(gantry: Gantry, owner: str, count: int):
     repo = gantry.github.create_repository(f"{owner}/widgets")
     configure(repo, _MANY)
     pulls = [propose(repo, f"change-{number}") for number in range(count)]
-    gantry.settle(_PATIENCE)
+    _settle(gantry)
     return repo, pulls
 
 
