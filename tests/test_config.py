@@ -58,6 +58,33 @@ def test_a_config_as_people_save_it_means_the_same(form):
     assert parse_config(FORMS[form]) == parse(CLEAN)
 
 
+@pytest.mark.parametrize("typed", ["[broken, behind]", "Broken, behind", "broken behind"])
+def test_the_causes_of_a_fold_may_be_typed_on_one_line(typed):
+    assert parse(f"fresh:\n  when: {typed}").fresh.when == ("broken", "behind")
+
+
+@pytest.mark.parametrize("typed", ["when_needed", "when-needed", "When needed"])
+def test_a_choice_of_two_words_may_be_typed_as_words(typed):
+    assert parse(f"fold: {typed}").fold == "when_needed"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("checks: [test (3.12, ubuntu)]", "YAML has cut at a comma"),
+        ("checks: Gantry merge proof", "none of Gantry's"),
+        ("fresh: true", "fresh is a section"),
+        ("lock_files: [uv.lock]", "must give each file its command"),
+        ("path_gates:\n  web/: npm test", "Start each entry with: - paths:"),
+        ("path_gates:\n  - path: web/\n    gate: make", "line 2: .* Did you mean paths"),
+        ("path_gates:\n  - paths: web/", "needs paths, and a gate or checks"),
+    ],
+)
+def test_gates_and_folds_in_a_wrong_shape_are_refused(text, message):
+    with pytest.raises(ConfigError, match=message):
+        parse(text)
+
+
 def test_paths_may_start_from_the_current_folder():
     config = parse("guidance: ./docs/for agents.md\nprotected: [./deploy/, '!./deploy/notes']")
     assert config.guidance == "docs/for agents.md"

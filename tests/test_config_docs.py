@@ -31,9 +31,11 @@ def test_each_default_is_the_real_one(key, default):
         assert parse_config(written.encode()) == Config()
 
 
-def test_every_example_parses_and_sets_something():
-    for example in PAGE.fences("yaml"):
-        assert parse_config(example.content.encode()) != Config()
+@pytest.mark.parametrize("page", ["configuration.md", "fresh.md", "gates.md"])
+def test_every_example_parses_and_sets_something(page):
+    for example in Page(page).fences("yaml"):
+        if not example.content.startswith("on:"):  # A workflow.
+            assert parse_config(example.content.encode()) != Config()
 
 
 @pytest.mark.parametrize(("written", "message"), PAGE.rows("Written"))

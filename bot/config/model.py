@@ -22,13 +22,16 @@ from bot.config.values import (
     Patterns,
     Retries,
     Subject,
-    as_list,
 )
 
 
 def _lowered(value: object) -> object:
     """Also so that `when-needed` and `When needed` are `when_needed`."""
     return re.sub("[- ]", "_", value.lower()) if isinstance(value, str) else value
+
+
+def _as_words(value: object) -> object:
+    return re.findall(r"[^,\s]+", value) if isinstance(value, str) else value
 
 
 class _Section(BaseModel):
@@ -79,7 +82,7 @@ class Fresh(_Section):
 
     all: bool = False
     when: Annotated[
-        tuple[Annotated[Staleness, BeforeValidator(_lowered)], ...], BeforeValidator(as_list)
+        tuple[Annotated[Staleness, BeforeValidator(_lowered)], ...], BeforeValidator(_as_words)
     ] = ("conflict",)
     quiet_minutes: Annotated[float, Field(ge=0, le=1440)] = 5
     folds_per_day: Annotated[int, Field(ge=0)] = 100

@@ -108,7 +108,7 @@ def test_every_job_of_a_name_counts_by_its_last_attempt(gantry, repo):
 @pytest.mark.parametrize(
     ("name", "conclusion", "said"),
     [
-        ("tests", "success", "test never started"),
+        ("tests", "success", "“test” never started"),
         ("test", "cancelled", "nobody ran it again"),
         ("test", "skipped", "tested nothing"),
     ],

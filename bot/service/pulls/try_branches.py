@@ -1,6 +1,6 @@
 """Tell how the checks of a candidate on a try branch have ended, if they have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from bot.git.repo import GitError
@@ -65,7 +65,7 @@ def _why_give_up(
     is_busy = any(one.state == "pending" for one in results.all)
     last_news = max([candidate.at, *(one.ended for one in results.all if one.ended)])
     if now > candidate.at + timedelta(minutes=request.minutes):
-        late = ", ".join([*missing, *(one.name for one in named if one.state != "passed")])
+        late = _quoted([*missing, *(one.name for one in named if one.state != "passed")])
         return f"{late} did not end on {branch} within timeouts.checks_minutes."
     if is_busy:
         return None
@@ -75,7 +75,7 @@ def _why_give_up(
         return None
     if cancelled := [one for one in named if one.state == "cancelled"]:
         return f"{_names(cancelled)} was cancelled on {branch}, and nobody ran it again."
-    told = [f"{', '.join(missing)} never started on {branch}."]
+    told = [f"{_quoted(missing)} never started on {branch}."]
     if results.all:
         told.append(f"The checks there were: {_names(results.all)}.")
     else:
@@ -86,4 +86,9 @@ def _why_give_up(
 
 
 def _names(results: Sequence[Result]) -> str:
-    return clip(", ".join(sorted({one.name for one in results})), 500)
+    return _quoted(one.name for one in results)
+
+
+def _quoted(names: Iterable[str]) -> str:
+    """A name may have commas, and two that were typed on one line are then seen to be one."""
+    return clip(", ".join(f"“{name}”" for name in sorted(set(names))), 500)
