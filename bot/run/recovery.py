@@ -3,6 +3,7 @@
 from bot.git.commits import resolve, tree_of
 from bot.git.worktree import remove
 from bot.journal.events import StageInterrupted, WorktreeReset
+from bot.journal.state import Fold
 from bot.run.branch import follow_branch
 from bot.run.chunks import commit_verified
 from bot.run.clones import require_history
@@ -73,9 +74,16 @@ def _prepare(run: Run) -> None:
 
 def _needed_objects(run: Run) -> list[str]:
     state = run.state
-    needed = [state.fold and state.fold.theirs, state.head, state.verified and state.verified.tree]
+    needed = [*_commits_of(state.fold), state.head, state.verified and state.verified.tree]
     needed += [state.candidate.request.commit] if state.candidate else []
     return [name for name in needed if isinstance(name, str)]
+
+
+def _commits_of(fold: Fold | None) -> list[str | None]:
+    """A repair may bring back a submodule or an LFS file of any of them."""
+    if not fold:
+        return []
+    return [fold.theirs, fold.ours, fold.merge, *(repair.commit for repair in fold.repairs)]
 
 
 def _objects_are_missing(run: Run) -> bool:

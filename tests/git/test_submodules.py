@@ -8,6 +8,7 @@ from bot.git.gitmodules import Submodule, absolute_url
 from bot.git.remote import Remote
 from bot.git.upstream import Access, OnServer, Unavailable
 from tests.support.contents import FROM_DISK, TRACK, add_submodule, library, link, use_lfs
+from tests.support.crashes import Kill, Trial
 from tests.support.programs import program
 from tests.support.project import BRANCH
 from tests.support.repos import Checkout
@@ -195,6 +196,24 @@ def test_after_a_crash_edits_inside_are_kept_aside_and_the_others_are_no_work(
     assert [[one["path"] for one in saved["paths"]] for saved in project.manifests] == [["lib"]]
     assert [file.read_text() for file in project.home.glob("aside/*/*/*/code")] == ["mine\n"]
     assert not (project.notes / "ran").exists()
+
+
+@slow
+def test_a_move_that_a_merge_dropped_is_restored_with_its_files_after_a_crash(project, lib):
+    first, ours = lib.id("main"), lib.commit("Ours", {"code": "lib ours\n"})
+    fetch_lib(project)
+    project.git("switch", "-qc", BRANCH)
+    project.checkout.commit("Ours", {"notes": "ours\n"})
+    link(project.checkout, "lib", ours)
+    project.git("switch", "-q", "main")
+    project.configure({"notes": "main\n"}, gate='cat lib/code > "$NOTES/tested"')
+    undo = f"git -C lib checkout -q {first}"
+    project.agent(resolve=f"printf 'ours\\nmain\\n' > notes; {undo}", execute="touch $GANTRY_CHUNK")
+
+    trial = Trial(project).play(Kill("after merge_committed"))
+
+    assert (trial.kills, trial.problems, project.checkout.id(f"{BRANCH}:lib")) == (1, [], ours)
+    assert (project.notes / "tested").read_text() == "lib ours\n"
 
 
 @slow
