@@ -48,6 +48,12 @@ class Contents:
             self._lacks[commit] = self._fetch(self.upstream, repo, commit, "")
         return self._lacks[commit]
 
+    def fetch_version(self, pointer: Pointer, commit: str) -> None:
+        """Get one LFS file as an earlier commit has it, if that can be had."""
+        if pointer not in (theirs := Storage.of(self.upstream.store)):
+            self.upstream.fetch_lfs(commit)
+        self.storage.take([pointer], theirs)
+
     def source_of(self, commit: str) -> Upstream | None:
         return self._sources.get(commit)
 

@@ -55,6 +55,11 @@ def folded_commits(repo: Repo, branch: str, main: str) -> list[tuple[str, str]]:
     return [(commit, subject) for commit, _, subject in rows]
 
 
+def first_commit_with(repo: Repo, blob: str, tips: Sequence[str]) -> str | None:
+    search = ("log", "--format=%H", "--no-renames", "--topo-order", f"--find-object={blob}")
+    return next(reversed(repo.text(*search, *tips, "--").split()), None)
+
+
 def first_parents(repo: Repo, tip: str, *others: str) -> frozenset[str]:
     return frozenset(repo.text("rev-list", "--first-parent", tip, *others, "--").split())
 

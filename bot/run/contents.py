@@ -1,11 +1,12 @@
 """LFS files and submodules in a run: fetch them, say what is lacking, and judge work on them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from bot.git.contents import LfsNotInstalled
 from bot.git.diff import FileChange, diff_trees
 from bot.git.gitmodules import committed_settings, gitlinks, parse_address
+from bot.git.history import first_commit_with
 from bot.git.lfs import POINTER_START, Pointer, new_pointers, pointers_of, read_pointer
 from bot.git.objects import SUBMODULE, ObjectReader, TreeEntry
 from bot.git.repo import Repo
@@ -79,6 +80,7 @@ def objection_to_contents(run: Run, changes: Changes) -> str | None:
             f"them under filter=lfs: {listed(bare)}."
         )
     new = {p: one for p, one in pointers.items() if p in in_lfs and one not in contents.absent}
+    _fetch_older_versions(run, changes, new)
     if broken := [path for path, pointer in new.items() if not _is_real(run, pointer)]:
         return (
             "Files in Git LFS must hold their content, and not a pointer that was written or "
@@ -135,6 +137,16 @@ def _changed_pointers(run: Run, repo: Repo, changes: Sequence[FileChange]) -> di
         return {}
     with ObjectReader(repo) as objects:
         return {c.path: pointer for c in changes if (pointer := read_pointer(objects, c.new))}
+
+
+def _fetch_older_versions(run: Run, changes: Changes, pointers: Mapping[str, Pointer]) -> None:
+    """An agent that takes a file from history gets its pointer, since its git can't download."""
+    for change in changes.files:
+        pointer = pointers.get(change.path)
+        if not (change.new and pointer) or pointer in run.contents.storage:
+            continue
+        if commit := first_commit_with(changes.repo, change.new.object, [run.head, run.main]):
+            run.contents.fetch_version(pointer, commit)
 
 
 def _is_real(run: Run, pointer: Pointer) -> bool:

@@ -61,6 +61,16 @@ def test_a_changed_rule_moves_files_into_lfs_and_out_and_an_ignored_rule_does_no
     assert "under filter=lfs: art/b" in project.prompts("fix")[0]
 
 
+def test_a_pointer_from_history_brings_that_version_back(project):
+    first = project.checkout.id("main")
+    project.checkout.commit("Change", {"old.bin": "newer\n"})
+    project.configure(gate='cat old.bin >> "$NOTES/tested"')
+    project.agent(execute=f"git show {first}:old.bin > old.bin")
+    project.run("a")
+    assert (project.notes / "tested").read_text() == "newer\nold\n"
+    assert project.read("old.bin") == pointer("old\n")
+
+
 def test_a_secret_in_an_lfs_file_is_sent_back(project):
     project.home.mkdir()
     secrets = {"repositories": {"*": {"secrets": {"TOKEN": "a-dummy-secret"}}}}
