@@ -86,7 +86,7 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
         case ev.CancelRequested():
             state.cancel = event
         case ev.RunStarted():
-            state.worktree, state.awaited_checks = event.worktree, None
+            state.worktree, state.awaited_checks, state.is_parked = event.worktree, None, False
         case ev.BranchFollowed():
             _follow(state, event, entry.at)
         case ev.HealthChecked():
@@ -122,7 +122,7 @@ def _apply(state: RunState, entry: ev.JournalEntry) -> None:
         case ev.ChecksRequested():
             _request_checks(state, event, entry.at)
         case ev.ChecksAwaited():
-            state.awaited_checks = state.candidate
+            state.awaited_checks, state.is_parked = state.candidate, True
         case ev.ChecksEnded():
             state.candidates[-1].result, state.awaited_checks = event, None
         case ev.TryBranchCleared():
@@ -231,6 +231,7 @@ def _resume(state: RunState, event: ev.ResumeRequested) -> None:
 def _stop(state: RunState, event: ev.RunHalted | ev.RunCancelled) -> None:
     state.halt, state.trial = event if isinstance(event, ev.RunHalted) else None, None
     state.recovery = state.awaited_checks = None
+    state.is_parked = False
     for candidate in state.candidates:
         candidate.is_current = bool(candidate.result and candidate.result.ending == "passed")
     # Where CI gave no verdict, a chunk's work is as good as it was, and is not paid for again.

@@ -158,6 +158,7 @@ class RunState:
     trial: MergeTried | None = None  # In place of a fold of the base.
     outdated_by: BaseMoved | None = None
     is_unattended: bool = False  # Until a person resumes it.
+    is_parked: bool = False  # From a wait for checks until a worker has the run again.
 
     @property
     def started_red(self) -> bool:

@@ -94,6 +94,16 @@ class Story:
         saved = {"manifest": sha(reason)[:12], "snapshot": sha("snapshot"), "chunk": key}
         return self.then(ev.SalvageSaved(**saved, reason=reason, paths=paths))
 
+    def ask_checks(self, chunk=None):
+        number = len(self.state.candidates) + 1
+        asked = {"commit": sha(number), "tree": sha("tree"), "branch": f"gantry/try/{RUN}-{number}"}
+        asked |= {"checks": ("test", "lint"), "start_minutes": 10, "minutes": 60, "chunk": chunk}
+        return self.then(ev.ChecksRequested(**asked), ev.ChecksAwaited())
+
+    def checks_end(self, ending, log=""):
+        commit, said = self.state.candidate.request.commit, f"test {ending} in CI."
+        return self.then(ev.ChecksEnded(commit=commit, ending=ending, message=said, log=log))
+
     def halt(self, reason, message, log=""):
         return self.then(ev.RunHalted(reason=reason, message=message, log=log))
 
@@ -166,3 +176,23 @@ def hostile(text):
     words = {"patch": text, "other_patch": text, "reason": text, "commits": (sha(text),)}
     hunks = [hunk(outcome, text, **words) for outcome in ("unresolved", "adapted", "restored")]
     return story.fold(*hunks, subjects=[text])
+
+
+def awaiting_checks():
+    """The first try of a chunk has failed in CI, and the second is there now."""
+    story = Story().start().build("c0").stage("execute", "c1", usd=0.52).ask_checks("c1")
+    story.checks_end("failed", f"test: https://ci.example/1\n{RED_GATE}")
+    return story.then(ev.RunStarted(worktree="/w")).stage("fix", "c1", usd=0.27).ask_checks("c1")
+
+
+def tried(**found):
+    """A run whose merge was judged and not pushed."""
+    story = Story().start().build()
+    story.then(ev.FoldStarted(source="main", theirs=sha("main"), trial="linear"))
+    story.stage("gate", ending="failed" if "failure" in found else "ok")
+    merge = {"head": sha("c2"), "theirs": sha("main"), "why": "linear"}
+    return story.then(ev.MergeTried(**merge | found)).finish()
+
+
+def outdated():
+    return clean().then(ev.BaseMoved(tip=sha("later"), conflicts=("CHANGELOG.md",)))

@@ -80,7 +80,7 @@ class Digest(Value):
             number=number if isinstance(number, int) else None,
             pull_url=f"{site}/pull/{number}" if site and isinstance(number, int) else None,
             page_key=_text(context.get("page_key")),
-            awaits_checks=state.awaited_checks is not None,
+            awaits_checks=state.is_parked,
             spend=Spend.of(calls),
             days={day: Spend.of(stages) for day, stages in days.items()},
         )

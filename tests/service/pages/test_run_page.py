@@ -4,7 +4,9 @@ import pytest
 from click import unstyle
 
 from bot.journal import events as ev
-from bot.journal.values import Chunk
+from bot.journal.values import Chunk, RebaseStop
+from bot.proof.model import UncheckedFile
+from bot.service.ledger.digest import Digest
 from bot.service.pulls.store import PullRequestStore
 from tests.service.pages.browsing import assert_fits_a_phone, poll_until
 from tests.support import stories
@@ -114,18 +116,105 @@ def test_without_scripts_the_page_reloads_by_an_address_that_has_no_fragment(gan
         tab.unroute_all(behavior="ignoreErrors")
 
 
-def test_a_halt_leads_with_its_failure_and_links_the_whole_log(gantry, tab):
+@pytest.mark.parametrize("hint", ["", "\n\nThe merge broke this"])
+def test_a_halt_leads_with_its_failure_and_links_the_whole_log(gantry, tab, hint):
     log = "collecting\n" * 500 + stories.RED_GATE + "a warning, long after\n" * 2000
     story = Story().start().build("c0").stage("execute", "c1").stage("gate", "c1", "failed")
     story.stage("fix", "c1").stage("gate", "c1", "failed").stage("fix", "c1")
-    story.halt("chunk", "The gate failed.", log[-16_000:])
+    story.halt("chunk", "The gate failed.", log[-16_000:] + hint)
     tab.goto(gantry.url + store(gantry, story, {"log/7": log.encode(), "log/8": b"No idea."}))
 
     banner = tab.inner_text("#verdict")
-    assert "KeyError: 'EUR'" in banner and len(banner) < 1000
+    assert "KeyError: 'EUR'" in banner and hint.strip() in banner and len(banner) < 1000
     tab.get_by_text(f"log of the gate stage of chunk 2, “{stories.TITLES[1]}”, attempt 2").click()
     assert tab.inner_text(":target") == "E       KeyError: 'EUR'"
     assert tab.text_content("#log") == unstyle(log)
+
+
+def test_a_halt_whose_log_no_stage_has_links_what_is_kept_of_it(gantry, tab):
+    log = "remote: a line of the hook\n" * 300 + f"fatal: {MODEL_KEY} is refused\n"
+    tab.goto(gantry.url + store(gantry, Story().start().halt("push_refused", "Refused.", log)))
+    assert len(tab.inner_text("#verdict")) < 1000
+    tab.get_by_text("The end of the log").click()
+    assert tab.text_content("#log") == log.replace(MODEL_KEY, "[redacted]")
+    assert gantry.get(tab.url.removeprefix(gantry.url).replace("halt", "trial")).status_code == 404
+
+
+def test_a_run_without_a_worker_is_alive_during_its_checks_and_after(gantry, tab):
+    story = stories.awaiting_checks()
+    path = store(gantry, story)
+
+    def then(event, headline):
+        gantry.journal.append(path.split("/")[2], event)
+        poll_until(tab, lambda: tab.inner_text("h1").startswith(headline))
+
+    tab.clock.install()
+    tab.goto(gantry.url + path)
+    assert tab.inner_text("h1") == "Running: waiting for the checks on chunk 2 of 3"
+    said = " ".join(tab.inner_text("#verdict").split())
+    assert f"test lint must pass on {sha(2)[:7]}, in gantry/try/{stories.RUN}-2. waiting" in said
+    assert tab.locator("#checks td:nth-child(2)").all_inner_texts() == ["failed", "waiting"]
+    assert_fits_a_phone(tab)
+
+    log = f"test: https://ci.example/2\n{stories.RED_GATE}"
+    then(story.checks_end("failed", log).events[-1], "Queued")
+    assert "interrupted" not in tab.inner_text("main").lower()
+    assert Digest.of(story.state).awaits_checks  # Nor does the console miss its worker.
+    then(ev.RunStarted(worktree="/w"), "Interrupted")  # By a worker that is gone.
+    then(ev.RunHalted(reason="chunk", message="test failed in CI.", log=log), "Halted")
+    assert "KeyError: 'EUR'" in tab.inner_text("#verdict")
+    tab.get_by_text(f"log of the checks on chunk 2, “{stories.TITLES[1]}”, try 2").click()
+    assert tab.text_content("#log") == unstyle(log)
+    assert "https://ci.example/1" in gantry.get(f"{path}/logs/checks-1").text
+
+
+def test_a_trial_merge_shows_all_that_it_found(gantry, tab):
+    log = stories.RED_GATE + "a warning, long after\n" * 2000
+    story = stories.tried(
+        failure="The gate failed.",
+        log=log[-16_000:],
+        broken=(hunk("unresolved", reason="`convert` is not defined.", is_broken=True),),
+        unchecked=(UncheckedFile("old.py", "It doesn't parse."),),
+        rebase_stop=RebaseStop(commit=sha("c1"), subject="Convert", paths=("shop/cart.py",)),
+    )
+    tab.goto(gantry.url + store(gantry, story, {"log/8": log.encode()}))
+
+    assert tab.inner_text("h1") == "Done, but the merge with main fails the gate"
+    assert "KeyError: 'EUR'" in tab.inner_text("#verdict")
+    assert "whole log of the gate stage of the finish" in tab.inner_text("#verdict a")
+    trial = tab.inner_text("#trial")
+    assert "was not pushed, since the history must be linear" in trial
+    assert f"A rebase will first stop at {sha('c1')[:7]}, Convert, in shop/cart.py" in trial
+    assert "shop/checkout.py:41 convert is not defined" in trial
+    assert "old.py It doesn't parse." in tab.inner_text("#unchecked")
+    assert "/gantry" not in tab.inner_text("main")
+    assert_fits_a_phone(tab)
+
+
+def test_an_outdated_fold_says_so_and_how_to_fold_again_while_that_works(gantry):
+    path = store(gantry, stories.outdated(), repository=2)
+    page = gantry.get(path).text
+    assert "Outdated: main conflicts" in page and "main folded in" not in page
+    assert "conflicts with the branch in CHANGELOG.md" in page and "/gantry fold" in page
+
+    with gantry.journal.engine.begin() as db:
+        db.exec_driver_sql(
+            "INSERT INTO proof_pages (subject, is_queued, key, pull_state) "
+            "VALUES ('github:2#7', false, 'key', 'closed')"
+        )
+    page = gantry.get(path).text
+    assert "is closed" in page and "/gantry " not in page
+    store(gantry, stories.clean(), repository=2)
+    assert "Outdated" not in gantry.get(path).text
+
+
+def test_refused_hosts_are_named_right_below_the_halt(gantry, tab):
+    refused = "The setup stage could not reach packages.example."
+    story = Story(by="", is_unattended=True).then(ev.RunStarted(worktree="/w"))
+    story.stage("setup", ending="failed").then(ev.Noticed(kind="hosts_refused", message=refused))
+    tab.goto(gantry.url + store(gantry, story.halt("setup", "The worktree could not be set up.")))
+    assert tab.inner_text("#facts + section li") == f"Hosts refused: {refused}"
+    assert "Gantry, to keep it fresh" in tab.inner_text("#facts")
 
 
 def test_a_question_a_plan_and_what_agents_said_are_shown(gantry, tab):

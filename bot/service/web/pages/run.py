@@ -10,11 +10,13 @@ from bot.run.finish.proving import patch_name
 from bot.run.saved_patch import base_of
 from bot.service.context import Service
 from bot.service.web.pages import html
-from bot.service.web.pages.run_view import RunView, is_agent
+from bot.service.web.pages.run_logs import is_agent
+from bot.service.web.pages.run_view import RunView
 from bot.service.web.pages.saved_diff import split_patch
 
 _DIFF_SHOWN = 300_000  # Characters. Files beyond that open on a page of their own.
 _NO_LOG = "This log is not kept: it has expired, or the stage was killed before it printed a line."
+_NO_LOG_END = "This run has no such log, or has gone on since. Its timeline leads to the others."
 _NO_PATCH = "This run keeps no such saved work."
 _NO_CHANGE = "This run keeps no more of that change. The merge proof's check has it."
 
@@ -41,18 +43,18 @@ def blueprint(service: Service) -> Blueprint:
         if not (stage := run.state.stages.get(number)):
             raise NotFound(_NO_LOG)
         after, is_raw = request.args.get("after", type=int), "raw" in request.args
-        stored = run.log(stage, max(after or 0, 0))
+        stored = run.logs.read(stage, max(after or 0, 0))
         in_pieces = stored.last_piece is not None
         if in_pieces and stage.ending and not stored.content and after is None:
             raise NotFound(_NO_LOG)
         as_steps = is_agent(stage) and not is_raw
-        text = "" if as_steps else (run.raw if is_raw else run.text)(stored.content)
+        text = "" if as_steps else (run.logs.raw if is_raw else run.logs.text)(stored.content)
         lines = text.split("\n")
         return _page(
             "log",
             run,
             stage=stage,
-            steps=run.steps(stored.content) if as_steps else None,
+            steps=run.logs.steps(stored.content) if as_steps else None,
             lines=lines,
             failing=failing_line(lines) if stage.ending != "ok" and not in_pieces else None,
             is_raw=is_raw,
@@ -61,19 +63,27 @@ def blueprint(service: Service) -> Blueprint:
             poll_url=f"{number}?{'raw&' * is_raw}after={stored.last_piece or 0}",
         )
 
+    @routes.get("/logs/<name>")
+    def log_end(run_id: str, key: str, name: str) -> Response:
+        run = RunView.unlock(service, run_id, key)
+        if not (end := run.logs.ends.get(name)):
+            raise NotFound(_NO_LOG_END)
+        lines = run.logs.text(end.text).split("\n")
+        return _page("log_end", run, title=end.title, lines=lines, failing=failing_line(lines))
+
     @routes.get("/changes/<finding>/<any(change, other):part>")
     def change(run_id: str, key: str, finding: str, part: str) -> Response:
         run = RunView.unlock(service, run_id, key)
         views = (one for one in words.findings(run.state, words.plain) if one.key == finding)
         if not (view := next(views, None)) or not (side := getattr(view, part)):
             raise NotFound(_NO_CHANGE)
-        patch = run.secrets.redact(_blob(run, patch_name(finding, part), _NO_CHANGE))
+        patch = run.logs.secrets.redact(_blob(run, patch_name(finding, part), _NO_CHANGE))
         return _page("change", run, view=view, side=side, patch=patch)
 
     @routes.get("/saved/<manifest>")
     def saved(run_id: str, key: str, manifest: str) -> Response:
         run = RunView.unlock(service, run_id, key)
-        patch = run.secrets.redact(_patch(run, manifest))
+        patch = run.logs.secrets.redact(_patch(run, manifest))
         notes, files = split_patch(patch)
         chosen, room, shown = request.args.get("file", type=int), _DIFF_SHOWN, set()
         for number, file in enumerate(files, 1):
@@ -106,8 +116,10 @@ def _patch(run: RunView, manifest: str) -> str:
         raise NotFound(_NO_PATCH)
     patch = _blob(run, f"salvage/{manifest}.patch", _NO_PATCH)
     # It was made without secrets, and redacting a look-alike would keep it from applying.
-    is_safe = base_of(patch) and not run.secrets.known_in(patch.encode(errors="surrogateescape"))
-    return patch if is_safe else run.secrets.redact(patch)
+    is_safe = base_of(patch) and not run.logs.secrets.known_in(
+        patch.encode(errors="surrogateescape")
+    )
+    return patch if is_safe else run.logs.secrets.redact(patch)
 
 
 def _blob(run: RunView, name: str, if_missing: str) -> str:

@@ -1,40 +1,31 @@
-"""What a run's pages know beyond its journal: its worker, its pull request and its logs."""
+"""What a run's pages know beyond its journal: its worker and its pull request."""
 
 import re
 import secrets
-from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Self, get_args
+from typing import Self
 
-from click import unstyle
 from werkzeug.exceptions import NotFound
 
-from bot.agents.secrets import Secrets
-from bot.agents.steps import Step, read_steps
 from bot.journal import events as ev
-from bot.journal.logs import StoredLog, read_log
 from bot.journal.replay import replay
 from bot.journal.state import ACTIVE, ChunkState, RunState, StageState
-from bot.journal.values import AgentStage, FoldClearance
+from bot.journal.values import FoldClearance
 from bot.report.links import Links
-from bot.report.log_excerpt import failure_in
 from bot.report.run import words
 from bot.report.run.summary import RunSummary, summarise
-from bot.report.text import clip
 from bot.service.context import Service
 from bot.service.fleet import Fleet
 from bot.service.pulls.proof_pages import pull_state
 from bot.service.pulls.ref import RunContext
 from bot.service.pulls.store import PullRequestStore
 from bot.service.web.pages import html
+from bot.service.web.pages.run_logs import RunLogs
 
 _RUN_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
-_OVERWRITTEN = re.compile(r"^.*\r(?!\r*$)", re.MULTILINE)  # As by a progress bar.
 _NO_RUN = "There is no run at this address. Follow the Details link of its check."
-_LATEST_PIECES, _LATEST_LINES, _LATEST_STEPS = 20, 14, 8
-_STAGES_SEARCHED = 6  # For the log of a halt, from the last.
 _NO_WORKER = (
     "No worker is on this run: its worker has stopped, or is waiting out an outage. "
     "The next free worker goes on with it, so nobody needs to resume it."
@@ -44,15 +35,6 @@ _RETIRED = {
     "closed": "The pull request is closed. Reopen it to go on.",
     "merged": "The pull request was merged, so this run can't go on.",
 }
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """A little of a stage's log: an agent's steps, or else text."""
-
-    stage: StageState | None
-    text: str = ""
-    steps: tuple[Step, ...] = ()
 
 
 @dataclass
@@ -81,6 +63,10 @@ class RunView:
     def links(self) -> Links:
         return Links(RunContext.of(self.state).html_url)
 
+    @cached_property
+    def logs(self) -> RunLogs:
+        return RunLogs(self.service, self.entries, self.state)
+
     @property
     def poll(self) -> int:
         return html.BUSY_SECONDS if self.state.status in ACTIVE else html.IDLE_SECONDS
@@ -88,18 +74,25 @@ class RunView:
     @cached_property
     def retired(self) -> str:
         """Why the commands that would continue the run, or answer it, no longer work."""
-        subject = self.state.request.subject
-        if self.state.status in ACTIVE:
+        state = self.state
+        if state.status in ACTIVE:
             return ""
-        if self.service.journal.latest(subject=subject) != self.state.id:
+        if self._is_replaced:
             return _RETIRED["replaced"]
-        if self.state.status == "done" and self.verdict.tone != "question":
+        if state.status == "done" and self.verdict.tone != "question" and not state.outdated_by:
             return ""
-        return _RETIRED.get(pull_state(self.service.engine, subject), "")
+        return _RETIRED.get(pull_state(self.service.engine, state.request.subject), "")
+
+    @cached_property
+    def _is_replaced(self) -> bool:
+        return self.service.journal.latest(subject=self.state.request.subject) != self.state.id
 
     @cached_property
     def verdict(self) -> RunSummary:
-        said = summarise(self.state, words.plain)
+        # Only the newest run hears when the base ceases to conflict.
+        is_stale = self.state.outdated_by and self._is_replaced
+        state = replace(self.state, outdated_by=None) if is_stale else self.state
+        said = summarise(state, words.plain)
         return replace(said, advice=_NO_WORKER) if self.state.status == "interrupted" else said
 
     @property
@@ -123,6 +116,10 @@ class RunView:
         return _since(stage.started) if self.is_running(stage) else stage.seconds
 
     @property
+    def waiting_seconds(self) -> float:
+        return _since(self.state.awaited_checks.at) if self.state.awaited_checks else 0
+
+    @property
     def longest_stage(self) -> float:
         return max(map(self.seconds, self.state.stages.values()), default=0)
 
@@ -131,85 +128,15 @@ class RunView:
         is_working = any(map(self.is_running, self.state.open_stages))
         return self.state.seconds + (_since(self.state.updated) if is_working else 0)
 
-    @cached_property
-    def titles(self) -> dict[int, str]:
-        """By stage, such as "the gate stage of chunk 2, “Add totals”, attempt 3"."""
-        titles, phase = {}, "the health check"
-        numbers = {key: number for number, key in enumerate(self.state.chunks, 1)}
-        attempts: Counter[object] = Counter()
-        for event in (entry.event for entry in self.entries):
-            if isinstance(event, ev.HealthChecked | ev.FoldStarted):
-                phase = "the finish" if isinstance(event, ev.FoldStarted) else "the run"
-            if not isinstance(event, ev.StageStarted):
-                continue
-            if event.chunk in numbers:
-                title = clip(self.state.chunks[event.chunk].chunk.title, 80)
-                subject = event.unit or f"chunk {numbers[event.chunk]}, “{title}”"
-                work: object = subject  # An attempt is an agent's work, and the stages after it.
-                attempts[work] += event.stage in ("execute", "fix")
-            else:
-                subject, work = phase, (phase, event.stage)
-                attempts[work] += 1
-            attempt = attempts[work] or 1
-            titles[event.number] = f"the {event.stage} stage of {subject}, attempt {attempt}"
-        return titles
-
-    @cached_property
-    def secrets(self) -> Secrets:
-        return Secrets([*self.service.secrets(), *self.service.operator.secret_values])
-
-    def log(self, stage: StageState, after: int = 0, newest: int | None = None) -> StoredLog:
-        return read_log(
-            self.service.engine, self.state.id, stage.number, after=after, newest=newest
-        )
-
-    def raw(self, log: bytes) -> str:
-        # Colours go first, since they may stand in the middle of a secret.
-        return self.secrets.redact(unstyle(log.decode(errors="surrogateescape")))
-
-    def text(self, log: bytes) -> str:
-        return _OVERWRITTEN.sub("", self.raw(log))
-
-    def steps(self, log: bytes) -> list[Step]:
-        def safe(text: str) -> str:
-            return self.secrets.redact(unstyle(text))  # Again, now that its JSON is decoded.
-
-        steps = read_steps(self.text(log))
-        return [replace(step, text=safe(step.text), detail=safe(step.detail)) for step in steps]
-
-    def latest(self, stage: StageState) -> Excerpt:
-        """The last that an open stage has printed."""
-        return self._end_of(stage, self.log(stage, newest=_LATEST_PIECES).content)
-
-    @cached_property
-    def failure(self) -> Excerpt | None:
-        """Of the stage that the run halted on. The halt itself has only the end of its log."""
-        state = self.state
-        if not (
-            state.halt
-            and state.halted_for
-            and (end := state.halt.log.encode(errors="replace")).strip()
-        ):
-            return None
-        recent = list(state.stages.values())[::-1][:_STAGES_SEARCHED]
-        logs = ((stage, self.log(stage).content) for stage in recent)
-        stage, log = next((pair for pair in logs if pair[1].endswith(end)), (None, end))
-        if stage and is_agent(stage):
-            return self._end_of(stage, log)
-        return Excerpt(stage, failure_in(self.text(log)))
-
-    def _end_of(self, stage: StageState, log: bytes) -> Excerpt:
-        end = b"\n".join(log.rstrip().rsplit(b"\n", _LATEST_LINES)[-_LATEST_LINES:])
-        if is_agent(stage) and any(step.kind != "text" for step in self.steps(end)):
-            return Excerpt(stage, steps=tuple(self.steps(end)[-_LATEST_STEPS:]))
-        return Excerpt(stage, "\n".join(clip(line, 400) for line in self.text(end).split("\n")))
-
     def _notice_lost_worker(self) -> None:
         state, service = self.state, self.service
         if state.status != "running" or state.awaited_checks:
             return
+        if state.is_parked:  # Its checks have ended.
+            state.status = "queued"
+            return
         with service.engine.connect() as db:
-            is_held = state.id not in Fleet.read(db, service.settings).ownerless.served
+            is_held = any(state.id in one.runs for one in Fleet.read(db, service.settings).alive)
         # A run that has just ended has no worker either.
         if not is_held and not service.journal.entries(state.id, after=state.seq):
             state.status = "interrupted"
@@ -228,10 +155,6 @@ class RunView:
         cleared = {own: accepted[key] for own, key in keys if key in accepted}
         news = ev.BranchAudited(head="", cleared=cleared)
         state.reconciliations = list(map(news.applied_to, state.reconciliations))
-
-
-def is_agent(stage: StageState) -> bool:
-    return stage.name in get_args(AgentStage)
 
 
 def _since(moment: datetime) -> float:
