@@ -24,13 +24,13 @@ def excerpt_of(patch: str, other: str = "") -> str:
         if room < 0:
             break
         kept.append(index)
-    return "\n".join(_with_gaps(lines, set(kept)))
+    return "\n".join(with_gaps(lines, set(kept)))
 
 
 def telling_lines(patch: str, other: str, most: int) -> list[str]:
     """As `excerpt_of`, for where a line may be of any length."""
     lines = _lines(patch)
-    return list(_with_gaps(lines, set(_most_telling_first(lines, _lines(other))[:most])))
+    return list(with_gaps(lines, set(_most_telling_first(lines, _lines(other))[:most])))
 
 
 def _lines(patch: str) -> list[str]:
@@ -70,7 +70,7 @@ def _narrowed(line: str, long: Sequence[str]) -> str:
     return clip(f"{line[0]}…{text[shared - _LEAD :]}", BLOCK_WIDTH)
 
 
-def _with_gaps(lines: Sequence[str], kept: set[int]) -> Iterator[str]:
+def with_gaps(lines: Sequence[str], kept: set[int]) -> Iterator[str]:
     for is_kept, group in groupby(range(len(lines)), kept.__contains__):
         run = [lines[index] for index in group]
         yield from run if is_kept else [f"… {counted(len(run), 'more line')}"]

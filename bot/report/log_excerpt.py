@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from bot.report.text import clip, counted
+from bot.report.diff_excerpt import with_gaps
+from bot.report.text import clip
 
 _WIDTH = 240
 _BEFORE, _AFTER, _LAST = 4, 7, 4
@@ -38,8 +39,19 @@ def failure_in(log: str) -> str:
     """The failure with the lines around it, and then the log's last words."""
     lines = log.rstrip().split("\n")
     found = failing_line(lines)
-    start = max(len(lines) - _AFTER - _LAST if found is None else found - _BEFORE, 0)
-    kept = lines[start:]
-    if (between := len(kept) - (_BEFORE + 1 + _AFTER) - _LAST) > 1:
-        kept[-_LAST - between : -_LAST] = [f"… {counted(between, 'more line')}"]
-    return "\n".join(clip(line, _WIDTH) for line in kept).strip("\n")
+    if found is None:
+        kept = set(range(len(lines))[-_AFTER - _LAST :])
+    else:
+        around = range(len(lines))[max(found - _BEFORE, 0) : found + _AFTER + 1]
+        kept = {*around, *_end_of_traceback(lines, around), *range(len(lines))[-_LAST:]}
+    first = min(kept)
+    shown = with_gaps(lines[first:], {index - first for index in kept})
+    return "\n".join(clip(line, _WIDTH) for line in shown).strip("\n")
+
+
+def _end_of_traceback(lines: Sequence[str], around: range) -> range:
+    """Python names the exception last, below any number of indented frames."""
+    starts = (n for n in around if lines[n].startswith("Traceback (most recent call last)"))
+    below = range(next(starts, len(lines)) + 1, len(lines))
+    end = next((n for n in below if not lines[n].startswith(" ")), None)
+    return range(0) if end is None else range(max(end - _BEFORE, below.start), end + 1)

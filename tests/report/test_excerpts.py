@@ -1,5 +1,8 @@
 """What is kept of a long diff or log, and which words are marked."""
 
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -72,6 +75,20 @@ def test_a_reported_failure_comes_before_what_passing_tests_logged():
     lines = ["ValueError: expected", *["."] * 50, "not ok 1", *["."] * 50, "OSError: too", *"....."]
 
     assert "Error" not in failure_in("\n".join(lines))
+
+
+def test_the_exception_below_a_deep_traceback_is_kept(tmp_path):
+    calls = "".join(f"def f{n}():\n    f{n + 1}()\n" for n in range(20))
+    (tmp_path / "test_deep.py").write_text(
+        f"import unittest\n{calls}def f20():\n    raise KeyError('E' + 'UR')\n"
+        "class Deep(unittest.TestCase):\n    def test_deep(self):\n        f0()\n"
+    )
+    ran = subprocess.run([sys.executable, "-m", "unittest"], cwd=tmp_path, capture_output=True)
+
+    excerpt = failure_in(ran.stderr.decode() + "cleaning up\n" * 100)
+
+    assert "ERROR: test_deep" in excerpt and "KeyError: 'EUR'" in excerpt
+    assert excerpt.count("\n") < 25
 
 
 @given(*[st.lists(st.text("ab (1", max_size=8), max_size=6)] * 2)
