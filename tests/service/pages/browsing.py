@@ -13,6 +13,12 @@ def poll_until(tab, condition):
     eventually(is_met)
 
 
+def follow(link):
+    """A click alone returns while a long page is still half read."""
+    with link.page.expect_navigation():
+        link.click()
+
+
 def assert_fits_a_phone(tab):
     tab.set_viewport_size({"width": 320, "height": 640})
     assert tab.evaluate("document.documentElement.scrollWidth") == 320

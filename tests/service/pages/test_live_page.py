@@ -6,7 +6,8 @@ import shlex
 
 import pytest
 
-from tests.service.pages.browsing import assert_fits_a_phone, poll_until
+from bot.config import CONFIG_PATH
+from tests.service.pages.browsing import assert_fits_a_phone, follow, poll_until
 from tests.support.github import GitHub, eventually
 from tests.support.service import Gantry
 from tests.support.workload import planned_pull, runnable_repository
@@ -49,6 +50,15 @@ def gantry(tmp_path_factory, agent):
         yield gantry
 
 
+@pytest.fixture(autouse=True)
+def workers_of_its_own(gantry):
+    """Or one that a failed test left would take the next test's run, with the wrong agent."""
+    before = len(gantry.processes)
+    yield
+    for worker in gantry.processes[before:]:
+        worker.kill()
+
+
 def start(gantry, name, *chunks):
     """A worker, and the address of the page of its run."""
     worker = gantry.start_worker()
@@ -71,7 +81,7 @@ def polls_before(tab, agent, line):
 
 
 def test_output_reaches_the_page_which_keeps_its_readers_place_to_the_end(gantry, agent, tab):
-    worker, url = start(gantry, "acme/live", "one")
+    _, url = start(gantry, "acme/live", "one")
     agent.prints("Thinking it over\n")
     tab.goto(f"{url}#timeline")
     # On the real clock. A machine that stalls for seconds gets another try.
@@ -96,7 +106,6 @@ def test_output_reaches_the_page_which_keeps_its_readers_place_to_the_end(gantry
     assert tab.title().startswith("Done") and not tab.locator("#now").count()
     assert link.evaluate("link => link === document.activeElement")
     gantry.settle()
-    worker.kill()
 
 
 def test_a_long_change_opens_whole_and_a_closed_pull_request_gets_no_advice(gantry, tab):
@@ -107,7 +116,7 @@ def test_a_long_change_opens_whole_and_a_closed_pull_request_gets_no_advice(gant
     repo.commit("main", "Begin", version("first"))
     repo.commit("topic", "Rewrite it", version("our"))
     repo.commit("main", "Rewrite it too", version("their"))
-    worker = gantry.start_worker(GANTRY_AGENT="git show HEAD:long.txt > long.txt")
+    gantry.start_worker(GANTRY_AGENT="git show HEAD:long.txt > long.txt")
     pull = repo.open_pull("topic")
     pull.comment("/gantry fold")
     gantry.settle()
@@ -119,10 +128,29 @@ def test_a_long_change_opens_whole_and_a_closed_pull_request_gets_no_advice(gant
     pull.close()
     poll_until(tab, lambda: "The pull request is closed" in tab.inner_text("#verdict"))
     assert "/gantry" not in tab.inner_text("main")
-    tab.get_by_role("link", name="Open the whole change").first.click()
+    follow(tab.get_by_role("link", name="Open the whole change").first)
     assert tab.locator(".added").last.inner_text().strip() == "+their line number 399"
     gantry.settle()
-    worker.kill()
+
+
+def test_a_wait_for_ci_is_no_interruption_and_its_failure_leads_to_the_jobs_log(gantry, tab):
+    config = {CONFIG_PATH: "checks: [test]\ngate_reruns: 0\n"}
+    repo = gantry.github.create_repository("acme/ci", config)
+    gantry.start_worker()
+    pull = planned_pull(repo, "three")
+    pull.label()
+    gantry.settle()
+    tab.clock.install()
+    tab.goto(pull.check("Gantry").details_url)
+    assert tab.inner_text("h1") == "Running: waiting for the checks"
+    assert repo.ci.branches[0] in tab.inner_text("#verdict")
+
+    repo.ci.start("test").finish("failure", "1\n" * 100 + "FAILED the total\n" + "2\n" * 100)
+    poll_until(tab, lambda: tab.inner_text("h1").startswith("Halted"))
+    assert "FAILED the total" in tab.inner_text("#verdict")
+    follow(tab.get_by_text("The end of the log of the checks"))
+    assert tab.inner_text(":target") == "FAILED the total"
+    gantry.settle()
 
 
 def test_a_log_grows_step_by_step_and_outlives_its_worker(gantry, agent, tab):
@@ -131,7 +159,7 @@ def test_a_log_grows_step_by_step_and_outlives_its_worker(gantry, agent, tab):
     agent.prints(event("user", type="tool_result", content="collected 2\n2 passed"))
     tab.clock.install()
     tab.goto(url)
-    tab.locator("#now a").click()
+    follow(tab.locator("#now a"))
     log, answers = tab.url, []
     poll_until(tab, lambda: tab.locator("#log summary").count())
     tab.click("#log summary")

@@ -8,7 +8,7 @@ from bot.journal.values import Chunk, RebaseStop
 from bot.proof.model import UncheckedFile
 from bot.service.ledger.digest import Digest
 from bot.service.pulls.store import PullRequestStore
-from tests.service.pages.browsing import assert_fits_a_phone, poll_until
+from tests.service.pages.browsing import assert_fits_a_phone, follow, poll_until
 from tests.support import stories
 from tests.support.github import GitHub
 from tests.support.markdown import HOSTILE, assert_plain
@@ -126,7 +126,7 @@ def test_a_halt_leads_with_its_failure_and_links_the_whole_log(gantry, tab, hint
 
     banner = tab.inner_text("#verdict")
     assert "KeyError: 'EUR'" in banner and hint.strip() in banner and len(banner) < 1000
-    tab.get_by_text(f"log of the gate stage of chunk 2, “{stories.TITLES[1]}”, attempt 2").click()
+    follow(tab.get_by_text(f"log of the gate stage of chunk 2, “{stories.TITLES[1]}”, attempt 2"))
     assert tab.inner_text(":target") == "E       KeyError: 'EUR'"
     assert tab.text_content("#log") == unstyle(log)
 
@@ -135,7 +135,7 @@ def test_a_halt_whose_log_no_stage_has_links_what_is_kept_of_it(gantry, tab):
     log = "remote: a line of the hook\n" * 300 + f"fatal: {MODEL_KEY} is refused\n"
     tab.goto(gantry.url + store(gantry, Story().start().halt("push_refused", "Refused.", log)))
     assert len(tab.inner_text("#verdict")) < 1000
-    tab.get_by_text("The end of the log").click()
+    follow(tab.get_by_text("The end of the log"))
     assert tab.text_content("#log") == log.replace(MODEL_KEY, "[redacted]")
     assert gantry.get(tab.url.removeprefix(gantry.url).replace("halt", "trial")).status_code == 404
 
@@ -163,7 +163,7 @@ def test_a_run_without_a_worker_is_alive_during_its_checks_and_after(gantry, tab
     then(ev.RunStarted(worktree="/w"), "Interrupted")  # By a worker that is gone.
     then(ev.RunHalted(reason="chunk", message="test failed in CI.", log=log), "Halted")
     assert "KeyError: 'EUR'" in tab.inner_text("#verdict")
-    tab.get_by_text(f"log of the checks on chunk 2, “{stories.TITLES[1]}”, try 2").click()
+    follow(tab.get_by_text(f"log of the checks on chunk 2, “{stories.TITLES[1]}”, try 2"))
     assert tab.text_content("#log") == unstyle(log)
     assert "https://ci.example/1" in gantry.get(f"{path}/logs/checks-1").text
 
@@ -268,7 +268,7 @@ def test_a_stage_leads_to_its_redacted_log_and_back(gantry, tab):
     url = gantry.url + store(gantry, stories.halted(), {"log/1": log})
     tab.goto(url)
     assert "/gantry resume" in tab.inner_text(".verdict")
-    tab.locator("#timeline").get_by_role("link", name="gate").first.click()
+    follow(tab.locator("#timeline").get_by_role("link", name="gate").first)
     assert tab.inner_text(".log") == r"passed <b>[redacted]</b> [redacted] \xff"
     tab.locator("header a").click()
     tab.wait_for_url(f"{url}#timeline")
@@ -279,7 +279,7 @@ def test_a_stage_leads_to_its_redacted_log_and_back(gantry, tab):
 def test_saved_work_is_shown_and_downloads_byte_for_byte(gantry, tab):
     patch = b"diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-old\r\n+caf\xe9\r\n"
     tab.goto(gantry.url + store(gantry, stories.judged(), {f"salvage/{MANIFEST}.patch": patch}))
-    tab.get_by_role("link", name="Diff").click()
+    follow(tab.get_by_role("link", name="Diff"))
     assert tab.text_content(".added") == "+caf\\xe9\n"
     with tab.expect_download() as started:
         tab.get_by_role("link", name="Download").click()
