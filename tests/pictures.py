@@ -51,6 +51,25 @@ def run(studio):
     studio.take("run", above="#timeline")
 
 
+def live(studio):
+    """A scripted agent prints Claude Code's stream, waits to be photographed, and fails."""
+    gantry, tab, release = studio.gantry, studio.tab, studio.gantry.folder / "release"
+    pull = scenario.failing_chunk(gantry.github, release)
+    pull.label("gantry")
+    url = eventually(lambda: pull.check("Gantry")).details_url
+    tab.goto(url)
+    tab.locator("#now .says").nth(1).wait_for(timeout=120_000)
+    studio.take("live", above="#timeline")
+    release.touch()
+    gantry.settle()
+    if studio.folder != IMAGES:
+        studio.take("halt", url)
+        for name, link in {"log": "whole log", "steps": "execute", "saved": "Diff"}.items():
+            tab.goto(url)
+            tab.get_by_role("link", name=link).last.click()
+            studio.take(name, tab.url)
+
+
 def setup(studio):
     with Gantry(studio.gantry.folder / "new", GANTRY_PUBLIC_URL=None) as new:
         studio.take("setup", new.start("web").setup_link, above="h2")
@@ -76,12 +95,13 @@ def console(studio):
 def proof(studio):
     pull = scenario.careless_merge(studio.gantry.github)
     studio.gantry.settle()
-    studio.take("proof", pull.check("Gantry merge proof").details_url)
+    studio.take("proof", pull.check("Gantry merge proof").details_url, above=".change + .change")
 
 
 SCENES = [
     setup,
     run,
+    live,
     console,
     proof,
 ]

@@ -4,6 +4,8 @@ A pull request plans two chunks. Main meanwhile changes the same file three time
 resolves the conflict that follows by keeping its own side, as careless resolvers do.
 """
 
+import json
+import shlex
 from dataclasses import dataclass
 
 AGENT = "sh scripts/agent.sh"
@@ -101,3 +103,37 @@ def careless_merge(github, full_name="acme/checkout"):
     repo.switch("rounding").git("merge", "-q", "--strategy=ours", "-m", "Merge main", "main")
     repo.push("rounding")
     return repo.open_pull("rounding", title="Round totals")
+
+
+def failing_chunk(github, release, full_name="acme/billing"):
+    """Its agent prints Claude Code's stream, waits for the file `release`, and breaks a test."""
+    blocks = [
+        {"type": "text", "text": "I'll look at how the total is worked out."},
+        {"type": "tool_use", "name": "Read", "input": {"file_path": "pricing.py"}},
+        {"type": "tool_use", "name": "Bash", "input": {"command": "grep -rn 'shipping(' ."}},
+        {
+            "type": "tool_result",
+            "content": "./pricing.py:10:def shipping(weight):\n./pricing.py:15",
+        },
+        {"type": "text", "text": "Only total() calls it, so the threshold belongs there."},
+        {"type": "tool_use", "name": "Bash", "input": {"command": "python3 -m unittest"}},
+    ]
+    stream = (json.dumps({"type": "assistant", "message": {"content": [one]}}) for one in blocks)
+    files = {
+        ".github/gantry.yml": "gate: python3 -B -m unittest\nfix_attempts: 1\n",
+        "pricing.py": PRICING,
+        "test_pricing.py": (
+            "import unittest, pricing\n\nclass Totals(unittest.TestCase):\n"
+            "    def test_shipping(self):\n        self.assertEqual(pricing.total([], 1), 5)\n"
+        ),
+        "scripts/stream.jsonl": "\n".join(stream) + "\n",
+        "scripts/agent.sh": (
+            "cat scripts/stream.jsonl\n"
+            f"until [ -e {shlex.quote(str(release))} ]; do sleep 0.1; done\n"
+            "sed -i 's/4 + weight/0 * weight/' pricing.py; echo '# Free' >> pricing.py\n"
+        ),
+    }
+    repo = github.create_repository(full_name, files)
+    repo.commit("free-shipping", "Start on free shipping")
+    plan = "## Plan\n- [ ] Ship orders over 50 for free\n- [ ] Show the saving in the cart\n"
+    return repo.open_pull("free-shipping", title="Free shipping", body=plan)
