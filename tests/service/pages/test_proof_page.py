@@ -95,6 +95,9 @@ def test_the_page_follows_its_pull_request_and_opens_only_with_its_key(gantry, r
     assert gantry.get(f"{path}/").url == gantry.url + path
     _, closed = after(pull.close)
     assert "is closed" in closed and "/gantry" not in closed
+    expire_verdicts(gantry.journal.engine, time.time())
+    expired = gantry.get(path).text
+    assert "no verdict on it is kept" in expired and "/gantry" not in expired
     assert "pushes a commit" in after(pull.reopen)[1]
 
     queued, _ = after(pull.enqueue)

@@ -23,7 +23,7 @@ def blueprint(service: Service) -> Blueprint:
         if not (stored := _KEY.fullmatch(key) and find_page(service.engine, key)):
             raise NotFound(_NO_PAGE)
         if not (verdict := stored.verdict):
-            return html.page("no_proof", poll=html.IDLE_SECONDS)
+            return html.page("no_proof", stored=stored, poll=html.IDLE_SECONDS)
         asked = request.args.get("commit", "")
         is_other = _COMMIT.fullmatch(asked) and not verdict.head.startswith(asked)
         return html.page(
