@@ -113,15 +113,15 @@ def _download(url: str) -> str:
     with requests.get(url, stream=True, timeout=30) as response:
         response.raise_for_status()
         log = _up_to_first_error(islice(response.iter_content(2**16), _MOST_LOG_BLOCKS))
-    return _TIMESTAMP.sub("", log.decode(errors="replace"))
+    text = _TIMESTAMP.sub("", log.decode(errors="replace"))
+    return text if len(text) <= _LOG_BYTES else text[-_LOG_BYTES:].partition("\n")[2]
 
 
 def _up_to_first_error(blocks: Iterable[bytes]) -> bytes:
     """A step's output ends with its exit status. After that, Actions only cleans up."""
     log = b""
     for block in blocks:
-        log = log[-2 * _LOG_BYTES :] + block
+        log = log[-32 * _LOG_BYTES :] + block  # Time stamps may be most of it.
         if ended := _STEP_FAILED.search(log):
-            log = log[: ended.end()]
-            break
-    return log if len(log) <= _LOG_BYTES else log[-_LOG_BYTES:].partition(b"\n")[2]
+            return log[: ended.end()]
+    return log

@@ -6,7 +6,7 @@ import yaml
 from tests.support import scenario
 from tests.support.github import GitHub, eventually
 
-TESTS = "if grep -sqx red *.txt; then echo FAILED the red test; exit 1; fi"
+TESTS = "if grep -sqx red *.txt; then echo FAILED the red test; seq 1000; exit 1; fi"
 
 
 def configure(repo, **config):
