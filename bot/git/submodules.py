@@ -22,6 +22,14 @@ if TYPE_CHECKING:
     from bot.git.worktree import Worktree
 
 
+class SubmoduleConflict(GitError):
+    def __init__(self, path: str) -> None:
+        super().__init__(
+            f"Both sides changed the submodule {path}, and neither commit is known to contain the "
+            "other. Make this merge by hand."
+        )
+
+
 class Submodules:
     """Where the repository has none, no method starts git."""
 
@@ -118,10 +126,7 @@ class Submodules:
             descends = self._contents.descends
             newer, older = (ours, theirs) if theirs and descends(ours, theirs) else (theirs, ours)
             if not (older and descends(newer, older) and (not base or descends(older, base))):
-                raise GitError(
-                    f"Both sides changed the submodule {path}, and neither commit is known to "
-                    "contain the other. Make this merge by hand."
-                )
+                raise SubmoduleConflict(path)
             set_entries(self._repo, {path: TreeEntry(SUBMODULE, newer)})
         return bool(conflicts)
 

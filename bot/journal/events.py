@@ -320,12 +320,12 @@ class BranchAudited(Value):
         key, clearance = self.open.get(hunk.key), self.cleared.get(hunk.key)
         if not (hunk.is_unproved and (key or clearance)):
             return hunk
-        if hunk.is_judgement and clearance and clearance.status == "settled":
+        if hunk.is_settled and clearance and clearance.status == "settled":
             clearance = None  # That is the judgement itself.
         return hunk.model_copy(
             update={
                 "clearance": clearance,
-                "needs_acceptance": hunk.is_judgement and bool(key),
+                "needs_acceptance": hunk.is_settled and bool(key),
                 "lock_file_key": key if key != hunk.key else None,
             }
         )

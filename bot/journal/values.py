@@ -87,6 +87,7 @@ HunkOutcome = Literal[
     "reapplied",  # Put back by an agent, and proved present.
     "adapted",  # The agent says that it re-applied the intent; the proof can't see it.
     "superseded",  # The agent says that the other side's rewrite replaced it.
+    "contained",  # A submodule's commit, which the merged one descends from.
     "mended",  # Broken by the merge, mended by an agent, and no longer found.
     "unresolved",
     "foreign",
@@ -187,7 +188,7 @@ class FoldFinding(Value):
     rank: int | None = None
     seen_at: str | None = None  # The commit that has its file and line.
     was_undone: bool = False  # It was put back, and taken out again to get a green tree.
-    needs_acceptance: bool = False  # An agent's judgement, where that is not enough.
+    needs_acceptance: bool = False  # Settled by a trailer, where that is not enough.
     clearance: FoldClearance | None = None
     lock_file_key: str | None = None  # The guard's one key for all the losses of its file.
 
@@ -197,9 +198,14 @@ class FoldFinding(Value):
         return self.outcome in ("adapted", "superseded")
 
     @property
+    def is_settled(self) -> bool:
+        """Whether a trailer has to vouch for it. The proof can't see into a submodule either."""
+        return self.is_judgement or self.outcome == "contained"
+
+    @property
     def is_unproved(self) -> bool:
         """Whether the proof still found it when the fold ended."""
-        return self.outcome == "unresolved" or self.is_judgement
+        return self.outcome == "unresolved" or self.is_settled
 
     @property
     def is_open(self) -> bool:

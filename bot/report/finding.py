@@ -24,6 +24,7 @@ OUTCOMES: dict[str, str] = {
     "restored": "Dropped, then restored",
     "reapplied": "Contested, re-applied by an agent, proved present",
     "mended": "Broken by the merge, then mended by an agent",
+    "contained": "In the history of the submodule's merged commit",
     "generated": "Missing from a generated file; generate it again",
     "regenerated": "In a lock file that was generated again",
     "foreign": "Written during the merge, by neither side",

@@ -82,13 +82,13 @@ def for_mend(state: RunState, mended: Sequence[FoldFinding]) -> str:
 
 
 def for_adjudication(state: RunState, hunks: Sequence[FoldFinding]) -> str:
-    """The trailers let the merge proof of the pull request honour the agent's judgement."""
-    judged = [hunk for hunk in hunks if hunk.is_judgement]
+    """The trailers let the merge proof of the pull request honour what it can't see itself."""
+    settled = [hunk for hunk in hunks if hunk.is_settled]
     return _message(
         state,
         "Settle the merge's contested hunks",
         [f"{_hunk_line(hunk)}: {hunk.outcome}" for hunk in hunks],
-        [f"Gantry-Settled: {h.key} {h.outcome}: {defuse(h.reason)}" for h in judged],
+        [f"Gantry-Settled: {h.key} {h.outcome}: {defuse(h.reason)}" for h in settled],
     )
 
 

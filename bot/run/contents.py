@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 from bot.git.contents import LfsNotInstalled
 from bot.git.diff import FileChange, diff_trees
 from bot.git.gitmodules import committed_settings, gitlinks, parse_address
 from bot.git.history import first_commit_with
 from bot.git.lfs import POINTER_START, Pointer, new_pointers, pointers_of, read_pointer
+from bot.git.merge import merge_bases
 from bot.git.objects import SUBMODULE, ObjectReader, TreeEntry
 from bot.git.repo import Repo
 from bot.git.size_limits import is_placeholder
@@ -52,12 +54,18 @@ def has_lost_content(run: Run) -> bool:
 
 
 def is_contained(run: Run, fold: Fold, path: str) -> bool:
-    """Whether this is a submodule whose commit at the head descends from those of both sides."""
+    """Whether this is a submodule that both sides moved forward, and the head has both moves.
+
+    A side that went back meant to be rid of commits, so no later one stands for its change.
+    """
     if path not in run.worktree.submodules.commits:
         return False
-    commits = (run.head, fold.ours, fold.theirs)
-    head, *sides = (gitlinks(run.worktree.repo, commit).get(path) for commit in commits)
-    return all(head and side and run.contents.descends(head, side) for side in sides)
+    repo, descends = run.worktree.repo, run.contents.descends
+    [bases] = merge_bases(repo, [(fold.ours, fold.theirs)])
+    commits = (run.head, fold.ours, fold.theirs, *bases)
+    head, ours, theirs, *starts = (gitlinks(repo, commit).get(path) for commit in commits)
+    steps = [(head, ours), (head, theirs), *product((ours, theirs), filter(None, starts))]
+    return all(later and earlier and descends(later, earlier) for later, earlier in steps)
 
 
 def objection_to_contents(run: Run, changes: Changes) -> str | None:

@@ -136,11 +136,13 @@ def test_a_fold_follows_a_moved_submodule(project, lib, case):
         project.git("-C", "lib", "checkout", "-q", theirs)
     project.configure(gate='cat lib/code >> "$NOTES/tested"')
 
-    project.gantry("fold", "--branch", BRANCH, expect=int(case == "diverged"))
+    said = project.gantry("fold", "--branch", BRANCH, expect=int(case == "diverged"))
 
     assert project.calls == []
     if case == "diverged":
-        assert "Both sides changed the submodule lib" in project.status["halt"]["message"]
+        halt = project.status["halt"]
+        assert halt["reason"] == "finish"
+        assert halt["message"].startswith("Both sides changed the submodule lib")
         project.git("switch", "-q", BRANCH)
         project.git("merge", "-q", "--no-edit", "-s", "ours", "main")
         project.git("switch", "-q", "main")
@@ -149,6 +151,45 @@ def test_a_fold_follows_a_moved_submodule(project, lib, case):
     else:
         assert project.checkout.id(f"{BRANCH}:lib") == project.checkout.id("main:lib")
         assert (project.notes / "tested").read_text().endswith("lib theirs\n")
+        assert "nothing lost" in said and "agent's" not in said.lower()
+        assert _outcomes(project) == ["contained"] * (case == "main is ahead")
+        project.gantry("audit", "--pr", "main", BRANCH)
+
+
+@slow
+@pytest.mark.parametrize("case", ["main went back", "a fix removed it", "strict"])
+def test_what_a_submodules_history_does_not_settle_stays_open(project, lib, case):
+    first = lib.id("main")
+    second, third = (lib.commit(name, {"code": f"lib {name}\n"}) for name in ("second", "third"))
+    fetch_lib(project)
+    goes_back = case == "main went back"
+    if goes_back:
+        link(project.checkout, "lib", second)
+    project.git("-C", "lib", "checkout", "-q", second)
+    project.git("switch", "-qc", BRANCH)
+    project.checkout.commit("Ours", {"notes": "ours\n"})
+    project.git("switch", "-q", "main")
+    project.git("-C", "lib", "checkout", "-q", first if goes_back else third)
+    project.configure(
+        {"notes": "main\n"},
+        gate="! grep third lib/code" if case == "a fix removed it" else "true",
+        proof={"mode": "strict" if case == "strict" else "default"},
+    )
+    project.agent(
+        resolve=f"printf 'ours\\nmain\\n' > notes; git -C lib checkout -q {third}",
+        adjudicate="true",
+        fix="rm -rf lib",
+    )
+
+    said = project.gantry("fold", "--branch", BRANCH, expect=1)
+
+    assert "Don't merge yet" in said and "agent says" not in said
+    outcomes = set(_outcomes(project)) - {"foreign"}
+    assert outcomes == {"contained" if case == "strict" else "unresolved"}
+
+
+def _outcomes(project):
+    return [hunk["outcome"] for hunk in project.status["reconciliations"][0]["hunks"]]
 
 
 @slow

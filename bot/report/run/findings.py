@@ -54,6 +54,8 @@ class RunFindingView(FindingView):
         if self.is_open and self.is_judgement and not self.summary:
             claim = "superseded" if self.outcome == "superseded" else "back in another form"
             return f"Is this change from {self.change.name} {claim}, as the agent says?"
+        if self.is_open and self.outcome == "contained":
+            return f"Is this change from {self.change.name} still needed?"
         return super().headline
 
     @property

@@ -14,7 +14,7 @@ from bot.run.saving import save_work
 from bot.run.stages import run_agent
 
 _LONGEST_REASON = 500
-_CONTAINED = "No agent was asked: in the submodule's history, the merged commit contains this one."
+_CONTAINED = "In the submodule's history, the merged commit contains this one."
 
 
 def adjudicate(
@@ -23,7 +23,7 @@ def adjudicate(
     """The tree that the agent leaves, and what became of each hunk."""
     before, paths = run.head_tree, {finding.path for finding in contested}
     if contained := [finding for finding in contested if is_contained(run, fold, finding.path)]:
-        return before, tuple(prover.fold_finding(f, "superseded", _CONTAINED) for f in contained)
+        return before, tuple(prover.fold_finding(f, "contained", _CONTAINED) for f in contained)
 
     def attempt(failure: AttemptFailure | None) -> tuple[AgentOutcome, str] | AttemptFailure:
         prompt = prompts.adjudicate_prompt(run, fold, contested, failure)

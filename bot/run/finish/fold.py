@@ -6,6 +6,7 @@ from bot.git.commits import is_ancestor
 from bot.git.conflicts import settle, unmerged
 from bot.git.history import folded_commits
 from bot.git.merge import merge_bases
+from bot.git.submodules import SubmoduleConflict
 from bot.journal.events import FoldRepaired, FoldStarted, MergeCommitted, MergeReconciled
 from bot.journal.state import Fold
 from bot.journal.values import FoldSource, TrialReason
@@ -21,6 +22,7 @@ from bot.run.finish import changelogs, lock_files, trial
 from bot.run.finish.proving import Prover
 from bot.run.finish.repair import FoldRepair
 from bot.run.stages import run_agent
+from bot.run.stops import Halt
 
 
 def fold(run: Run, source: FoldSource, theirs: str, only_try: TrialReason | None = None) -> None:
@@ -125,7 +127,10 @@ class _Begun:
 def _begin_merge(run: Run, merging: Fold) -> _Begun:
     """Merge into the files, combine changelogs, and take the other side's lock files for now."""
     repo, config = run.worktree.repo, run.config
-    conflicts, combined, taken = run.worktree.merge(merging.theirs), {}, {}
+    try:
+        conflicts, combined, taken = run.worktree.merge(merging.theirs), {}, {}
+    except SubmoduleConflict as conflict:
+        raise Halt("finish", run.redact(str(conflict))) from conflict
     for path, versions in unmerged(repo).items() if conflicts else ():
         if lock_files.command_for(config, path):
             if versions.ours and versions.theirs:  # Whether a file should go is a decision.

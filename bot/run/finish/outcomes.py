@@ -7,6 +7,7 @@ from bot.git.objects import ObjectReader
 from bot.journal.state import Fold
 from bot.journal.values import FoldClearance, FoldFinding
 from bot.proof.model import Finding, Proof
+from bot.run.contents import is_contained
 from bot.run.context import Run
 from bot.run.finish.places import Places
 from bot.run.finish.proving import Prover
@@ -70,6 +71,8 @@ class Outcomes:
             return self.prover.fold_finding(finding, "unresolved", reason)
         outcome, reason = (ruled.outcome, ruled.reason) if ruled else ("unresolved", "")
         was_undone = key in self.fold.restored or bool(ruled and ruled.was_undone)
+        if outcome == "contained" and not is_contained(self.run, self.fold, finding.path):
+            outcome, reason = "unresolved", ""  # A later repair has moved or removed it.
         if outcome == "reapplied" or (outcome == "adapted" and not self._is_still_adapted(key)):
             outcome, reason, was_undone = "unresolved", _UNDONE, True
         elif outcome == "unresolved" and was_undone and reason != TAKEN_BACK:

@@ -236,6 +236,8 @@ def _withdrawn(hunk: FoldFinding) -> FoldFinding:
     """An adjudicated hunk, once the commit of that ruling is taken back."""
     if hunk.outcome == "unresolved":
         return hunk
+    if hunk.outcome == "contained":
+        return hunk.model_copy(update={"outcome": "unresolved", "reason": ""})
     was_put_back = hunk.outcome != "superseded"
     reason = TAKEN_BACK if was_put_back else _RULING_WITHDRAWN.format(hunk.reason)
     return hunk.model_copy(
