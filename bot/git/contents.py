@@ -1,5 +1,6 @@
 """What commits only point to, LFS content and submodules, gathered for the worktrees of one run."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -48,11 +49,10 @@ class Contents:
             self._lacks[commit] = self._fetch(self.upstream, repo, commit, "")
         return self._lacks[commit]
 
-    def fetch_version(self, pointer: Pointer, commit: str) -> None:
-        """Get one LFS file as an earlier commit has it, if that can be had."""
-        if pointer not in (theirs := Storage.of(self.upstream.store)):
-            self.upstream.fetch_lfs(commit)
-        self.storage.take([pointer], theirs)
+    def fetch_files(self, repo: Repo, commit: str, pointers: Collection[Pointer]) -> None:
+        """Get what can be had of these LFS files of the commit. None becomes `absent`."""
+        _require_lfs()
+        self._download(self.upstream, repo, commit, pointers)
 
     def source_of(self, commit: str) -> Upstream | None:
         return self._sources.get(commit)
@@ -94,16 +94,24 @@ class Contents:
     def _fetch_lfs(self, upstream: Upstream, repo: Repo, commit: str) -> list[str]:
         if not (pointers := pointers_of(repo, commit)):
             return []
-        if not is_installed():
-            raise LfsNotInstalled
+        _require_lfs()
         self.storage.folder.mkdir(parents=True, exist_ok=True)
         if wanted := self.storage.lacking(pointers.values()) - self.absent:
-            theirs = Storage.of(upstream.store)
-            if theirs.lacking(wanted):
-                upstream.fetch_lfs(_newest_known(upstream.store, repo, commit))
-            self.storage.take(wanted, theirs)
+            self._download(upstream, repo, commit, wanted)
             self.absent |= self.storage.lacking(wanted)
         return [path for path, pointer in pointers.items() if pointer not in self.storage]
+
+    def _download(
+        self, upstream: Upstream, repo: Repo, commit: str, wanted: Collection[Pointer]
+    ) -> None:
+        if (theirs := Storage.of(upstream.store)).lacking(wanted):
+            upstream.fetch_lfs(_newest_known(upstream.store, repo, commit))
+        self.storage.take(wanted, theirs)
+
+
+def _require_lfs() -> None:
+    if not is_installed():
+        raise LfsNotInstalled
 
 
 def _newest_known(store: Repo, repo: Repo, commit: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import product
 
 from bot.git.contents import LfsNotInstalled
@@ -27,12 +28,10 @@ def fetch_contents(run: Run, *commits: str) -> None:
     """What can't be had stops nothing: the gate shows whether it is needed."""
     worktree, paths = run.worktree, defaultdict(list)
     shown = worktree.git_dirs
-    try:
+    with _needing_lfs():
         for commit in commits:
             for path, why in worktree.contents.fetch(worktree.repo, commit):
                 paths[why].append(path)
-    except LfsNotInstalled as error:
-        raise Halt("unsupported", str(error)) from error
     if worktree.git_dirs != shown:
         vars(run).pop("runner", None)  # Its sandbox must show the submodules' objects too.
     for why, lacking in paths.items():
@@ -49,7 +48,8 @@ def has_lost_content(run: Run) -> bool:
     folded = [fold.theirs for fold in (*state.reconciliations, state.fold) if fold]
     known = [commit for commit in (state.pushed, run.main, *folded) if commit]
     if lacking := storage.lacking(new_pointers(repo, run.head, known)):
-        run.contents.fetch(repo, run.head)  # The server has it if a push got that far.
+        with _needing_lfs():  # The server has it if a push got that far.
+            run.contents.fetch_files(repo, run.head, lacking)
     return bool(storage.lacking(lacking))
 
 
@@ -140,6 +140,14 @@ def recall_lfs_content(run: Run, tree: str) -> None:
             storage.write(pointer, content)
 
 
+@contextmanager
+def _needing_lfs() -> Iterator[None]:
+    try:
+        yield
+    except LfsNotInstalled as error:
+        raise Halt("unsupported", str(error)) from error
+
+
 def _changed_pointers(run: Run, repo: Repo, changes: Sequence[FileChange]) -> dict[str, Pointer]:
     if not run.worktree.lfs.is_used:
         return {}
@@ -154,7 +162,7 @@ def _fetch_older_versions(run: Run, changes: Changes, pointers: Mapping[str, Poi
         if not (change.new and pointer) or pointer in run.contents.storage:
             continue
         if commit := first_commit_with(changes.repo, change.new.object, [run.head, run.main]):
-            run.contents.fetch_version(pointer, commit)
+            run.contents.fetch_files(changes.repo, commit, [pointer])
 
 
 def _is_real(run: Run, pointer: Pointer) -> bool:

@@ -144,9 +144,10 @@ def test_a_chunk_whose_content_went_with_the_disk_is_built_again(project):
     project.run("a", expect=1)  # The push is refused, and the saved work keeps the commit.
     project.git("switch", "-q", "main")
     shutil.rmtree(project.home / "runs")
-    project.agent(execute="echo new > new.bin")
+    (project.notes / "pointer").write_text(pointer("new\n"))  # Which now leads nowhere.
+    project.agent(execute='cp "$NOTES/pointer" new.bin', fix="echo anew > new.bin")
     project.gantry("resume")
-    assert real_content(project.checkout, BRANCH, "new.bin") == "new"
+    assert real_content(project.checkout, BRANCH, "new.bin") == "anew"
 
 
 def test_a_maps_finished_units_outlive_the_disk(project):
