@@ -4,6 +4,7 @@ Also here: the errors for an installation that the operator has to mend.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -32,6 +33,8 @@ from bot.agents.clouds import CLOUDS, Cloud, switched_on
 from bot.agents.hosts import checked_entry
 from bot.agents.preset import Agent, Preset, Section, Text, VariableName
 from bot.agents.secrets import SHORTEST
+
+_BASE64_LINE = re.compile(r"^[A-Za-z0-9+/=]{32,}$", re.MULTILINE)
 
 # No gate gets these, whichever agent is in use. An agent that is a bare command gets them all.
 _COMMON_KEYS = (
@@ -145,6 +148,14 @@ class Signing(Section):
     name: Annotated[str, StringConstraints(pattern=r"^[^<>\x00-\x1f]+$")]
     email: Annotated[str, StringConstraints(pattern=r"^[^<>@\s\x00]+@[^<>@\s\x00]+$")]
 
+    @property
+    def secret(self) -> str:
+        """The key's own lines. Its armor and the line after that are the same in other keys."""
+        try:
+            return "\n".join(_BASE64_LINE.findall(self.key.read_text("ascii", "replace"))[1:])
+        except OSError:  # Signing says so.
+            return ""
+
 
 class Operator(Section):
     agents: dict[str, Preset] = Field(default={}, validate_default=True)
@@ -226,6 +237,7 @@ class Operator(Section):
         sources = self._sources
         keys = [source[name] for name in self.key_names for source in sources if name in source]
         keys += [key for cloud, source in self._cloud_sources for key in cloud.secrets(source)]
+        keys += [self.signing.secret] if self.signing else []
         return [*keys, *(secret.get_secret_value() for secret in granted)]
 
     @property

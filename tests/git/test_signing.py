@@ -43,6 +43,21 @@ def test_an_openpgp_key_signs_for_its_account_and_no_sandbox_sees_it(project):
     assert project.git("log", "-1", "--format=%an, %cn %ce", BRANCH) == f"Test, {NAME} {EMAIL}"
 
 
+def test_without_a_sandbox_the_key_is_still_kept_from_logs_and_commits(project, tmp_path):
+    (key := ssh_key(tmp_path)).give_to(project.home)
+    (tmp_path / "other").mkdir()
+    fixture = ssh_key(tmp_path / "other").file  # Its first two lines are the same.
+    project.agent(execute=f"cat {key.file} | tee key", fix=f"cp {fixture} key")
+
+    project.run("a")
+
+    assert "holds a secret, which must be removed: key" in project.prompts("fix")[0]
+    assert project.read("key") == fixture.read_text()
+    logs = "".join(log.read_text() for log in project.home.glob("runs/*/logs/*"))
+    assert "BEGIN OPENSSH" in logs
+    assert not any(line in logs for line in key.file.read_text().splitlines()[2:5])
+
+
 def test_a_local_run_follows_the_users_own_setting_and_keeps_a_chunk_it_cannot_sign(
     project, tmp_path
 ):
