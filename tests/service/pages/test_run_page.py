@@ -262,6 +262,12 @@ def test_a_slash_after_an_address_leads_to_its_page(gantry):
     assert "There is no page at this address" in gantry.get("/runs/").text
 
 
+def test_a_progress_bar_leaves_only_its_last_state(gantry):
+    spinner = b"\x1b[2K\r" * 100_000
+    page = store(gantry, stories.halted(), {"log/1": b"10%\r100%" + spinner + b"\ndone\r\n"})
+    assert ">\n100%\ndone\n</pre>" in gantry.get(f"{page}/logs/1").text
+
+
 def test_a_stage_leads_to_its_redacted_log_and_back(gantry, tab):
     secret = gantry.github.webhook_secret
     log = f"\x1b[32mpassed\x1b[0m <b>{secret}</b> {MODEL_KEY}".encode() + b" \xff"

@@ -1,6 +1,5 @@
 """A run's logs as its pages show them: named, redacted, and cut down to what matters."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +17,6 @@ from bot.report.log_excerpt import failure_in
 from bot.report.text import clip
 from bot.service.context import Service
 
-_OVERWRITTEN = re.compile(r"^.*\r(?!\r*$)", re.MULTILINE)  # As by a progress bar.
 _LATEST_PIECES, _LATEST_LINES, _LATEST_STEPS = 20, 14, 8
 _STAGES_SEARCHED = 6  # For the log of a halt, from the last.
 _COMPARED_BYTES = 1000
@@ -108,7 +106,9 @@ class RunLogs:
         return self.secrets.redact(unstyle(log.decode(errors="surrogateescape")))
 
     def text(self, log: bytes) -> str:
-        return _OVERWRITTEN.sub("", self.raw(log))
+        """Without what a progress bar has overwritten."""
+        lines = self.raw(log).split("\n")
+        return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
 
     def steps(self, log: bytes) -> list[Step]:
         def safe(text: str) -> str:
