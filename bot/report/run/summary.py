@@ -16,7 +16,7 @@ Tone = Literal["working", "good", "look", "question", "halted", "stopped"]
 
 _HALTS: dict[HaltReason | str, str] = {
     "config": "the configuration needs mending",
-    "unsupported": "this repository uses something that Gantry doesn't support",
+    "unsupported": "this repository needs something that Gantry lacks",
     "sandbox": "the sandbox doesn't work",
     "setup": "the setup command failed",
     "red_start": "the gate was red before any change",
