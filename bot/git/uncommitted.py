@@ -11,6 +11,7 @@ from bot.git.commits import resolve
 from bot.git.diff import changed_entries, raw_changes
 from bot.git.lfs_work import LfsWork
 from bot.git.objects import SUBMODULE, TreeChanges, empty_tree, list_files, read_blob
+from bot.git.overlooked import stop_overlooking, tagged_paths
 from bot.git.partial_index import set_entries
 from bot.git.repo import GitError, Repo, nul_fields, nul_joined
 from bot.git.size_limits import (
@@ -152,21 +153,13 @@ def _load_index(checkout: Repo, scratch: Repo, fallback: str) -> list[str]:
     """Copy the index, without the flags that tell git to overlook an edit. Gives its paths."""
     try:
         copy_index(checkout, scratch)
-        entries = [(line[0], line[2:]) for line in nul_fields(scratch, "ls-files", "-v")]
+        tags = tagged_paths(scratch)
     except (FileNotFoundError, GitError):  # A lost index must not cost the files as well.
         (scratch.git_dir / "index").unlink(missing_ok=True)
         scratch.run("read-tree", fallback)
         return []
-    assumed = [path for tag, path in entries if tag in "hs"]
-    skipped = [
-        path
-        for tag, path in entries
-        if tag in "Ss" and os.path.lexists(f"{checkout.work_tree}/{path}")
-    ]
-    for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
-        if paths:
-            scratch.run("update-index", flag, "-z", "--stdin", stdin=nul_joined(paths))
-    return [path for _, path in entries]
+    stop_overlooking(scratch, tags, lambda path: os.path.lexists(f"{checkout.work_tree}/{path}"))
+    return list(tags)
 
 
 class _FileReader:

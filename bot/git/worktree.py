@@ -20,6 +20,7 @@ from bot.git.lfs import Storage
 from bot.git.lfs import uses_lfs as uses_lfs
 from bot.git.lfs_filter import LfsFilter
 from bot.git.objects import SUBMODULE
+from bot.git.overlooked import stop_overlooking, tagged_paths
 from bot.git.partial_index import empty_index, entries_at, set_entries
 from bot.git.repo import STREAMING, GitError, Repo, c_quoted, config_text, nul_fields, nul_joined
 from bot.git.size_limits import LIMITS, write_placeholder
@@ -180,7 +181,8 @@ class Worktree:
         return [*files, *self.submodules.edited()]
 
     def has_edits(self) -> bool:
-        """Whether any tracked file differs from HEAD."""
+        """Whether any tracked file differs from HEAD, even one that git was told to overlook."""
+        stop_overlooking(self.repo, tagged_paths(self.repo))
         return bool(status(self.repo, "no") or self.submodules.edited())
 
     def untracked(self, *, ignored_too: bool) -> list[str]:

@@ -85,6 +85,15 @@ def test_edits_inside_go_back_to_the_agent_and_those_of_commands_are_undone(proj
 
 
 @slow
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_inside_that_git_was_told_to_overlook_turns_no_gate_green(project, lib, flag):
+    project.configure(gate="test ! -e a || grep needed lib/code", fix_attempts=0)
+    project.agent(execute=f"touch a; git -C lib update-index {flag} code; echo needed > lib/code")
+    project.run("a", expect=1)
+    assert "changes inside a submodule" in project.status["halt"]["message"]
+
+
+@slow
 def test_an_agent_may_move_one_to_a_commit_that_others_can_get_or_remove_it(project, lib):
     newer = lib.commit("Newer", {"code": "lib 2\n"})
     fetch_lib(project)
