@@ -80,6 +80,7 @@ NoticeKind = Literal[
     "checks_not_run",
     "try_branch_left",
     "lock_file_as_on_main",
+    "entry_released",
 ]
 
 HunkOutcome = Literal[

@@ -28,6 +28,35 @@ COMBINED = {
     "no last newline": ("- Old{}", "\n- B", "\n- M", "\n- M\n- B"),
 }
 
+OLD = "- Old\n{}\n## 1.0\n\n- First\n"
+FIXED = "### Fixed\n\n"
+# Main has added an entry, and released it. Whole files: the base, the branch, main, the result.
+RELEASED = {
+    "put in between": (
+        f"## [Unreleased]\n\n{FIXED}" + OLD.format(""),
+        f"## [Unreleased]\n\n{FIXED}" + OLD.format("- B\n"),
+        f"## [Unreleased]\n\n## [2.0]\n\n{FIXED}" + OLD.format("- M\n"),
+        f"## [Unreleased]\n\n{FIXED}- B\n\n## [2.0]\n\n{FIXED}" + OLD.format("- M\n"),
+    ),
+    "and gone on": (
+        f"## Unreleased\n\n{FIXED}" + OLD.format(""),
+        f"## Unreleased\n\n{FIXED}" + OLD.format("- B\n"),
+        f"## Unreleased\n\n{FIXED}- N\n\n### Z\n\n- Z\n\n## 2.0\n\n{FIXED}" + OLD.format("- M\n"),
+        f"## Unreleased\n\n{FIXED}- N\n- B\n\n### Z\n\n- Z\n\n## 2.0\n\n{FIXED}"
+        + OLD.format("- M\n"),
+    ),
+    "underlined": (
+        "Unreleased\n----------\n\n- Old\n",
+        "Unreleased\n----------\n\n- Old\n- B\n",
+        "Unreleased\n----------\n\n2.0\n---\n\n- Old\n- M\n",
+        "Unreleased\n----------\n\n- B\n\n2.0\n---\n\n- Old\n- M\n",
+    ),
+}
+CHANGELOGS = RELEASED | {
+    name: tuple(frame.format(filling) for filling in ("", *fillings))
+    for name, (frame, *fillings) in COMBINED.items()
+}
+
 
 def diverge(checkout, base, branch, main):
     checkout.commit("Base", base)
@@ -42,10 +71,9 @@ def fold(project, expect=0):
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"], ids=["lf", "crlf"])
-@pytest.mark.parametrize("case", COMBINED.values(), ids=COMBINED)
+@pytest.mark.parametrize("case", CHANGELOGS.values(), ids=CHANGELOGS)
 def test_each_entry_stays_under_its_heading(tmp_path, case, ending):
-    frame, *fillings = case
-    base, branch, main, both = (frame.format(f).replace("\n", ending) for f in ("", *fillings))
+    base, branch, main, both = (text.replace("\n", ending) for text in case)
     checkout = Checkout.init(tmp_path / "repo")
     diverge(checkout, *({"NEWS": text} for text in (base, branch, main)))
     checkout.git("switch", "-q", BRANCH)
@@ -60,16 +88,26 @@ def test_the_proof_agrees_and_no_agent_is_called(tmp_path):
     diverge(
         project.checkout,
         *(
-            {
-                f"notes/{name}.md": case[0].format(("", *case[1:])[side])
-                for name, case in COMBINED.items()
-            }
+            {f"notes/{name}.md": case[side] for name, case in CHANGELOGS.items()}
             for side in range(3)
         ),
     )
     assert "nothing lost" in fold(project)
-    assert project.calls == []
+    assert project.calls == [] and not project.notices
+    assert all(project.read(f"notes/{name}.md") == case[3] for name, case in CHANGELOGS.items())
     project.gantry("audit", BRANCH)
+
+
+def test_an_entry_that_is_left_under_a_released_version_is_called_out(tmp_path):
+    project, text = Project(tmp_path), "## {}\n\n" + OLD
+    diverge(
+        project.checkout,
+        {"NEWS": text.format("Unreleased", ""), "CHANGES": text.format("Unreleased", "")},
+        {"NEWS": text.format("Unreleased", "- B\n"), "CHANGES": text.format("Unreleased", "- B\n")},
+        {"NEWS": text.format("2.0", "- M\n"), "CHANGES": text.format("2.0", "")},
+    )
+    assert "take a look" in fold(project) and project.calls == []
+    assert project.notices == {"entry_released": ["CHANGES", "NEWS"]}
 
 
 def test_an_edited_entry_and_a_source_file_go_to_the_agent(tmp_path):

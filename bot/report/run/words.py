@@ -44,6 +44,7 @@ NOTICES: dict[NoticeKind | str, str] = {
     "checks_not_run": "Checks not run",
     "try_branch_left": "Try branch left",
     "lock_file_as_on_main": "Lock file taken from the base",
+    "entry_released": "Changelog entry under a released version",
 }
 MERGED = "The pull request was merged."  # As the reason for a cancel.
 _HINTED = ("chunk", "finish")

@@ -7,17 +7,24 @@ from posixpath import basename
 from pathspec import GitIgnoreSpec
 
 from bot.config import Config
+from bot.git.commits import read_file
 from bot.git.conflicts import Conflict, Unmerged, merge_texts
+from bot.git.diff import changed_paths
+from bot.git.history import common_ancestor
 from bot.git.objects import TreeEntry, read_blob, write_blobs
 from bot.git.repo import Repo
+from bot.journal.state import Fold
+from bot.run.context import Run
+from bot.run.finish.releases import has_released, is_heading, keep_unreleased
 
 _NAME = re.compile(
     r"(change[-_]?log|changes|history|news|release[-_]?notes)(\.(md|markdown|rst|txt|adoc))?",
     re.IGNORECASE,
 )
-_TITLE = re.compile(rb"(#+|=+) |\[?(v?\d+\.\d|version \d|unreleased)", re.IGNORECASE)
-_UNDERLINE = re.compile(rb"([=~^-])\1{2,}\s*")
 _BULLET = re.compile(rb"[-*+] ")
+_RELEASED = (
+    "An entry of this branch now stands under a version that was released without it. Move it up."
+)
 
 
 def is_changelog(config: Config, path: str) -> bool:
@@ -38,9 +45,31 @@ def combine(repo: Repo, versions: Unmerged) -> TreeEntry | None:
     if parts is None or any(isinstance(part, Conflict) and part.base for part in parts):
         return None
     merged = b"".join(_both(part) if isinstance(part, Conflict) else part for part in parts)
+    merged = b"".join(keep_unreleased(*map(_lines, (*whole, merged))))
     if not (texts[1].endswith(b"\n") or texts[2].endswith(b"\n")):
         merged = merged.removesuffix(ending)
     return TreeEntry(ours.mode, write_blobs(repo, [merged])[0])
+
+
+def call_out_released(run: Run, fold: Fold) -> None:
+    """Whether git merged the changelog cleanly, or `combine` or an agent resolved it."""
+    repo = run.worktree.repo
+    if not (fold.merge and (base := common_ancestor(repo, fold.ours, fold.theirs))):
+        return
+
+    def is_released(path: str) -> bool:
+        texts = (read_file(repo, one, path) for one in (base, fold.ours, fold.theirs, run.head))
+        return has_released(*(_lines(text or b"") for text in texts))
+
+    paths = (
+        path for path in changed_paths(repo, base, fold.ours) if is_changelog(run.config, path)
+    )
+    if released := list(filter(is_released, paths)):
+        run.notice("entry_released", _RELEASED, None, released)
+
+
+def _lines(text: bytes) -> list[bytes]:
+    return text.splitlines(keepends=True)
 
 
 def _both(conflict: Conflict) -> bytes:
@@ -65,21 +94,14 @@ def _shared_headings(ours: list[bytes], theirs: list[bytes]) -> list[bytes]:
     """Such as an "Unreleased" that both sides began with."""
 
     def is_shared(index: int) -> bool:
-        return ours[index] == theirs[index] and (
-            _is_heading(ours, index) or not ours[index].strip()
-        )
+        return ours[index] == theirs[index] and (is_heading(ours, index) or not ours[index].strip())
 
     lines = [ours[index] for index in takewhile(is_shared, range(min(len(ours), len(theirs))))]
     return lines if any(map(bytes.strip, lines)) else []
 
 
 def _split_at_heading(lines: list[bytes]) -> tuple[list[bytes], list[bytes]]:
-    start = next((index for index in range(len(lines)) if _is_heading(lines, index)), len(lines))
+    start = next((index for index in range(len(lines)) if is_heading(lines, index)), len(lines))
     while 0 < start < len(lines) and not lines[start - 1].strip():
         start -= 1
     return lines[:start], lines[start:]
-
-
-def _is_heading(lines: list[bytes], index: int) -> bool:
-    is_underlined = any(map(_UNDERLINE.fullmatch, lines[index : index + 2]))
-    return bool(_TITLE.match(lines[index]) or (is_underlined and lines[index].strip()))

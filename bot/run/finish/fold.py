@@ -58,6 +58,7 @@ def continue_fold(run: Run) -> None:
     hunks = FoldRepair(run, merging, prover).repair_all()
     refuse_filtered_fold(run, merging)
     call_out_fold(run, merging)
+    changelogs.call_out_released(run, merging)
     commits: list[Fold | FoldRepaired] = [merging, *merging.repairs]
     run.record(
         MergeReconciled(
