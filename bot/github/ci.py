@@ -1,6 +1,7 @@
 """Read what the repository's own CI says of a commit: its check runs, statuses and logs."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -54,14 +55,15 @@ class Results:
 def results_on(client: RepositoryClient, sha: str, wanted: Collection[str]) -> Results:
     """The last attempt of each check. Statuses are read only if a `wanted` name needs that."""
     found = client.items(f"/commits/{sha}/check-runs", {"filter": "all"}, "check_runs")
-    runs = sorted(map(CiRun.model_validate, found), key=lambda run: run.id)
-    # Two workflows may each have a job of one name, and then both count.
-    latest = {(run.name, run.suite): run for run in runs if run.app != client.identity.slug}
-    newest = {run.name: run for run in runs}
+    by_name: defaultdict[str, list[CiRun]] = defaultdict(list)
+    for run in sorted(map(CiRun.model_validate, found), key=lambda run: run.id):
+        if run.app != client.identity.slug:
+            by_name[run.name].append(run)
     results = [
-        result
-        for result in map(_of_run, latest.values())
-        if result.state != "cancelled" or result.run is newest[result.name]
+        _of_run(run)
+        for runs in by_name.values()
+        for index, run in enumerate(runs)
+        if not any(_replaces(later, run) for later in runs[index + 1 :])
     ]
     if {result.name for result in results} >= set(wanted):
         return Results(results)
@@ -95,6 +97,16 @@ def failure_log(client: RepositoryClient, result: Result) -> str:
     lines = (f"{note['path']}:{note['start_line']}: {note['message']}" for note in notes)
     said = "\n".join(filter(None, [result.text, *lines]))[:_LOG_BYTES]
     return "\n".join(filter(None, [said, why]))
+
+
+def _replaces(later: CiRun, run: CiRun) -> bool:
+    """Of two with one name. Jobs of two workflows may share it, or of a matrix, and both count."""
+    if later.suite != run.suite:
+        return _of_run(run).state == "cancelled"  # As by a concurrency group.
+    if run.app != _ACTIONS:
+        return True
+    # A job can be run again only once it has ended.
+    return bool(run.completed_at and later.started_at and run.completed_at <= later.started_at)
 
 
 def _of_run(run: CiRun) -> Result:

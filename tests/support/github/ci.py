@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flask import request
 
@@ -16,6 +16,7 @@ from tests.support.repos import Checkout
 @dataclass
 class Job(CheckRun):
     log: str = ""
+    started_at: str = field(default_factory=shapes.now)
 
     def finish(self, conclusion, log=""):
         with self.repo.github.lock:
