@@ -12,6 +12,8 @@ def require_key(run: Run) -> None:
     state = run.state
     if not run.rules.needs_key or any(notice.kind == "unsigned" for notice in state.notices):
         return
+    if state.request.driver == "fold" and why_no_merge(run) and not run.config.allow_red_start:
+        return  # It only tries the merge, and so pushes no commit.
     if not (state.halt and state.halt.reason == "unsigned"):
         raise Halt(
             "unsigned",

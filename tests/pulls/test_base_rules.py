@@ -40,6 +40,15 @@ def test_a_base_that_needs_signatures_is_named_before_any_money_is_spent(
     assert "takes only signed commits" in pull.bot_comments[0].body
 
 
+def test_a_merge_that_is_only_tried_needs_no_key(gantry, repo, planned):
+    repo.rulesets["main"] = ["required_signatures", "required_linear_history"]
+    pull = planned()
+    repo.commit("main", "Move on", {"moved.md": "Moved\n"})
+    pull.comment("/gantry fold")
+    gantry.settle()
+    assert gantry.run_of(pull).trial and pull.check("Gantry").conclusion == "success"
+
+
 def test_a_repair_that_would_block_the_merge_is_offered_as_a_patch(gantry, repo):
     repo.rulesets["main"] = ["required_signatures"]
     repo.commit("feature", "Begin", {"begin.md": "Begun\n"})
