@@ -234,8 +234,9 @@ def _stop(state: RunState, event: ev.RunHalted | ev.RunCancelled) -> None:
     state.is_parked = False
     for candidate in state.candidates:
         candidate.is_current = bool(candidate.result and candidate.result.ending == "passed")
-    # Where CI gave no verdict, a chunk's work is as good as it was, and is not paid for again.
-    if state.halted_for != "checks" or state.fold:
+    # A chunk's work is not paid for again where CI gave no verdict, or its try branch has kept it.
+    is_kept = state.candidate and state.candidate.request.branch in state.try_branches
+    if state.fold or state.halted_for == "chunk" or not (is_kept or state.halted_for == "checks"):
         state.candidate = None
     if state.halt and state.halt.reason in ("red_start", "setup") and state.fold:
         state.healthy = False  # The fold didn't mend it, but a person may have by the resume.

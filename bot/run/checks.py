@@ -11,7 +11,7 @@ from bot.git.diff import diff_trees
 from bot.git.remote import PushRefused
 from bot.git.repo import GitError
 from bot.journal.events import ChecksRequested, TryBranchCleared
-from bot.journal.state import Candidate
+from bot.journal.state import Candidate, RunState
 from bot.journal.values import TRY_BRANCHES, Chunk
 from bot.run.attempts import AttemptFailure
 from bot.run.context import Run
@@ -77,6 +77,11 @@ def clear_try_branches(run: Run, *, but: str = "") -> None:
         except GitError:
             run.notice("try_branch_left", f"The branch {branch} could not be deleted.", None)
         run.record(TryBranchCleared(branch=branch))
+
+
+def name_those_left(state: RunState) -> str:
+    """For a run that stops, and can't delete its try branches or must not yet."""
+    return " ".join(f"The branch {one} stays until a resume." for one in sorted(state.try_branches))
 
 
 def _candidates(run: Run, tree: str, checks: Collection[str]) -> list[Candidate]:

@@ -15,7 +15,7 @@ from bot.run import commit_messages, prompts
 from bot.run.answers import Reviewed, as_chunks, read_answer
 from bot.run.attempts import AttemptFailure, listed, try_attempts
 from bot.run.call_outs.ignored import call_out_ignored_source
-from bot.run.checks import take_up, work_in_ci
+from bot.run.checks import take_up
 from bot.run.context import Run
 from bot.run.filters import refuse_filtered_chunk
 from bot.run.gate import format_tree, gate
@@ -31,7 +31,7 @@ Examiner = Callable[[str], tuple[str, AttemptFailure | None]]
 
 def fix_and_commit(run: Run, chunk: Chunk, red: AttemptFailure) -> None:
     """Build a chunk whose whole task is to end the failure `red` of the head."""
-    tree, red = (run.head_tree, red) if work_in_ci(run) else _fix(run, run.head_tree, chunk, red)
+    tree, red = _fix(run, run.head_tree, chunk, red)
     verify_and_commit(run, chunk, tree, may_replan=False, red=red)
 
 

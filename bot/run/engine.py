@@ -15,7 +15,7 @@ from bot.journal.state import RunState
 from bot.run.base_rules import require_key, why_only_try
 from bot.run.branch import contains, follow_on_resume
 from bot.run.call_outs.ignored import call_out_ignored_source
-from bot.run.checks import clear_try_branches, work_in_ci
+from bot.run.checks import clear_try_branches, name_those_left, work_in_ci
 from bot.run.context import Run
 from bot.run.drivers import DRIVERS
 from bot.run.finish.branch_audit import audit_branch
@@ -111,6 +111,8 @@ def _work(run: Run) -> None:
     run.journal.raise_if_stopped()
     require_key(run)
     is_back_from_ci = bool(state.candidate and state.candidate.is_current)
+    if is_back_from_ci and state.is_unattended:
+        run.host.before_push(state)  # No agent is paid for a fold that has been called off.
     if is_resumed and not keeps_tree(run) and not is_back_from_ci:
         follow_on_resume(run)
     run.worktree.share_refs(state.base, main)
@@ -195,13 +197,18 @@ def _stop(run: Run, halt: Halt | None) -> None:
             _call_out_leftovers(run)
             (run.folder / _SAVED).touch()
     except (GitError, OSError):
-        unsaved = " The work could not be saved yet; it is in the worktree, and a resume saves it."
+        unsaved = "The work could not be saved yet; it is in the worktree, and a resume saves it."
     close_open_stages(run)
-    with suppress(*run.host.outages):  # A resume clears what is left.
-        clear_try_branches(run)
+    only_copy = work_in_ci(run) if unsaved or not run.is_recovered else None
+    with suppress(*run.host.outages):
+        clear_try_branches(run, but=only_copy.branch if only_copy else "")
+    left = name_those_left(run.state)
     if halt and not is_cancelled:
-        run.record(RunHalted(reason=halt.reason, message=halt.message + unsaved, log=halt.log))
+        message = " ".join(filter(None, [halt.message, unsaved, left]))
+        run.record(RunHalted(reason=halt.reason, message=message, log=halt.log))
     else:
+        if left:
+            run.notice("try_branch_left", left, None)
         run.record(RunCancelled())
 
 

@@ -105,6 +105,53 @@ def test_every_job_of_a_name_counts_by_its_last_attempt(gantry, repo):
     assert repo.tip("feature") == ci.tried[0][1]
 
 
+def test_a_job_is_not_hidden_by_its_namesake_in_a_matrix(gantry, repo):
+    configure(repo, fix_attempts=0)
+    pull = folding(repo)
+    before, ci = pull.head, awaited(gantry, pull)
+    slow, quick = ci.start("test"), ci.start("test")
+    slow.started_at = quick.started_at = "2026-01-01T00:00:00Z"
+    quick.finish("success")
+    gantry.settle()
+    assert repo.tip("feature") == before
+
+    ci.workflow = {"test": "true"}
+    slow.finish("failure")
+    gantry.settle()
+    assert gantry.run_of(pull).halted_for == "finish" and repo.tip("feature") == before
+
+
+def test_a_fix_is_not_paid_for_again_after_checks_without_a_verdict(gantry, repo):
+    configure(repo)
+    repo.ci.workflow, repo.ci.instead = {"test": TESTS}, {2: ("test", "skipped")}
+    repo.commit("feature", "Begin", {"red.txt": "red\n", "begin.md": "Begun\n"})
+    pull = repo.open_pull("feature")
+    for command in ("fix", "resume"):
+        pull.comment(f"/gantry {command}")
+        gantry.settle()
+    assert (gantry.run_of(pull).status, gantry.run_of(pull).agent_calls) == ("done", 1)
+
+
+def test_a_try_branch_stays_while_it_alone_has_the_work(gantry, repo, planned):
+    configure(repo)
+    pull, main = planned("Write one"), repo.tip("main")
+    pull.label()
+    awaited(gantry, pull).start("test").finish("success")
+    job = awaited(gantry, pull, 2).start("test")
+    repo.git("update-ref", "-d", "refs/heads/main")
+    job.finish("success")
+    gantry.settle()
+    [kept] = repo.ci.branches
+    assert gantry.run_of(pull).halted_for == "base_deleted"
+    assert kept in gantry.run_of(pull).halt.message
+
+    repo.git("update-ref", "refs/heads/main", main)
+    pull.comment("/gantry resume")
+    gantry.settle()
+    assert repo.read("feature", "one.txt") == "written\n" and repo.ci.branches == []
+    assert gantry.run_of(pull).agent_calls == 1
+
+
 @pytest.mark.parametrize(
     ("name", "conclusion", "said"),
     [

@@ -15,6 +15,7 @@ from bot.run import commit_messages, prompts
 from bot.run.attempts import AttemptFailure, allowed_attempts, try_attempts
 from bot.run.branch import require_supported
 from bot.run.call_outs.signs import call_out_fold
+from bot.run.checks import work_in_ci
 from bot.run.clones import require_history
 from bot.run.context import Run
 from bot.run.filters import refuse_filtered_fold
@@ -49,7 +50,7 @@ def continue_fold(run: Run) -> None:
     if not has_theirs and (may_push or not conflicts):
         _merge(run, merging, prover, folded)
         refuse_filtered_fold(run, merging)  # Before any of its hunks is quoted in the journal.
-    if merging.trial and not (may_push and (conflicts or merging.repairs)):
+    if merging.trial and not (may_push and (conflicts or merging.repairs or work_in_ci(run))):
         tried = trial.judge(run, merging, prover, conflicts)
         if tried.is_sound or not may_push:
             run.record(tried)

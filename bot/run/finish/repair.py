@@ -14,7 +14,7 @@ from bot.journal.values import FoldFinding
 from bot.proof.model import Finding, Proof
 from bot.run import commit_messages
 from bot.run.attempts import AttemptFailure
-from bot.run.checks import check
+from bot.run.checks import check, work_in_ci
 from bot.run.chunks import fix_until_accepted
 from bot.run.context import Run
 from bot.run.finish.adjudication import adjudicate
@@ -118,7 +118,8 @@ class FoldRepair:
             return tree, failure
 
         # To fold a red branch is no request to mend it, which would cost money.
-        may_fix = run.config.allow_red_start or not (self._was_red or self._failed_checks_alone())
+        may_fix = run.config.allow_red_start or bool(work_in_ci(run))
+        may_fix = may_fix or not (self._was_red or self._failed_checks_alone())
         try:
             tree, failure = (
                 fix_until_accepted(run, before, None, examine) if may_fix else examine(before)

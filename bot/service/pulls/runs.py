@@ -20,6 +20,7 @@ from bot.journal.state import ACTIVE, RunState
 from bot.journal.store import Superseded
 from bot.journal.values import Value
 from bot.report.run.words import MERGED
+from bot.run.checks import name_those_left
 from bot.run.control import Refused, request_cancel
 from bot.run.engine import advance
 from bot.run.host import Host
@@ -91,7 +92,7 @@ def halt_after_failure(service: Service, run_id: str, error: Exception) -> None:
         if isinstance(error, NoAccess)
         else f"Gantry failed with {type(error).__name__}. The service's log has the cause."
     )
-    halt = RunHalted(reason="error", message=message)
+    halt = RunHalted(reason="error", message=f"{message} {name_those_left(state)}".rstrip())
     service.journal.append(run_id, halt, service.journal.claim(run_id))
     publish_report.enqueue(service.jobs, PullRequestRef.of(state))
 
