@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.service.pulls.fresh.store import set_cost
 from tests.support.changelog import CHANGELOG, configure, entry, is_mergeable, propose, runs_of
 from tests.support.github import GitHub, eventually
 
@@ -111,6 +112,52 @@ def test_the_days_budgets_stop_folds_and_agents_with_a_message(gantry, repo):
     costly.comment("/gantry resume")  # A person's request is not the day's budget's business.
     gantry.settle()
     assert is_mergeable(costly)
+
+
+def test_a_spent_budget_holds_back_no_fold_that_needs_no_agent(gantry, repo):
+    configure(repo, {"usd_per_day": 0})
+    pull = propose(repo, "mine", {"shared.md": "mine\n", **entry("mine")})
+    repo.commit("main", "Clash", {"shared.md": "main\n", **entry("main")})
+    gantry.settle()
+    assert gantry.run_of(pull).halted_for == "daily_budget"
+    repo.commit("main", "Take it back", {"shared.md": "base\n"})
+    gantry.settle()
+    assert is_mergeable(pull)
+
+
+def waiting_for_ci(gantry, pull, runs=1):
+    eventually(lambda: len(runs_of(gantry, pull)) == runs and gantry.run_of(pull).awaited_checks)
+    return pull.repo.ci.start("test")
+
+
+def test_a_fold_that_a_days_budget_cant_pay_for_is_not_begun_every_day(gantry, repo):
+    configure(repo, {"usd_per_day": 1}, checks=["test"], fix_attempts=1, allow_red_start=True)
+    pull = propose(repo, "mine", {"shared.md": "mine\nalso\n"})
+    repo.commit("main", "Clash", {"shared.md": "mine\n"})
+    for day in (1, 2):
+        job, run = waiting_for_ci(gantry, pull, day), gantry.run_of(pull).id
+        set_cost(gantry.journal.engine, run, 1)
+        job.finish("failure")
+        gantry.settle()
+        state = gantry.run_of(pull)
+        assert state.halted_for == "daily_budget" and state.agent_calls
+        assert ("tries again" in state.halt.message) == (day == 1)
+        set_cost(gantry.journal.engine, run, 0)  # As after midnight.
+        repo.commit("main", "Elsewhere", {"other.md": f"{day}\n"})
+    gantry.settle()
+    assert len(runs_of(gantry, pull)) == 2
+
+
+def test_no_agent_mends_a_fold_that_was_called_off_during_its_checks(gantry, repo):
+    configure(repo, checks=["test"], fix_attempts=1, allow_red_start=True)
+    pull = propose(repo, "mine")
+    repo.commit("main", "Note", entry("main"))
+    job = waiting_for_ci(gantry, pull)
+    pull.unlabel("gantry:fresh")
+    job.finish("failure")
+    gantry.settle()
+    assert (gantry.run_of(pull).status, gantry.run_of(pull).agent_calls) == ("cancelled", 0)
+    assert repo.ci.branches == []
 
 
 def test_a_halted_run_of_a_person_is_not_replaced(gantry, repo):

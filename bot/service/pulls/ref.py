@@ -35,6 +35,7 @@ class FreshAttempt(Value):
     tip: str
     config: str  # A digest.
     usd_per_day: float
+    is_last_try: bool = False  # A day's dollars have run out in the middle of this fold before.
 
     @classmethod
     def of(cls, state: RunState) -> Self | None:

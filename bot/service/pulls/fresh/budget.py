@@ -7,6 +7,7 @@ from bot.service.pulls.fresh.store import spent_today
 from bot.service.pulls.ref import FreshAttempt, RunContext
 
 _BY_OPERATOR = "Only the operator can raise that, with fresh.{} in operator.yml."
+_GIVEN_UP = "That has cut this fold short twice, so Gantry won't begin it again by itself."
 
 
 def why_no_fold(service: Service, repository: int, most: int) -> str | None:
@@ -34,4 +35,11 @@ def require_money(service: Service, state: RunState) -> None:
     if not (state.is_unattended and (attempt := FreshAttempt.of(state))):
         return
     if why := why_no_agent(service, RunContext.of(state).repository_id, attempt.usd_per_day):
-        raise Halt("daily_budget", f"{why} Gantry tries again after midnight UTC.")
+        then = "Gantry tries again after midnight UTC." if may_try_again(state) else _GIVEN_UP
+        raise Halt("daily_budget", f"{why} {then}")
+
+
+def may_try_again(state: RunState) -> bool:
+    """A fold begins anew, so one that takes more than a day's dollars would take them every day."""
+    attempt = FreshAttempt.of(state)
+    return not (attempt and attempt.is_last_try and state.agent_calls)

@@ -22,7 +22,7 @@ from bot.report.text import code, inline
 from bot.service.context import Service
 from bot.service.pulls.context import CommandContext
 from bot.service.pulls.fresh import LABEL
-from bot.service.pulls.fresh.budget import why_no_agent, why_no_fold
+from bot.service.pulls.fresh.budget import may_try_again, why_no_agent, why_no_fold
 from bot.service.pulls.fresh.staleness import Merges
 from bot.service.pulls.fresh.store import Base, SeenBase, SeenPull, count_fold
 from bot.service.pulls.ref import FreshAttempt
@@ -41,6 +41,14 @@ _COMMENT_KEY = "fresh"
 
 def has_opted_in(pull: PullRequest, config: Config) -> bool:
     return pull.has_label(LABEL) or (config.fresh.all and not why_not_run(pull))
+
+
+def _was_cut_short(last: RunState, causes: set[str]) -> bool:
+    """Whether a day's dollars have run out in the middle of a fold for these causes."""
+    tried = FreshAttempt.of(last)
+    if not (tried and last.halted_for == "daily_budget" and causes.issuperset(tried.causes)):
+        return False
+    return tried.is_last_try or bool(last.agent_calls)
 
 
 @contextmanager
@@ -97,14 +105,15 @@ class Look:
         if seen.sound_at == tip or not (causes := self._causes(pull)):
             return at_rest.model_copy(update={"sound_at": tip})
         digest = hashlib.sha256(ascii(self.config.model_dump()).encode()).hexdigest()[:12]
+        last, quiet = latest_run(self.service, self.base.ref(pull.number)), self._quiet
         attempt = FreshAttempt(
             causes=tuple(sorted(causes)),
             head=seen.head,
             tip=tip,
             config=digest,
             usd_per_day=self.config.fresh.usd_per_day,
+            is_last_try=bool(last and _was_cut_short(last, causes)),
         )
-        last, quiet = latest_run(self.service, self.base.ref(pull.number)), self._quiet
         if last and last.status in ACTIVE:
             if last.is_unattended and last.needs_owner:  # After any other, the sweep looks.
                 self._look_again(self.now + quiet)
@@ -147,8 +156,11 @@ class Look:
             return (tried.head, tried.tip) != (attempt.head, attempt.tip)
         if last.status == "cancelled" and not (last.cancel and last.cancel.by):
             return True  # It made way for a push or a command.
-        if last.halted_for == "daily_budget":
-            return not why_no_agent(self.service, self.base.repository, attempt.usd_per_day)
+        awaits_money = last.halted_for == "daily_budget" and may_try_again(last)
+        if awaits_money and not why_no_agent(
+            self.service, self.base.repository, attempt.usd_per_day
+        ):
+            return True
         if not set(tried.causes) <= set(attempt.causes):
             return True
         # A new head or config may have mended a red gate. That is tried only if it cost nothing.
