@@ -160,6 +160,20 @@ def test_no_agent_mends_a_fold_that_was_called_off_during_its_checks(gantry, rep
     assert repo.ci.branches == []
 
 
+def test_a_pull_request_that_is_closed_during_a_fold_and_reopened_gets_another(gantry, repo):
+    configure(repo, checks=["test"])
+    pull = propose(repo, "mine")
+    repo.commit("main", "Note", entry("main"))
+    waiting_for_ci(gantry, pull)
+    pull.close()
+    gantry.settle()
+    assert gantry.run_of(pull).status == "cancelled" and repo.ci.branches == []
+    repo.ci.workflow = {"test": "true"}
+    pull.reopen()
+    gantry.settle()
+    assert is_mergeable(pull)
+
+
 def test_a_halted_run_of_a_person_is_not_replaced(gantry, repo):
     configure(repo)
     repo.commit("mine", "Begin", entry("mine"))

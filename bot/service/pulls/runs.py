@@ -42,6 +42,8 @@ from bot.service.queue import JobQueue
 
 _log = logging.getLogger(__name__)
 
+CLOSED = "The pull request was closed."
+
 
 class WakeUp(Value):
     """Queue a run again after a pause, and remember how often its job has failed."""
@@ -255,4 +257,4 @@ def closing_reason(client: RepositoryClient, pull: PullRequest) -> str:
     for branch in (pull.head.ref, pull.base.ref):
         if not client.has_branch(branch):
             return f"The branch {branch} was deleted, which closed the pull request."
-    return "The pull request was closed."
+    return CLOSED

@@ -29,7 +29,7 @@ from bot.service.pulls.ref import FreshAttempt
 from bot.service.pulls.request import CommandRequest, answer_once, reply
 from bot.service.pulls.run_commands import run_id_for, start_run
 from bot.service.pulls.run_findings import latest_run
-from bot.service.pulls.runs import why_not_run
+from bot.service.pulls.runs import CLOSED, why_not_run
 from bot.service.pulls.store import Answer, PullRequestStore
 
 _log = logging.getLogger(__name__)
@@ -154,8 +154,9 @@ class Look:
         if last.status == "done" and not last.trial:
             # To be back at the very same pair, someone has taken the fold off the branch.
             return (tried.head, tried.tip) != (attempt.head, attempt.tip)
-        if last.status == "cancelled" and not (last.cancel and last.cancel.by):
-            return True  # It made way for a push or a command.
+        was_refused = last.cancel and last.cancel.by and last.cancel.reason != CLOSED
+        if last.status == "cancelled" and not was_refused:
+            return True  # It made way for a push or a command, or the pull request is open again.
         awaits_money = last.halted_for == "daily_budget" and may_try_again(last)
         if awaits_money and not why_no_agent(
             self.service, self.base.repository, attempt.usd_per_day
