@@ -29,8 +29,8 @@ _STATES: dict[str | None, State] = {
     "neutral": "skipped",
 }
 _ACTIONS = "github-actions"
-_LOG_BYTES = 12_000
 _MOST_LOG_BLOCKS = 4096  # Of 64 KiB.
+_KEPT_BYTES = 400_000  # While reading. Time stamps may be most of that.
 _STEP_FAILED = re.compile(rb"##\[error\]Process completed.*\n")
 _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 _ANNOTATIONS = 20
@@ -76,8 +76,8 @@ def results_on(client: RepositoryClient, sha: str, wanted: Collection[str]) -> R
     return Results([*results, *(_of_status(CommitStatus.model_validate(one)) for one in statuses)])
 
 
-def failure_log(client: RepositoryClient, result: Result) -> str:
-    """The job's log or, where there is none to be had, what its check says."""
+def failure_log(client: RepositoryClient, result: Result, most: int) -> str:
+    """About `most` characters of the job's log or, without one, of what its check says."""
     if not (run := result.run):
         return result.text
     why = ""
@@ -86,7 +86,7 @@ def failure_log(client: RepositoryClient, result: Result) -> str:
             client.get(f"/actions/jobs/{run.id}/logs")  # A job has the id of its check run.
         except Found as found:
             with suppress(requests.RequestException):
-                return _download(found.location)
+                return _download(found.location, most)
             why = "The job's log could not be downloaded."
         except (Unavailable, NoAccess):
             raise
@@ -95,7 +95,7 @@ def failure_log(client: RepositoryClient, result: Result) -> str:
             why = lacks if error.status == 403 else "GitHub has no log of the job."
     notes = islice(client.items(f"/check-runs/{run.id}/annotations"), _ANNOTATIONS)
     lines = (f"{note['path']}:{note['start_line']}: {note['message']}" for note in notes)
-    said = "\n".join(filter(None, [result.text, *lines]))[:_LOG_BYTES]
+    said = "\n".join(filter(None, [result.text, *lines]))[:most]
     return "\n".join(filter(None, [said, why]))
 
 
@@ -120,20 +120,20 @@ def _of_status(status: CommitStatus) -> Result:
     return Result(status.context, state, status.target_url, status.description)
 
 
-def _download(url: str) -> str:
+def _download(url: str, most: int) -> str:
     """With no token, since the address is another host's."""
     with requests.get(url, stream=True, timeout=30) as response:
         response.raise_for_status()
         log = _up_to_first_error(islice(response.iter_content(2**16), _MOST_LOG_BLOCKS))
     text = _TIMESTAMP.sub("", log.decode(errors="replace"))
-    return text if len(text) <= _LOG_BYTES else text[-_LOG_BYTES:].partition("\n")[2]
+    return text if len(text) <= most else text[-most:].partition("\n")[2]
 
 
 def _up_to_first_error(blocks: Iterable[bytes]) -> bytes:
     """A step's output ends with its exit status. After that, Actions only cleans up."""
     log = b""
     for block in blocks:
-        log = log[-32 * _LOG_BYTES :] + block  # Time stamps may be most of it.
+        log = log[-_KEPT_BYTES:] + block
         if ended := _STEP_FAILED.search(log):
             return log[: ended.end()]
     return log

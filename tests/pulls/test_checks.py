@@ -65,15 +65,26 @@ def test_only_trees_that_ci_passed_reach_the_branch(gantry, repo, planned, agent
     assert not state.recoveries[1:] and repo.ci.branches == []
 
 
-def test_a_red_merge_goes_to_the_fix_agent_a_bounded_number_of_times(gantry, repo):
-    configure(repo)
-    repo.ci.workflow = {"test": "test ! -e moved.md"}
+def test_a_red_merge_goes_to_the_fix_agent_a_bounded_number_of_times(gantry, repo, agent):
+    configure(repo, checks=["one", "two"])
+    long = "seq 5000; echo End of {}; test ! -e moved.md"
+    repo.ci.workflow = {name: long.format(name) for name in ("one", "two")}
     pull = folding(repo, main={"moved.md": "Moved\n", "red.txt": "For the agent to remove\n"})
     before = pull.head
     gantry.settle()
     state = gantry.run_of(pull)
     assert (state.halted_for, state.agent_calls) == ("finish", 1)
     assert repo.tip("feature") == before and repo.ci.branches == []
+    assert "End of one" in agent.prompt("", "fix") and "End of two" in agent.prompt("", "fix")
+
+
+def test_a_red_merge_is_shown_though_ci_wont_run_on_the_branch_alone(gantry, repo):
+    configure(repo)
+    repo.ci.workflow, repo.ci.instead = {"test": TESTS}, {2: ("test", "skipped")}
+    pull = folding(repo, main={"red.txt": "red\n"})
+    gantry.settle()
+    halt = gantry.run_of(pull).halt
+    assert "tested nothing" in halt.message and "FAILED the red test" in halt.log
 
 
 def test_a_branch_that_is_red_by_itself_costs_no_agent(gantry, repo):

@@ -45,12 +45,13 @@ def continue_fold(run: Run) -> None:
         for commit, subject in folded_commits(repo, merging.ours, merging.theirs)
     )
     conflicts = trial.conflicts_on_github(run, merging) if merging.trial else ()
-    may_push = merging.trial in ("", "not_needed")
+    may_push = merging.trial in ("", "not_needed")  # The second only if it proves to need work.
     has_theirs = merging.merge or is_ancestor(repo, merging.theirs, merging.ours)
     if not has_theirs and (may_push or not conflicts):
         _merge(run, merging, prover, folded)
         refuse_filtered_fold(run, merging)  # Before any of its hunks is quoted in the journal.
-    if merging.trial and not (may_push and (conflicts or merging.repairs or work_in_ci(run))):
+    needs_work = conflicts or merging.repairs or work_in_ci(run)
+    if merging.trial and not (may_push and needs_work):
         tried = trial.judge(run, merging, prover, conflicts)
         if tried.is_sound or not may_push:
             run.record(tried)

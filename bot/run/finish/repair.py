@@ -29,6 +29,10 @@ from bot.run.stops import Halt
 _HUNKS_PER_AGENT = 20
 _MOST_ADJUDICATED = 200  # With more contested hunks than this, a person must look.
 _STILL_RED = "The branch is red, and {} doesn't hold the mend, so nothing was pushed."
+_ALONE_UNKNOWN = (
+    "CI could not tell whether the branch is red by itself. {} With allow_red_start, it is not "
+    "asked. The merge is red:"
+)
 _RULING_WITHDRAWN = (
     "An agent found it superseded, in a tree whose other repairs were then taken back. It said: {}"
 )
@@ -150,7 +154,15 @@ class FoldRepair:
         if run.state.request.driver != "fold" or run.state.reconciliations:
             return False
         checks = gates_for(run, run.head_tree).checks
-        return bool(checks and gate(run, run.head_tree, None) and check(run, ours, checks, None))
+        if not (checks and (failure := gate(run, run.head_tree, None))):
+            return False
+        try:
+            return bool(check(run, ours, checks, None))
+        except Halt as halt:
+            if halt.reason != "checks":
+                raise
+            # As where only main's workflows know of try branches.
+            raise failure.halt("checks", _ALONE_UNKNOWN.format(halt.message)) from halt
 
     @property
     def _mended(self) -> FoldRepaired | None:

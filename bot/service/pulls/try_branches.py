@@ -13,6 +13,7 @@ from bot.journal.values import TRY_BRANCHES, ChecksEnding
 from bot.report.text import clip
 
 _LOGS = 2  # Of failed jobs. In a matrix, the others mostly say the same.
+_LOG_CHARACTERS = 11_000  # Of them all, since a prompt shows only the last 12,000 of a failure.
 
 
 def run_of(branch: str) -> str:
@@ -38,7 +39,8 @@ def ending_of(client: RepositoryClient, candidate: Candidate, now: datetime) -> 
         return ChecksEnded(commit=request.commit, ending=ending, message=message, log=log)
 
     if failed := _failures(named, results.all):
-        logs = (f"{one.name}: {one.url}\n{failure_log(client, one)}" for one in failed[:_LOGS])
+        share = _LOG_CHARACTERS // len(shown := failed[:_LOGS])
+        logs = (f"{one.name}: {one.url}\n{failure_log(client, one, share)}" for one in shown)
         return ended("failed", f"{_names(failed)} failed in CI.", "\n\n".join(logs))
     has_all = {one.name for one in named} >= set(request.checks)
     if has_all and all(one.state == "passed" for one in named):
@@ -80,6 +82,7 @@ def _why_give_up(
         told.append(f"The checks there were: {_names(results.all)}.")
     else:
         told.append(f"CI must run on a push to {TRY_BRANCHES}**, by the workflows of that commit.")
+        told.append("A filter on `paths` can keep it from that.")
     if results.may_lack_statuses:
         told.append("If it is a commit status, the App needs `statuses: read`, which it lacks.")
     return " ".join(told)
