@@ -45,6 +45,12 @@ RELEASED = {
         f"## Unreleased\n\n{FIXED}- N\n- B\n\n### Z\n\n- Z\n\n## 2.0\n\n{FIXED}"
         + OLD.format("- M\n"),
     ),
+    "one new group": (
+        "## Unreleased\n\n- Old\n\n## 1.0\n",
+        f"## Unreleased\n\n- Old\n\n{FIXED}- B\n\n## 1.0\n",
+        f"## Unreleased\n\n## 2.0\n\n- Old\n\n{FIXED}- M\n\n## 1.0\n",
+        f"## Unreleased\n\n{FIXED}- B\n\n## 2.0\n\n- Old\n\n{FIXED}- M\n\n## 1.0\n",
+    ),
     "underlined": (
         "Unreleased\n----------\n\n- Old\n",
         "Unreleased\n----------\n\n- Old\n- B\n",

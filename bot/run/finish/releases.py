@@ -6,6 +6,8 @@ A release renames the heading above them, or puts one in between. Git sees no co
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import partial
+from itertools import groupby
 
 Lines = list[bytes]
 
@@ -32,11 +34,9 @@ def keep_unreleased(base: Lines, ours: Lines, theirs: Lines, merged: Lines) -> L
             continue
         if version is None or ours[version] not in merged[: _version_above(merged, at)]:
             continue
-        del merged[at : at + len(entries)]
-        if at < len(merged) and not (merged[at - 1].strip() or merged[at].strip()):
-            del merged[at]
-        group = max(index for index in _headings(ours) if index <= start)
-        title = _heading_at(ours, group) if version < group < start else []
+        group = max(index for index in _headings(ours) if index < start)
+        title = _heading_at(ours, group) if group > version else []
+        _remove(merged, at, at + len(entries), title)
         _insert(merged, merged.index(ours[version]), title, entries)
     return merged
 
@@ -47,15 +47,13 @@ def has_released(base: Lines, ours: Lines, theirs: Lines, merged: Lines) -> bool
 
 
 def _added(base: Lines, ours: Lines, theirs: Lines) -> Iterator[tuple[int, int]]:
-    """The ranges of the lines that only the branch has inserted, less blank ones at their ends."""
+    """The ranges of the entries that only the branch has. Main may have added the same heading."""
     for change, _, _, start, end in SequenceMatcher(None, base, ours).get_opcodes():
-        filled = [index for index in range(start, end) if ours[index].strip()]
-        if (
-            change == "insert"
-            and filled
-            and _find(theirs, ours[filled[0] : filled[-1] + 1]) is None
-        ):
-            yield filled[0], filled[-1] + 1
+        filled = (i for i in range(start, end) if change == "insert" and ours[i].strip())
+        for is_title, (first, *rest) in groupby(filled, partial(is_heading, ours)):
+            last = max([first, *rest])
+            if not is_title and _find(theirs, ours[first : last + 1]) is None:
+                yield first, last + 1
 
 
 def _released_at(merged: Lines, entries: Lines, ours: Lines) -> int | None:
@@ -63,6 +61,15 @@ def _released_at(merged: Lines, entries: Lines, ours: Lines) -> int | None:
     if (at := _find(merged, entries)) is None or (version := _version_above(merged, at)) is None:
         return None
     return None if merged[version] in ours or _UNRELEASED.search(merged[version]) else at
+
+
+def _remove(lines: Lines, start: int, end: int, title: Lines) -> None:
+    """With their `title`, if nothing else is under it."""
+    following = next((i for i in range(end, len(lines)) if lines[i].strip()), len(lines))
+    is_last = following == len(lines) or is_heading(lines, following)
+    if title and is_last and lines[start - len(title) : start] == title:
+        start -= len(title)
+    del lines[start : end if lines[start - 1].strip() else following]
 
 
 def _insert(lines: Lines, version: int, title: Lines, entries: Lines) -> None:
