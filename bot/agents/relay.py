@@ -24,7 +24,7 @@ from bot.agents.model_apis import MODEL_APIS, Reply, countable
 from bot.agents.preset import Agent
 from bot.agents.proxy_settings import ProxySettings, in_both_cases
 from bot.agents.secrets import SHORTEST
-from bot.agents.upstream import Upstream
+from bot.agents.upstream import KEY_HEADERS, Upstream
 
 _LONGEST_BODY = 50 << 20
 _MOST_CONNECTIONS = 32
@@ -32,7 +32,6 @@ _POLL_SECONDS = 0.1
 _READ_BYTES = 1 << 16
 # A gateway that wants no key is given a word, such as "anything", which a model may well write.
 _SHORTEST_REAL_KEY = 20
-_KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 # These describe one connection, or a body as it was on that connection.
 _NOT_PASSED_ON = {
     *("connection", "keep-alive", "proxy-authorization", "proxy-connection", "te", "trailer"),
@@ -88,7 +87,7 @@ class Relay:
             {n: v for n, v in headers.items() if n.lower() not in _NOT_PASSED_ON}
         )
         is_known = False
-        for name in _KEY_HEADERS:
+        for name in KEY_HEADERS:
             scheme, space, given = passed.pop(name, "").rpartition(" ")
             for token, key in self._keys.items():
                 if secrets.compare_digest(given.encode(), token.encode()):

@@ -11,11 +11,19 @@ import urllib3
 
 from bot.agents.proxy_settings import ProxySettings, credentials_in
 
+KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 _AUTHORITY_FILES = ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE", "SSL_CERT_FILE")
 _KEPT_CONNECTIONS = 8
 _TIMEOUT = urllib3.Timeout(connect=30, read=1800)
 _ONLY_REDIRECTS = urllib3.Retry(
-    None, connect=0, read=0, other=0, status=0, redirect=3, respect_retry_after_header=False
+    None,
+    connect=0,
+    read=0,
+    other=0,
+    status=0,
+    redirect=3,
+    respect_retry_after_header=False,
+    remove_headers_on_redirect=(*KEY_HEADERS, "cookie"),  # If it leads to another server.
 )
 
 

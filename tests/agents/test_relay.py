@@ -154,6 +154,16 @@ def test_a_gateways_redirect_is_followed(relayed, provider):
     assert provider.requests[1].headers["x-api-key"] == KEY and provider.requests[1].body
 
 
+def test_the_key_follows_no_redirect_to_another_server(relayed, provider, stack):
+    other = stack.enter_context(listening())
+    provider.answer = lambda request: request.send(307, Location=other.url)
+
+    relayed().status()
+
+    [arrived] = other.requests
+    assert KEY not in str(arrived.headers)
+
+
 def test_a_private_authority_is_trusted_only_where_it_is_named(relayed, stack, tmp_path):
     gateway = stack.enter_context(listening(certificate=tmp_path / "ca.pem"))
 
