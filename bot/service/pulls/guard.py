@@ -185,6 +185,8 @@ class Guard:
         secrets = Secrets([*self._service.secrets(), *self._service.operator.secret_values])
         with logs.failing_alone(), closing(passages()) as found:
             self._page.keep(self.pull, verdict_page(result, steps(result), found, secrets.redact))
+            return
+        self._page.forget()  # After a fault, an earlier verdict must not stand for this one.
 
     def _unchecked(self, cause: str) -> CheckReport:
         report = unchecked(cause, self._config.mode)

@@ -62,6 +62,9 @@ class ProofPage:
         stored = json.dumps(verdict.model_dump() | place)
         self._write(pull_state=_state_of(pull), verdict=stored, at=time.time())
 
+    def forget(self) -> None:
+        self._write(verdict=None, at=None)
+
     def _write(self, **columns: object) -> str:
         """Gives the key, which is made with the row and never changes."""
         insert = sqlite.insert if is_sqlite(self.service.engine) else postgresql.insert
