@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from itertools import islice
 from typing import Literal
 
@@ -59,11 +60,12 @@ def results_on(client: RepositoryClient, sha: str, wanted: Collection[str]) -> R
     for run in sorted(map(CiRun.model_validate, found), key=lambda run: run.id):
         if run.app != client.identity.slug:
             by_name[run.name].append(run)
+    attempt = cache(partial(_attempt_of, client))
     results = [
         _of_run(run)
         for runs in by_name.values()
         for index, run in enumerate(runs)
-        if not any(_replaces(later, run) for later in runs[index + 1 :])
+        if not any(_replaces(later, run, attempt) for later in runs[index + 1 :])
     ]
     if {result.name for result in results} >= set(wanted):
         return Results(results)
@@ -99,14 +101,28 @@ def failure_log(client: RepositoryClient, result: Result, most: int) -> str:
     return "\n".join(filter(None, [said, why]))
 
 
-def _replaces(later: CiRun, run: CiRun) -> bool:
+def _replaces(later: CiRun, run: CiRun, attempt: Callable[[int], int | None]) -> bool:
     """Of two with one name. Jobs of two workflows may share it, or of a matrix, and both count."""
+    state = _of_run(run).state
     if later.suite != run.suite:
-        return _of_run(run).state == "cancelled"  # As by a concurrency group.
+        return state == "cancelled"  # As by a concurrency group.
     if run.app != _ACTIONS:
         return True
-    # A job can be run again only once it has ended.
-    return bool(run.completed_at and later.started_at and run.completed_at <= later.started_at)
+    if state in ("pending", "passed"):
+        return False  # To count it too can do no harm.
+    first, second = attempt(run.id), attempt(later.id)
+    return second > first if first and second else state == "cancelled"
+
+
+def _attempt_of(client: RepositoryClient, job: int) -> int | None:
+    """None for an App without `actions: read`."""
+    try:
+        attempt: int | None = client.get(f"/actions/jobs/{job}").get("run_attempt")
+    except (Unavailable, NoAccess):
+        raise
+    except GitHubError:
+        return None
+    return attempt
 
 
 def _of_run(run: CiRun) -> Result:

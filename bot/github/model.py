@@ -166,7 +166,6 @@ class CiRun(CheckRun):
     """A check run of any App."""
 
     html_url: Text = ""
-    started_at: datetime | None = None
     completed_at: datetime | None = None
     app: str = Field("", validation_alias=AliasPath("app", "slug"))
     suite: int = Field(0, validation_alias=AliasPath("check_suite", "id"))

@@ -103,8 +103,9 @@ def test_every_job_of_a_name_counts_by_its_last_attempt(gantry, repo):
     configure(repo, checks=["test", "ci/legacy"])
     pull = folding(repo)
     before, ci = pull.head, awaited(gantry, pull)
-    ci.start("test").finish("cancelled")
-    again, in_other_workflow = ci.start("test"), ci.start("test", suite=3)
+    first, again = ci.start("test"), ci.start("test", attempt=2)
+    first.finish("failure")  # Heard of only once it is being run again.
+    in_other_workflow = ci.start("test", suite=3)
     again.finish("success")
     ci.set_status("ci/legacy", "success")
     gantry.settle()  # No job is left, so the run holds no worker.
@@ -116,12 +117,14 @@ def test_every_job_of_a_name_counts_by_its_last_attempt(gantry, repo):
     assert repo.tip("feature") == ci.tried[0][1]
 
 
-def test_a_job_is_not_hidden_by_its_namesake_in_a_matrix(gantry, repo):
+@pytest.mark.parametrize("knows_attempts", [True, False])
+def test_a_job_is_not_hidden_by_its_namesake_in_a_matrix(gantry, repo, knows_attempts):
+    if not knows_attempts:
+        del repo.installation.permissions["actions"]
     configure(repo, fix_attempts=0)
     pull = folding(repo)
     before, ci = pull.head, awaited(gantry, pull)
     slow, quick = ci.start("test"), ci.start("test")
-    slow.started_at = quick.started_at = "2026-01-01T00:00:00Z"
     quick.finish("success")
     gantry.settle()
     assert repo.tip("feature") == before

@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from flask import request
 
@@ -16,7 +16,7 @@ from tests.support.repos import Checkout
 @dataclass
 class Job(CheckRun):
     log: str = ""
-    started_at: str = field(default_factory=shapes.now)
+    attempt: int = 1
 
     def finish(self, conclusion, log=""):
         with self.repo.github.lock:
@@ -39,10 +39,10 @@ class Ci:
         listing = ("for-each-ref", "--format=%(refname:short)", "refs/heads/gantry/try")
         return self.repo.git(*listing).split()
 
-    def start(self, name, suite=2):
-        """A job on the newest try branch. With the same name and suite, it is run again."""
+    def start(self, name, suite=2, attempt=1):
+        """A job on the newest try branch."""
         repo, (branch, sha) = self.repo, self.tried[-1]
-        job = Job(repo, next(repo.github.ids), name, sha, status="in_progress")
+        job = Job(repo, next(repo.github.ids), name, sha, status="in_progress", attempt=attempt)
         job.app, job.suite, job.branch = "github-actions", suite, branch
         with repo.github.lock:
             repo.check_runs[job.id] = job
@@ -83,6 +83,25 @@ def get_combined_status(repo, ref):
     listed, status, headers = page(repo.github, list(latest.values()), dict, "statuses")
     described = {"state": "pending", "sha": ref, "repository": shapes.repository(repo)}
     return listed | described | {"commit_url": request.url, "url": request.url}, status, headers
+
+
+@under_repository("GET /actions/jobs/{job_id}", "actions:read")
+def get_job(repo, job_id):
+    job = found(repo.check_runs.get(job_id))
+    as_check = shapes.check_run(job)
+    shared = "id node_id head_sha name url html_url status conclusion started_at completed_at"
+    unknown = "workflow_name runner_id runner_name runner_group_id runner_group_name"
+    return {
+        **{name: as_check[name] for name in shared.split()},
+        **dict.fromkeys(unknown.split()),
+        "run_id": job.suite,
+        "run_url": request.url,
+        "run_attempt": job.attempt,
+        "check_run_url": as_check["url"],
+        "head_branch": job.branch,
+        "labels": [],
+        "created_at": as_check["started_at"],
+    }
 
 
 @under_repository("GET /actions/jobs/{job_id}/logs", "actions:read")

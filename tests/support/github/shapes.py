@@ -338,7 +338,7 @@ def check_run(run):
         "details_url": run.details_url or run.repo.github.web_url,
         "status": run.status,
         "conclusion": run.conclusion,
-        "started_at": getattr(run, "started_at", _THEN),
+        "started_at": _THEN,
         "completed_at": run.completed_at or (_THEN if run.conclusion else None),
         "check_suite": {"id": run.suite, "head_branch": run.branch},
         "app": app(run.repo.github) | ({"id": 15368, "slug": run.app} if run.app else {}),
