@@ -5,6 +5,7 @@ from typing import Literal
 from bot.git.commits import is_ancestor, resolve
 from bot.git.history import commits_by_trailer
 from bot.journal.events import BranchFollowed
+from bot.run.clones import require_objects
 from bot.run.commit_messages import CHUNK_TRAILER
 from bot.run.contents import fetch_contents
 from bot.run.context import Run
@@ -52,6 +53,7 @@ def branch_deleted(run: Run) -> Halt:
 def require_supported(run: Run, commit: str) -> None:
     """Before any agent is paid: get what a checkout of the commit needs, and try the key."""
     _ = run.author
+    require_objects(run, commit)
     fetch_contents(run, commit)
 
 

@@ -41,12 +41,19 @@ def test_help_and_version(args):
     assert not packages_loaded_by(*args) & HEAVY
 
 
-@pytest.mark.parametrize("args", [[], ["--pr", "main", "topic", "--repair"]])
-def test_audit(checkout, args):
+@pytest.mark.parametrize(
+    ("args", "needed"),
+    [
+        (["topic"], set()),
+        (["--pr", "main", "topic"], set()),
+        (["--pr", "main", "topic", "--repair"], {"git"}),  # To ask whether its user signs.
+    ],
+)
+def test_audit(checkout, args, needed):
     bad_merge(checkout)
     checkout.git("switch", "-q", "main")
     checkout.commit("Configure", {CONFIG: "gate: make test\n"})
-    assert not packages_loaded_by("audit", *(args or ["topic"]), "--repo", checkout.path) & HEAVY
+    assert packages_loaded_by("audit", *args, "--repo", checkout.path) & HEAVY == needed
 
 
 def test_a_command_that_needs_the_database_is_seen_to_load_it(project):

@@ -21,7 +21,12 @@ def test_any_other_signature_does_not(header):
 
 
 def test_every_published_example_is_accepted_or_ignored():
-    accepted = {event for event, payload in published_examples() if parse_event(event, payload)}
+    on_try_branch = {"branches": [{"name": "gantry/try/0123456789ab-1"}]}  # Or no status counts.
+    accepted = {
+        event
+        for event, payload in published_examples()
+        if parse_event(event, payload | on_try_branch if event == "status" else payload)
+    }
     subscribed = set(app_manifest()["default_events"])
     # No example has a comment on a pull request, or a command on an issue.
     assert accepted == subscribed - {"issue_comment"} | {
