@@ -47,7 +47,7 @@ def test_work_saved_after_an_unpushed_merge_applies_as_the_page_says(gantry, rep
     Checkout(tmp_path).git("clone", "-q", "--no-local", repo.path, "fresh")
     fresh = Checkout(tmp_path / "fresh")
     fresh.write({f"{saved}.patch": gantry.get(f"{page}.patch").content})
-    for command in re.findall(r"<code>git (.*?)</code>", gantry.get(page).text):
+    for command in re.findall(r"<code[^>]*>git (.*?)</code>", gantry.get(page).text):
         fresh.git(*command.split())
 
     assert fresh.id("HEAD") == repo.tip("feature")
