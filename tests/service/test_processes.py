@@ -57,7 +57,7 @@ def real_serve(github, tmp_path):
 
 @linux_only
 def test_serve_leaves_no_child_when_it_is_killed(real_serve):
-    assert len(living_in_group(real_serve.pid)) == 3
+    eventually(lambda: len(living_in_group(real_serve.pid)) == 3)  # The sandbox is tried first.
     real_serve.kill()
     eventually(lambda: not living_in_group(real_serve.pid))
 
