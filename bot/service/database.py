@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS
+from sqlalchemy.dialects import postgresql, sqlite
 from tenacity import (
     Retrying,
     retry_if_exception_message,
@@ -129,6 +130,13 @@ def now(db: sa.Connection) -> float:
     if is_sqlite(db.engine):
         return time.time()
     return float(db.execute(sa.text("SELECT extract(epoch FROM clock_timestamp())")).scalar_one())
+
+
+def insert_into(
+    db: sa.Engine | sa.Connection, table: sa.Table
+) -> sqlite.Insert | postgresql.Insert:
+    """The database's own insert, which has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    return sqlite.insert(table) if is_sqlite(db.engine) else postgresql.insert(table)
 
 
 def put(db: sa.Connection, table: sa.Table, key: str, **values: object) -> None:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.journal.tables import metadata
+from bot.service.database import insert_into
 
 EVERYWHERE = ""  # In place of a repository, for the sum over all.
 ALL_TIME = "all"  # In place of a day. It sorts after them all.
@@ -91,7 +91,7 @@ def add_counts(db: sa.Connection, changes: Mapping[tuple[str, str, str], int]) -
 def _add(
     db: sa.Connection, table: sa.Table, columns: tuple[str, ...], rows: list[dict[str, Any]]
 ) -> None:
-    insert = (sqlite.insert if db.dialect.name == "sqlite" else postgresql.insert)(table)
+    insert = insert_into(db, table)
     sums = {name: table.c[name] + insert.excluded[name] for name in columns}
     if rows:
         db.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=sums), rows)

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.github.model import PullRequest
 from bot.journal.tables import metadata
 from bot.report.audit.page import VerdictPage
 from bot.service.context import Service
-from bot.service.database import is_sqlite
+from bot.service.database import insert_into
 from bot.service.pulls.ref import PullRequestRef
 
 PullState = Literal["open", "closed", "merged"]
@@ -67,11 +66,12 @@ class ProofPage:
 
     def _write(self, **columns: object) -> str:
         """Gives the key, which is made with the row and never changes."""
-        insert = sqlite.insert if is_sqlite(self.service.engine) else postgresql.insert
         names = {"subject": self.ref.subject, "is_queued": self.is_queued}
         new = {**names, "key": secrets.token_urlsafe(24), "pull_state": "open", **columns}
         upsert = (
-            insert(_pages).values(new).on_conflict_do_update(index_elements=names, set_=columns)
+            insert_into(self.service.engine, _pages)
+            .values(new)
+            .on_conflict_do_update(index_elements=names, set_=columns)
         )
         with self.service.engine.begin() as db:
             return str(db.execute(upsert.returning(_pages.c.key)).scalar_one())

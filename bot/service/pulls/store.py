@@ -10,13 +10,13 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.journal.replay import UnreadableRun
 from bot.journal.state import RunState
 from bot.journal.store import Journal
 from bot.journal.tables import metadata, runs
 from bot.proof.pull_request.model import Clearance, Push
+from bot.service.database import insert_into
 from bot.service.pulls.ref import PullRequestRef, subject_of
 
 _ANSWERS_KEPT_SECONDS = 30 * 24 * 3600  # GitHub can redeliver for a week at most.
@@ -211,10 +211,9 @@ class PullRequestStore:
         return sa.and_(table.c.repository == self.repository, table.c.number == self.number)
 
     def _add(self, table: sa.Table, rows: Sequence[dict[str, object]]) -> None:
-        insert = sqlite.insert if self.engine.dialect.name == "sqlite" else postgresql.insert
         owned = [{**row, "repository": self.repository, "number": self.number} for row in rows]
         with self.engine.begin() as db:
-            db.execute(insert(table).on_conflict_do_nothing(), owned)
+            db.execute(insert_into(db, table).on_conflict_do_nothing(), owned)
 
 
 def is_known_base(engine: sa.Engine, repository: int, branch: str) -> bool:

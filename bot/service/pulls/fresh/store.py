@@ -4,10 +4,10 @@ import time
 from typing import Self
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.journal.tables import metadata
 from bot.journal.values import Value
+from bot.service.database import insert_into
 from bot.service.pulls.ref import PullRequestRef
 
 _DAY = 24 * 3600
@@ -73,12 +73,11 @@ class Base(Value):
 
     def watch(self, engine: sa.Engine, seen: SeenBase | None = None) -> None:
         """Without `seen`, what was seen before stays."""
-        insert = sqlite.insert if engine.dialect.name == "sqlite" else postgresql.insert
         row = self.model_dump(include=set(Base.model_fields))
         row["seen"] = (seen or SeenBase()).model_dump_json()
         changed = {name: row[name] for name in ("installation", *(["seen"] if seen else []))}
         upsert = (
-            insert(_bases)
+            insert_into(engine, _bases)
             .values(row)
             .on_conflict_do_update(index_elements=["repository", "branch"], set_=changed)
         )
