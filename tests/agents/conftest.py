@@ -26,3 +26,10 @@ def bench(request):
 def model():
     with ModelEndpoint() as endpoint:
         yield endpoint
+
+
+@pytest.fixture(params=["claude", "codex"])
+def name(request, model, monkeypatch):
+    for variable, value in model.environment(request.param).items():
+        monkeypatch.setenv(variable, value)
+    return request.param

@@ -26,13 +26,6 @@ GUARDED = (
 )
 
 
-@pytest.fixture(params=["claude", "codex"])
-def name(request, model, monkeypatch):
-    for variable, value in model.environment(request.param).items():
-        monkeypatch.setenv(variable, value)
-    return request.param
-
-
 def test_a_preset_edits_answers_and_reports_its_tokens(bench, model, name):
     bench.clear_environment = True
     model.command = 'echo edited > file; echo {} > "$GANTRY_ANSWER"'

@@ -67,13 +67,6 @@ def served(model):
     return model.replies * INPUT_TOKENS, model.replies * OUTPUT_TOKENS
 
 
-@pytest.fixture(params=["claude", "codex"])
-def name(request, model, monkeypatch):
-    for variable, value in model.environment(request.param).items():
-        monkeypatch.setenv(variable, value)
-    return request.param
-
-
 def test_a_stage_finds_no_key_its_token_dies_and_all_its_calls_count(boxed, model, name):
     model.command = f"{COLLECT}\n{call(3)}"
 
